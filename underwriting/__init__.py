@@ -1,0 +1,1 @@
+"""The record of each loan case, and the rules for changing it."""

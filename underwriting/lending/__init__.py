@@ -1,0 +1,1 @@
+"""Lending arithmetic and rules, in plain Python: no Django and no Temporal."""

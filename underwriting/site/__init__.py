@@ -1,0 +1,1 @@
+"""The Django project: the only part that knows all three apps."""
