@@ -1,0 +1,1 @@
+"""How applications come in: from the form, and from files as people save them."""

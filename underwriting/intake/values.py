@@ -1,0 +1,265 @@
+"""Values as people write them: `$25,000.00`, `11,5 %`, `36 months`, `4 March 2026`.
+
+Each parser takes trimmed text that is not blank. Where a spelling has two readings and the
+notation does not choose one, it refuses: a misread figure is a wrong credit decision.
+"""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime
+from decimal import Context, Decimal
+from functools import lru_cache
+from typing import Literal, TypeVar
+
+from django.utils import timezone
+
+T = TypeVar("T")
+DecimalMark = Literal["point", "comma"]
+DateOrder = Literal["mdy", "dmy"]
+Scale = Literal["percent", "fraction"]
+
+
+@dataclass(frozen=True, slots=True)
+class Notation:
+    """What is known about how the writer spells values. None means "not known"."""
+
+    decimal_mark: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    rate_as: Scale | None = None
+    dti_as: Scale | None = None
+
+
+class InvalidValue(ValueError):
+    """A plain message for whoever wrote the value. `option` names a setting that would help."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
+class Figure(str):
+    """The text of a spreadsheet's number cell: its point is a decimal point in any notation."""
+
+    __slots__ = ()
+
+
+def quoted(text: str) -> str:
+    """Someone's text, made short and safe to print in a message."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+# Text
+
+# Controls, lone surrogates, the marks that reorder text on screen, and the replacement character.
+_UNPRINTABLE = re.compile(
+    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffd-\uffff]"
+)
+_SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+)")
+_REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
+_RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
+
+
+def lines(text: str) -> str:
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if found := _UNPRINTABLE.search(text):
+        raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise InvalidValue(f"{quoted(text)} is a spreadsheet error, not a value.")
+    tidy = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
+    return "\n".join(filter(None, tidy))
+
+
+def line(text: str) -> str:
+    return lines(text).replace("\n", " ")
+
+
+def reference(text: str) -> str:
+    if not _REFERENCE.fullmatch(text):
+        raise InvalidValue(
+            f"{quoted(text)} is not a reference. Use letters, digits, '.', '_' and '-', "
+            "starting with a letter or digit."
+        )
+    if text.lower() in _RESERVED_REFERENCES:
+        raise InvalidValue(f"{quoted(text)} is reserved. Choose another reference.")
+    return str(text)
+
+
+def snake_case(text: str) -> str:
+    """`Debt Consolidation`, `debt-consolidation` and `DebtConsolidation` are one name."""
+    return "_".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower()))
+
+
+def purpose(text: str) -> str:
+    if name := snake_case(line(text)):
+        return name
+    raise InvalidValue(f"{quoted(text)} is not a purpose.")
+
+
+def choice(text: str, spellings: Mapping[str, T]) -> T:
+    """Look `text` up among `spellings`, which are lower case without spaces or hyphens."""
+    found = spellings.get(re.sub(r"[\s_-]", "", text.lower()))
+    if found is None:
+        accepted = ", ".join(dict.fromkeys(map(str, spellings.values())))
+        raise InvalidValue(f"{quoted(text)} is not one of: {accepted}.")
+    return found
+
+
+# Numbers
+
+_DOLLARS = re.compile(r"^([-+−]?)\s*(?:US\s?\$|USD|\$)\s*|\s*(?:USD|\$)$", re.IGNORECASE)
+_TERM = re.compile(r"(.+?)[\s-]*(?:(months?|mos?|mths?|m)|(years?|yrs?|y))\.?", re.IGNORECASE)
+_NEGATIVE = re.compile(r"[-−–]\s*\$?[0-9.,]+|\(\s*\$?\s*[0-9.,]+\s*%?\)|[0-9.,]+-")
+_GROUPED = r"[1-9][0-9]{0,2}(?:[%s\s'’][0-9]{3})+"
+_SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
+    "point": re.compile(rf"\+?(?=\.?[0-9])([0-9]*|{_GROUPED % ','})(?:\.([0-9]*))?"),
+    "comma": re.compile(rf"\+?(?=,?[0-9])([0-9]*|{_GROUPED % '.'})(?:,([0-9]*))?"),
+}
+_TWO_READINGS = re.compile(r"\+?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_DIGIT_SHORT = re.compile(r"[1-9][0-9]{0,2},[0-9]{2}")
+_NOT_DIGITS = re.compile(r"[^0-9]")
+# Spreadsheets keep 15 digits. What follows them, as in 1100.0000000000002, is binary noise.
+_SPREADSHEET_DIGITS = Context(prec=15)
+
+
+def decimal_mark_shown(text: str) -> DecimalMark | None:
+    """The decimal mark that this value proves its writer to use, if it proves one."""
+    if isinstance(text, Figure) or ("." not in text and "," not in text):
+        return None
+    digits = _DOLLARS.sub("", text).rstrip("% \xa0\u202f")
+    fitting = [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
+    """Read `digits`, which is `text` without its unit."""
+    if isinstance(text, Figure):
+        mark = "point"
+    for spelling in [_SPELLINGS[mark]] if mark else _SPELLINGS.values():
+        if found := spelling.fullmatch(digits):
+            whole, places = _NOT_DIGITS.sub("", found[1]) or "0", found[2] or ""
+            return _SPREADSHEET_DIGITS.create_decimal(f"{whole}.{places}")
+    if _NEGATIVE.fullmatch(digits):
+        raise InvalidValue(f"{quoted(text)} is negative.")
+    if decimal_mark_shown(digits):
+        raise InvalidValue(
+            f"{quoted(text)} does not fit the decimal {mark} that this file is read with.",
+            "decimal_mark",
+        )
+    raise InvalidValue(f"{quoted(text)} is not a number.")
+
+
+def _refuse_two_readings(
+    digits: str, text: str, mark: DecimalMark | None, *, three_places: bool
+) -> None:
+    """Pass `1.234` or `1,234` only where the notation gives the reading that suits the column."""
+    found = _TWO_READINGS.fullmatch(digits)
+    if not found or isinstance(text, Figure):
+        return
+    is_decimal_mark = found[1] == ("," if mark == "comma" else ".")
+    if is_decimal_mark != three_places:
+        whole, rest = digits.split(found[1])
+        small = f"{whole}.{rest}".rstrip("0").rstrip(".")
+        raise InvalidValue(
+            f"{quoted(text)} could mean {whole}{rest} or {small}. "
+            "Write it without a thousands separator.",
+            "decimal_mark",
+        )
+
+
+def money(text: str, mark: DecimalMark | None) -> Decimal:
+    digits = _DOLLARS.sub(r"\1", text)
+    _refuse_two_readings(digits, text, mark, three_places=False)
+    if mark is None and _DIGIT_SHORT.fullmatch(digits):
+        raise InvalidValue(
+            f"{quoted(text)} could mean {digits.replace(',', '.')} or be missing a digit. "
+            "Write cents after a point.",
+            "decimal_mark",
+        )
+    return _number(digits, text, mark)
+
+
+def count(text: str, mark: DecimalMark | None) -> Decimal:
+    _refuse_two_readings(text, text, mark, three_places=False)
+    return _number(text, text, mark)
+
+
+def months(text: str, mark: DecimalMark | None) -> Decimal:
+    if found := _TERM.fullmatch(text):
+        return _number(found[1], text, mark) * (12 if found[3] else 1)
+    return count(text, mark)
+
+
+def percent(
+    text: str, mark: DecimalMark | None, scale: Scale | None, *, doubt_below: int, option: str
+) -> Decimal:
+    """A percentage. With no % sign and no known scale, a small one may be a fraction."""
+    digits = text.removesuffix("%").rstrip()
+    _refuse_two_readings(digits, text, mark, three_places=True)
+    value = _number(digits, text, mark)
+    if text.endswith("%"):
+        return value
+    if scale is None and 0 < value < doubt_below:
+        raise InvalidValue(
+            f"{quoted(text)} could mean {value:f}% or {value.scaleb(2):f}%. "
+            "Write it with a % sign.",
+            option,
+        )
+    return value.scaleb(2) if scale == "fraction" else value
+
+
+# Dates
+
+_CLOCK = re.compile(r",?\s+\d{1,2}:\d\d(:\d\d(\.\d+)?)?\s*([ap]m)?$", re.IGNORECASE)
+_YEAR_LAST = re.compile(r"(\d{1,2})([/.-]) ?(\d{1,2})\2 ?(\d{4}|(?<!-)\d\d)")  # Not 26-03-04.
+_DATE_FILLER = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b|(?<=sep)t\b"
+)
+_DATE_FORMATS = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
+
+
+def date_order_shown(text: str) -> DateOrder | None:
+    """The order of day and month that this value proves its writer to use, if it proves one."""
+    if found := _YEAR_LAST.fullmatch(_CLOCK.sub("", text)):
+        first, second = int(found[1]), int(found[3])
+        if first <= 12 < second:
+            return "mdy"
+        if second <= 12 < first:
+            return "dmy"
+    return None
+
+
+def day(text: str, order: DateOrder | None) -> date:
+    """A calendar day. A time with an offset gives the day that it was for the lender."""
+    with suppress(ValueError, OverflowError):
+        if "W" not in text:  # 2026-W10 is a week.
+            moment = datetime.fromisoformat(text)
+            return timezone.localdate(moment) if moment.tzinfo else moment.date()
+    return _written_day(text, order)
+
+
+@lru_cache(maxsize=4096)
+def _written_day(text: str, order: DateOrder | None) -> date:
+    written = _CLOCK.sub("", text)
+    formats: tuple[str, ...] = _DATE_FORMATS
+    if found := _YEAR_LAST.fullmatch(written):
+        shown = date_order_shown(written)
+        if order and shown and shown != order:
+            raise InvalidValue(
+                f"{quoted(text)} does not fit the date order ({order}) that this file is read with.",
+                "date_order",
+            )
+        if not (order or shown) and int(found[1]) != int(found[3]) and int(found[1]) <= 12:
+            raise InvalidValue(
+                f"{quoted(text)} could have the day or the month first. Write it as YYYY-MM-DD.",
+                "date_order",
+            )
+        year = "%Y" if len(found[4]) == 4 else "%y"
+        formats = (f"%d %m {year}" if (order or shown) == "dmy" else f"%m %d {year}",)
+    words = " ".join(re.findall(r"[^\s,./-]+", _DATE_FILLER.sub("", written.lower())))
+    for layout in formats:
+        with suppress(ValueError):
+            return datetime.strptime(words, layout).date()  # noqa: DTZ007 (a day has no zone)
+    raise InvalidValue(f"{quoted(text)} is not a date. Write it as YYYY-MM-DD.")
