@@ -248,7 +248,7 @@ def _written_day(text: str, order: DateOrder | None) -> date:
         shown = date_order_shown(written)
         if order and shown and shown != order:
             raise InvalidValue(
-                f"{quoted(text)} does not fit the date order ({order}) that this file is read with.",
+                f"{quoted(text)} does not fit the {order} order that this file is read with.",
                 "date_order",
             )
         if not (order or shown) and int(found[1]) != int(found[3]) and int(found[1]) <= 12:
