@@ -21,6 +21,7 @@ Parser = Callable[[str, Notation], Any]
 CENT = Decimal("0.01")
 MAX_MONEY = Decimal("999999999999.99")
 EARLIEST_DAY = date(1990, 1, 1)
+DTI_DOUBT_BELOW = 2  # Debts can exceed income, so 1.2 may still be a fraction.
 UNKNOWN_NOTATION = Notation()
 
 _BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "#n/a", "n.a.", "\\n"})
@@ -55,6 +56,7 @@ class Column:
                 raise InvalidValue("A value is required.")
             return "" if self.is_text else None
         self._check_length(text)
+        values.refuse_spreadsheet_error(text)
         value = self.parser(text, notation)
         if isinstance(value, Decimal):
             return self._fitted(value, text)
@@ -122,9 +124,8 @@ def _rate(text: str, notation: Notation) -> Decimal:
 
 
 def _dti(text: str, notation: Notation) -> Decimal:
-    # Debts can exceed income, so 1.2 may still be a fraction.
     mark, scale = notation.decimal_mark, notation.dti_as
-    dti = values.percent(text, mark, scale, doubt_below=2, option="dti_as")
+    dti = values.percent(text, mark, scale, doubt_below=DTI_DOUBT_BELOW, option="dti_as")
     # A computed ratio has endless digits. Rounding up never turns a fail into a pass.
     return dti.scaleb(4).to_integral_value(ROUND_UP).scaleb(-4)
 

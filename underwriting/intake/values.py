@@ -40,6 +40,9 @@ class InvalidValue(ValueError):
         self.option = option
 
 
+UNCALCULATED = "#UNCALCULATED!"  # Stands for a formula that was saved without its result.
+
+
 class Figure(str):
     """The text of a spreadsheet's number cell: its point is a decimal point in any notation."""
 
@@ -62,12 +65,17 @@ _REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
 
 
+def refuse_spreadsheet_error(text: str) -> None:
+    if text == UNCALCULATED:
+        raise InvalidValue("Is a formula with no saved result. Open the workbook and save it.")
+    if _SPREADSHEET_ERROR.fullmatch(text):
+        raise InvalidValue(f"{quoted(text)} is a spreadsheet error, not a value.")
+
+
 def lines(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if found := _UNPRINTABLE.search(text):
         raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
-    if _SPREADSHEET_ERROR.fullmatch(text):
-        raise InvalidValue(f"{quoted(text)} is a spreadsheet error, not a value.")
     tidy = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
     return "\n".join(filter(None, tidy))
 
@@ -128,7 +136,9 @@ def decimal_mark_shown(text: str) -> DecimalMark | None:
     """The decimal mark that this value proves its writer to use, if it proves one."""
     if isinstance(text, Figure) or ("." not in text and "," not in text):
         return None
-    digits = _DOLLARS.sub("", text).rstrip("% \xa0\u202f")
+    digits = _DOLLARS.sub("", text.strip()).removesuffix("%").rstrip()
+    if digits.endswith((".", ",")):
+        return None
     fitting = [mark for mark, spelling in _SPELLINGS.items() if spelling.fullmatch(digits)]
     return fitting[0] if len(fitting) == 1 else None
 
