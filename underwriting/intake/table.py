@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -99,7 +99,7 @@ def _in_workbook(workbook: Workbook, wanted: set[str], sheet: str | None) -> Tab
 def _under_best_header(rows: Rows, wanted: set[str], *, is_delimited: bool) -> Table:
     best = Table([], 0, 0, rows, is_delimited)
     # The wrong separator trips over quotation marks. The right one reports them in `body`.
-    with suppress(UnreadableFile) if is_delimited else suppress():
+    with suppress(UnreadableFile) if is_delimited else nullcontext():
         for number, cells in enumerate(islice(rows(), HEADER_WITHIN_ROWS), start=1):
             matches = len(wanted.intersection(map(header_key, cells)))
             if matches > best.matches:
