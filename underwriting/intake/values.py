@@ -107,8 +107,8 @@ def purpose(text: str) -> str:
 
 
 def choice(text: str, spellings: Mapping[str, T]) -> T:
-    """Look `text` up among `spellings`, which are lower case without spaces or hyphens."""
-    found = spellings.get(re.sub(r"[\s_-]", "", text.lower()))
+    """Look `text` up among `spellings`, which are lower case without spaces or punctuation."""
+    found = spellings.get(re.sub(r"[\s._-]", "", text.lower()))
     if found is None:
         accepted = ", ".join(dict.fromkeys(map(str, spellings.values())))
         raise InvalidValue(f"{quoted(text)} is not one of: {accepted}.")
@@ -127,6 +127,7 @@ _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
 }
 _TWO_READINGS = re.compile(r"\+?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _DIGIT_SHORT = re.compile(r"[1-9][0-9]{0,2},[0-9]{2}")
+_EXPONENT = re.compile(r"[0-9](\.[0-9]+)?e[-+]?[0-9]{1,2}", re.IGNORECASE)
 _NOT_DIGITS = re.compile(r"[^0-9]")
 # Spreadsheets keep 15 digits. What follows them, as in 1100.0000000000002, is binary noise.
 _SPREADSHEET_DIGITS = Context(prec=15)
@@ -151,6 +152,11 @@ def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
         if found := spelling.fullmatch(digits):
             whole, places = _NOT_DIGITS.sub("", found[1]) or "0", found[2] or ""
             return _SPREADSHEET_DIGITS.create_decimal(f"{whole}.{places}")
+    if _EXPONENT.fullmatch(digits):
+        # Programs write 1e+05 for exactly that. A spreadsheet writes 1.23E+05 for 123,456.
+        if "E" in digits and int(Decimal(digits).as_tuple().exponent) > 0:
+            raise InvalidValue(f"{quoted(text)} may have been rounded. Write all of its digits.")
+        return _SPREADSHEET_DIGITS.create_decimal(digits)
     if _NEGATIVE.fullmatch(digits):
         raise InvalidValue(f"{quoted(text)} is negative.")
     if decimal_mark_shown(digits):

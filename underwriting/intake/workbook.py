@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -12,11 +13,13 @@ from zipfile import ZipFile
 
 from openpyxl import load_workbook
 from openpyxl.utils.escape import unescape
+from openpyxl.worksheet.cell_range import CellRange
 
 from underwriting.intake import limits
 from underwriting.intake.limits import MB, UnreadableFile
 from underwriting.intake.values import UNCALCULATED, Figure
 
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)["']""")
 _LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 
 
@@ -32,17 +35,31 @@ class Workbook:
         return bool(self._formulas[name].sheet_state != "visible")
 
     def rows(self, name: str) -> Iterator[list[str]]:
+        """A cell merged down several rows gives its value to each of them, as it appears to."""
+        with _refusing_damage():
+            merges = _merges_by_top_row(self._formulas[name])
+            carried: dict[int, tuple[int, str]] = {}  # Column: the last row, and the text.
+            for number, texts in enumerate(self._texts(name), start=1):
+                carried = {at: held for at, held in carried.items() if held[0] >= number}
+                for at, (_, text) in carried.items():
+                    texts += [""] * (at + 1 - len(texts))
+                    texts[at] = text
+                for at, last_row in merges.get(number, ()):
+                    if at < len(texts):
+                        carried[at] = last_row, texts[at]
+                yield texts
+
+    def _texts(self, name: str) -> Iterator[list[str]]:
         # Results alone cannot tell an empty cell from a formula that was never calculated. So
         # read formulas, and follow along in the results only once a formula turns up.
         results: Iterator[tuple[int, Any]] | None = None
-        with _refusing_damage():
-            for index, cells in enumerate(_cells(self._formulas[name])):
-                if any(cell.data_type == "f" for cell in cells):
-                    results = results or enumerate(_cells(self._results[name]))
-                    saved = next(row for at, row in results if at == index)
-                    yield [_result(*pair) for pair in zip(cells, saved, strict=True)]
-                else:
-                    yield [_text(cell) for cell in cells]
+        for index, cells in enumerate(_cells(self._formulas[name])):
+            if any(cell.data_type == "f" for cell in cells):
+                results = results or enumerate(_cells(self._results[name]))
+                saved = next(row for at, row in results if at == index)
+                yield [_result(*pair) for pair in zip(cells, saved, strict=True)]
+            else:
+                yield [_text(cell) for cell in cells]
 
     @cached_property
     def _results(self) -> Any:
@@ -91,6 +108,20 @@ def _require_within(size: int, limit: int, what: str) -> None:
         )
 
 
+def _merges_by_top_row(sheet: Any) -> dict[int, set[tuple[int, int]]]:
+    """Column and last row of each merge. When it streams, openpyxl does not report them."""
+    merges = defaultdict(set)
+    with sheet._get_source() as xml:
+        chunk = b""
+        while more := xml.read(MB):
+            chunk = chunk[-100:] + more  # A tag may lie across two reads.
+            for area in _MERGE.findall(chunk):
+                merged = CellRange(area.decode())
+                if merged.max_row > merged.min_row:
+                    merges[merged.min_row].add((merged.min_col - 1, merged.max_row))
+    return merges
+
+
 def _cells(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs state a smaller range than they fill.
     return iter(sheet.iter_rows())
@@ -110,8 +141,10 @@ def _text(cell: Any) -> str:
         return unescape(value) if "_x" in value else value
     if isinstance(value, date):
         return value.isoformat()
-    if type(value) not in (int, float) or abs(value) >= 1e15:  # Past 15, its digits are lost.
-        return f"{value:E}" if type(value) in (int, float) else str(value)
+    if type(value) not in (int, float):
+        return str(value)
+    if abs(value) >= 1e15:  # A spreadsheet keeps 15 digits, so do not pass these off as exact.
+        return f"{value:E}"
     scale, suffix, width = _display(cell.number_format or "")
     return Figure(f"{Decimal(f'{value * scale:.15g}'):f}".zfill(width) + suffix)
 
