@@ -14,7 +14,9 @@ from underwriting.embedded.ports import HOST
 from underwriting.embedded.postgres import USER, Postgres
 from underwriting.embedded.temporal import Temporal
 
-pytest_plugins = []
+pytest_plugins = [
+    "tests.support.browser",
+]
 
 
 def pytest_configure():

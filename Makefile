@@ -1,0 +1,40 @@
+# Needs only Python 3.11 or newer. Everything else goes into .venv and a cache folder.
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+
+.PHONY: demo test check pins
+
+demo: .venv/requirements.txt
+	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
+
+test: .venv/requirements-dev.txt
+	$(BIN)/python -m pytest $(ARGS)
+
+check: .venv/requirements-dev.txt
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python manage.py makemigrations --check --dry-run --skip-checks --settings tests.settings_without_database
+
+# After changing the dependencies in pyproject.toml. Needs uv.
+pins:
+	$(PIN) --output-file deploy/requirements.txt
+	$(PIN) --extra dev --constraint deploy/requirements.txt --output-file deploy/requirements-dev.txt
+
+# The copy in .venv records which pins are installed.
+.venv/%.txt: deploy/%.txt | $(BIN)/pip
+	@echo "Installing the packages in $< (about a minute, once)"
+	@$(INSTALL) --requirement $< || { echo "Could not install them. Check the network and run make again." >&2; exit 1; }
+	@cp $< $@
+
+# Debian's python3 comes without ensurepip; a pip from the system can stand in for it.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -m venv --clear --without-pip .venv
+	@$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 \
+		|| $(PYTHON) -m pip --python $(BIN)/python install --quiet pip 2>/dev/null \
+		|| { echo "This Python has no pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }

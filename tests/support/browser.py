@@ -1,0 +1,27 @@
+"""Real Chromium, through Playwright."""
+
+import os
+import shutil
+
+import pytest
+from django.db import connections
+from playwright.sync_api import sync_playwright
+
+
+@pytest.fixture(scope="module")
+def browser(django_db_blocker):
+    """One for each module, which must not call `asyncio.run` while it is open.
+
+    Playwright's sync API keeps an event loop running in this thread until it is closed. Django
+    would refuse to query from under it, though nothing else is scheduled on that loop.
+    """
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
+    with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
+        patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
+        with playwright.chromium.launch(executable_path=chromium) as launched:
+            yield launched
+        # Under an event loop Django opens separate connections, which nothing else would close.
+        with django_db_blocker.unblock():
+            connections.close_all()
