@@ -68,7 +68,8 @@ def test_one_clear_value_settles_the_file_even_from_its_last_row():
     ("name", "texts", "option", "notation", "expected"),
     [
         ("amount", ["1.234", "900"], "--decimal-mark", {"decimal_mark": "comma"}, 1234),
-        ("amount", ["25,00", "25,000"], "--decimal-mark", {"decimal_mark": "comma"}, 25),
+        ("amount", ["25,00", "900"], "--decimal-mark", {"decimal_mark": "comma"}, 25),
+        ("amount", ["900,5", "25,000"], "--decimal-mark", {"decimal_mark": "comma"}, 900.5),
         ("annual_rate", ["0.12", "11.5", "9"], "--rate-as", {"rate_as": "fraction"}, 12),
         ("current_dti", ["0.3", "0.4", "2.5"], "--dti-as", {"dti_as": "fraction"}, 30),
         ("received_on", ["03/04/2026"], "--date-order", {"date_order": "mdy"}, date(2026, 3, 4)),
@@ -156,7 +157,7 @@ def test_a_formula_without_a_result_is_not_taken_for_an_empty_cell():
 
 def test_a_formula_gives_its_saved_result():
     content = as_xlsx(*with_column("monthly_debt", 5, "=100*12", 7, '=""'))
-    content = rewritten(content, b"<f>100*12</f><v></v>", b"<f>100*12</f><v>1200</v>")
+    content = rewritten(content, b"<f>100*12</f><v />", b"<f>100*12</f><v>1200</v>")
     content = rewritten(content, b'<c r="F5">', b'<c r="F5" t="str">')
     assert [row.monthly_debt for row in read(content)] == [5, 1200, 7, None]
 
@@ -191,6 +192,7 @@ def test_a_map_renames_translates_and_fills_in():
             ["8", "600", "Medical", "9"],
             ["9", "lots", "other", "9"],
             ["", "700", "other", "9"],
+            delimiter=";",
         ),
         MAP,
     )

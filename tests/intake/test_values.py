@@ -2,6 +2,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -109,8 +110,8 @@ def test_a_bad_or_doubtful_value_is_refused_with_its_cause(name, text, cause):
         parse(name, text)
 
 
-def test_today_is_the_lenders_day(settings, monkeypatch):
-    settings.TIME_ZONE = "America/New_York"
+@timezone.override("America/New_York")
+def test_today_is_the_lenders_day(monkeypatch):
     monkeypatch.setattr("django.utils.timezone.now", lambda: datetime(2027, 1, 5, 3, tzinfo=UTC))
     assert parse("received_on", "2027-01-05T03:00Z") == date(2027, 1, 4)
     with pytest.raises(InvalidValue, match="future"):

@@ -47,6 +47,10 @@ class Column:
     def is_number(self) -> bool:
         return self.maximum is not None
 
+    @property
+    def is_money(self) -> bool:
+        return self.maximum == MAX_MONEY
+
     def parse(self, text: str, notation: Notation = UNKNOWN_NOTATION) -> Any:
         """The value for `Application`, or InvalidValue. Blank gives None ("" for text)."""
         if not isinstance(text, values.Figure):

@@ -69,7 +69,7 @@ class ApplicationFile:
         self.summary_rows: list[int] = []
         self._spool = spool
 
-        survey = Survey()
+        survey = Survey(semicolons=table.delimiter == ";")
         rows = self._application_rows(table)
         while batch := list(islice(rows, BATCH_ROWS)):
             self.row_count += len(batch)
@@ -111,7 +111,7 @@ class ApplicationFile:
                 continue
             if self.layout.is_summary(filled):
                 self.summary_rows.append(number)
-            elif table.is_delimited and (fault := self.layout.misalignment(cells)):
+            elif table.delimiter and (fault := self.layout.misalignment(cells)):
                 yield number, [], fault
             else:
                 yield number, self.layout.texts(cells), ""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
+from functools import partial
 
 from underwriting.intake import values
 from underwriting.intake.columns import COLUMNS, DTI_DOUBT_BELOW
@@ -10,7 +11,9 @@ from underwriting.intake.values import DateOrder, DecimalMark, Notation
 
 
 class Survey:
-    def __init__(self) -> None:
+    def __init__(self, *, semicolons: bool) -> None:
+        # Spreadsheets separate with semicolons where the comma is the decimal mark.
+        self._money_mark = partial(values.decimal_mark_shown_by_money, comma_likely=semicolons)
         self._marks: set[DecimalMark | None] = set()
         self._orders: set[DateOrder | None] = set()
         self._small_dtis = 0
@@ -20,7 +23,8 @@ class Survey:
         column = COLUMNS[name]
         texts = [text for text in texts if len(text) <= column.max_length]
         if column.is_number:
-            self._marks.update(map(values.decimal_mark_shown, set(texts)))
+            shown = self._money_mark if column.is_money else values.decimal_mark_shown
+            self._marks.update(map(shown, set(texts)))
         if name == "received_on":
             self._orders.update(values.date_order_shown(text.strip()) for text in set(texts))
         if name == "current_dti":

@@ -26,7 +26,7 @@ class Table:
     header_row: int
     matches: int  # How many of the wanted headers it has.
     rows: Rows
-    is_delimited: bool
+    delimiter: str | None  # None in a workbook.
 
     def body(self) -> Iterator[tuple[int, list[str]]]:
         """The rows under the header, numbered as a spreadsheet would show them."""
@@ -65,7 +65,7 @@ def find_table(file: IO[bytes], wanted: set[str], sheet: str | None) -> Table:
 def _in_text(text: str, wanted: set[str]) -> Table:
     """The separator is the one that makes the best header."""
     tables = [
-        _under_best_header(partial(delimited.rows, text, delimiter), wanted, is_delimited=True)
+        _under_best_header(partial(delimited.rows, text, delimiter), wanted, delimiter)
         for delimiter in delimited.DELIMITERS
     ]
     best = max(tables, key=lambda table: table.matches)
@@ -82,10 +82,7 @@ def _in_workbook(workbook: Workbook, wanted: set[str], sheet: str | None) -> Tab
     if not names:
         found = ", ".join(map(quoted, workbook.sheet_names))
         raise UnreadableFile(f"Choose one of this workbook's sheets (--sheet): {found}.")
-    tables = {
-        name: _under_best_header(partial(workbook.rows, name), wanted, is_delimited=False)
-        for name in names
-    }
+    tables = {name: _under_best_header(partial(workbook.rows, name), wanted) for name in names}
     # A cover page or a list of purposes may name a column or two. Applications take more.
     likely = [name for name, table in tables.items() if table.matches > 2]
     if len(likely) > 1:
@@ -96,14 +93,14 @@ def _in_workbook(workbook: Workbook, wanted: set[str], sheet: str | None) -> Tab
     return max(tables.values(), key=lambda table: table.matches)
 
 
-def _under_best_header(rows: Rows, wanted: set[str], *, is_delimited: bool) -> Table:
-    best = Table([], 0, 0, rows, is_delimited)
+def _under_best_header(rows: Rows, wanted: set[str], delimiter: str | None = None) -> Table:
+    best = Table([], 0, 0, rows, delimiter)
     # The wrong separator trips over quotation marks. The right one reports them in `body`.
-    with suppress(UnreadableFile) if is_delimited else nullcontext():
+    with suppress(UnreadableFile) if delimiter else nullcontext():
         for number, cells in enumerate(islice(rows(), HEADER_WITHIN_ROWS), start=1):
             matches = len(wanted.intersection(map(header_key, cells)))
             if matches > best.matches:
-                best = Table(cells, number, matches, rows, is_delimited)
+                best = Table(cells, number, matches, rows, delimiter)
             if matches >= _ENOUGH_FOR_A_HEADER:
                 break
     return best

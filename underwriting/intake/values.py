@@ -144,6 +144,18 @@ def decimal_mark_shown(text: str) -> DecimalMark | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def decimal_mark_shown_by_money(text: str, *, comma_likely: bool) -> DecimalMark | None:
+    """Cents have two digits, so `25,000` shows a point. `25,00` may be a slip for the same."""
+    if "," not in text:
+        return decimal_mark_shown(text)
+    digits = _DOLLARS.sub("", text.strip())
+    if "," in digits and _TWO_READINGS.fullmatch(digits):
+        return "point"
+    if _DIGIT_SHORT.fullmatch(digits) and not comma_likely:
+        return None
+    return decimal_mark_shown(text)
+
+
 def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
     """Read `digits`, which is `text` without its unit."""
     if isinstance(text, Figure):
