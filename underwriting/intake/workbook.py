@@ -124,7 +124,7 @@ def _merges_by_top_row(sheet: Any) -> dict[int, set[tuple[int, int]]]:
 
 def _cells(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs state a smaller range than they fill.
-    return iter(sheet.iter_rows())
+    yield from sheet.iter_rows()
 
 
 def _result(formula: Any, saved: Any) -> str:
