@@ -26,6 +26,7 @@ class Service:
         self.folder = folder
         self.log = folder / f"{self.name}.log"
         self._pid_file = folder / f"{self.name}.pid"
+        self._log_start = 0
         self._child: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
@@ -54,8 +55,11 @@ class Service:
         """Return once the service answers."""
         if not self.running:
             self.launch()
+        self.wait_until_ready()
+
+    def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
-        while not self.is_ready():
+        while not (self.running and self.is_ready()):
             if not self.running or time.monotonic() > deadline:
                 raise self._failure()
             time.sleep(0.05)
@@ -82,6 +86,7 @@ class Service:
         self.stop()
         self.folder.mkdir(parents=True, exist_ok=True)
         with self.log.open("ab") as log:
+            self._log_start = log.tell()
             # Its own session keeps Ctrl-C from it: the owner stops services in the right order.
             self._child = subprocess.Popen(
                 command,
@@ -101,8 +106,9 @@ class Service:
         self._forget()
 
     def _failure(self) -> EmbeddedError:
-        tail = "\n".join(self.log.read_text(errors="replace").splitlines()[-15:])
-        return EmbeddedError(f"Could not start {self.name}. The end of {self.log}:\n{tail}")
+        output = self.log.read_bytes()[self._log_start :].decode(errors="replace")
+        tail = "\n".join(output.splitlines()[-15:])
+        return EmbeddedError(f"{self.name.capitalize()} failed. From {self.log}:\n{tail}")
 
     def _process(self) -> psutil.Process | None:
         with suppress(FileNotFoundError, ValueError, psutil.Error):

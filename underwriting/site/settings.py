@@ -11,8 +11,10 @@ env = environ.Env()
 # `demo` leaves its addresses and generated secrets here, so that other commands find them.
 # The real environment wins over the file.
 HOME = Path(env.str("UNDERWRITING_HOME", platformdirs.user_data_dir("underwriting"))).absolute()
+_given = set(env.ENVIRON)
 if (HOME / "settings.env").exists():
     env.read_env(HOME / "settings.env")
+NAMES_READ_FROM_HOME = set(env.ENVIRON) - _given
 
 # Secrets. In each list the first key is used and the others are still accepted.
 SECRET_KEY = env.str("UNDERWRITING_SECRET_KEY", "")

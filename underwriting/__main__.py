@@ -1,0 +1,3 @@
+from underwriting.site.cli import main
+
+main()

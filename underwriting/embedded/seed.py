@@ -1,0 +1,43 @@
+"""What a first run puts into the database."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from django.contrib.auth.hashers import make_password
+from django.db import transaction
+
+from underwriting.embedded import EmbeddedError
+from underwriting.embedded.home import State
+from underwriting.embedded.staff import STAFF
+from underwriting.models.people import Role, User
+from underwriting.samples import load_sample_cases, load_starter_policy
+
+
+@transaction.atomic
+def seed(state: State, *, samples: bool) -> None:
+    """All or nothing, so the demo's users being there means that the rest is too."""
+    existing = User.objects.filter(username__in=STAFF)
+    if not existing:
+        _add_staff(state.passwords)
+        load_starter_policy()
+        if samples:
+            load_sample_cases()
+    elif not state.has_run:
+        for user in existing:
+            if not user.check_password(state.passwords[user.username]):
+                raise EmbeddedError(
+                    f"This database already has a user named {user.username}. Use the "
+                    "UNDERWRITING_HOME that set it up, or an empty database."
+                )
+
+
+def _add_staff(passwords: dict[str, str]) -> None:
+    with ThreadPoolExecutor() as pool:  # Hashing is slow by design.
+        hashes = pool.map(make_password, [passwords[username] for username in STAFF])
+    for (username, member), password in zip(STAFF.items(), hashes, strict=True):
+        User.objects.create(
+            username=username,
+            password=password,
+            roles=[member.role],
+            lending_limit=member.lending_limit,
+            is_staff=member.role == Role.COMPLIANCE,
+        )

@@ -1,0 +1,31 @@
+"""Migrates and seeds the demo's database.
+
+A process of its own, because `demo` read its settings before the database had an address.
+"""
+
+import sys
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import OperationalError
+
+from underwriting.embedded import EmbeddedError
+from underwriting.embedded.home import Home
+
+
+def main(*, samples: bool) -> None:
+    django.setup()
+    from underwriting.embedded.seed import seed  # Models can be imported only after setup.
+
+    call_command("migrate", verbosity=0)
+    seed(Home(settings.HOME).read_state(), samples=samples)
+
+
+if __name__ == "__main__":
+    try:
+        main(samples="--empty" not in sys.argv)
+    except OperationalError as error:
+        sys.exit(f"The database does not answer: {error}")
+    except EmbeddedError as error:
+        sys.exit(str(error))

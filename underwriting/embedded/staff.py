@@ -1,0 +1,19 @@
+"""The demo's sign-ins."""
+
+from typing import NamedTuple
+
+from underwriting.models.people import Role
+
+
+class Member(NamedTuple):
+    role: Role
+    lending_limit: int = 0
+
+
+STAFF = {
+    "underwriter": Member(Role.UNDERWRITER, 50_000),
+    "underwriter2": Member(Role.UNDERWRITER, 50_000),
+    "supervisor": Member(Role.SUPERVISOR, 100_000),
+    "compliance": Member(Role.COMPLIANCE),
+    "engineer": Member(Role.ENGINEER),
+}
