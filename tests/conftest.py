@@ -16,6 +16,7 @@ from underwriting.embedded.temporal import Temporal
 
 pytest_plugins = [
     "tests.support.browser",
+    "tests.support.record",
 ]
 
 

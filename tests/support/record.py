@@ -1,0 +1,63 @@
+"""A small cast, the starter policy, and a way to clean up tables that refuse to be cleaned."""
+
+from decimal import Decimal
+
+import pytest
+from django.db import connection
+from django.db.backends.postgresql.operations import DatabaseOperations
+
+from underwriting.models import Role, User
+from underwriting.samples import load_starter_policy
+
+PASSWORD = "correct horse battery staple"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _flush_past_the_triggers():
+    def sql_flush(self, style, tables, **options):
+        deletes = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
+        return ["SET LOCAL session_replication_role = replica;" + ";".join(deletes)]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "sql_flush", sql_flush)
+        yield
+
+
+def add_user(name, role, limit=0):
+    return User.objects.create_user(
+        name,
+        password=PASSWORD,
+        roles=[role],
+        lending_limit=Decimal(limit),
+        is_staff=role == Role.COMPLIANCE,
+    )
+
+
+@pytest.fixture
+def underwriter(db):
+    return add_user("underwriter", Role.UNDERWRITER, 50_000)
+
+
+@pytest.fixture
+def underwriter2(db):
+    return add_user("underwriter2", Role.UNDERWRITER, 50_000)
+
+
+@pytest.fixture
+def supervisor(db):
+    return add_user("supervisor", Role.SUPERVISOR, 100_000)
+
+
+@pytest.fixture
+def compliance(db):
+    return add_user("compliance", Role.COMPLIANCE)
+
+
+@pytest.fixture
+def engineer(db):
+    return add_user("engineer", Role.ENGINEER)
+
+
+@pytest.fixture
+def policy(db):
+    return load_starter_policy()

@@ -1,0 +1,19 @@
+from typing import Any
+
+from django.apps import AppConfig
+from django.db.models.signals import post_migrate
+
+from underwriting.lending.reasons import STANDARD_REASONS
+
+
+class UnderwritingConfig(AppConfig):
+    name = "underwriting"
+
+    def ready(self) -> None:
+        post_migrate.connect(self.add_standard_reasons, sender=self)
+
+    def add_standard_reasons(self, **_: Any) -> None:
+        """The rules propose these by code, so compliance may reword or retire but not lose them."""
+        reason = self.get_model("DenialReason")
+        standard = [reason(code=code, text=text) for code, text in STANDARD_REASONS.items()]
+        reason._default_manager.bulk_create(standard, ignore_conflicts=True)

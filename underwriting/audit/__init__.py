@@ -1,0 +1,1 @@
+"""The audit trail: keyed hash chains of events."""

@@ -1,0 +1,179 @@
+"""Turning applications into queued cases."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from enum import Enum
+from hashlib import sha256
+from types import TracebackType
+from typing import Self
+
+from django.db import transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from underwriting import deliveries, rows
+from underwriting.audit.chain import log_installation_event, next_event, seal
+from underwriting.lending.application import Application
+from underwriting.lending.deadlines import notice_due
+from underwriting.lending.evidence import Supplied
+from underwriting.lending.masking import Mask
+from underwriting.models import (
+    SYSTEM,
+    Act,
+    Applicant,
+    Case,
+    Delivery,
+    Lane,
+    Source,
+    Tombstone,
+    User,
+    case_id_for,
+)
+from underwriting.policy.versions import NoPolicy, current_version
+
+CASES_PER_EVENT = 1000
+_APPLICATION_FIELDS = [field.name for field in fields(Application)]
+
+
+class Stored(Enum):
+    ADDED = "added"
+    ALREADY_THERE = "already there"
+
+
+@dataclass(frozen=True)
+class Refusal:
+    column: str
+    cause: str
+
+
+class Intake:
+    """One transaction: nothing that is added is seen, or worked on, until the block ends."""
+
+    def __init__(self, *, source: Source, entered_by: User | None = None) -> None:
+        self._source = source
+        self._entered_by = entered_by.username if entered_by else ""
+        self._added: list[str] = []
+        self._transaction = transaction.atomic()
+        self._purposes: list[str] = []
+        with suppress(NoPolicy):
+            self._purposes = sorted(current_version().policy.limits)
+
+    def __enter__(self) -> Self:
+        self._transaction.__enter__()
+        return self
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        try:
+            if error is None and self._added:
+                self._announce()
+        except BaseException as late:
+            self._transaction.__exit__(type(late), late, late.__traceback__)
+            raise
+        self._transaction.__exit__(kind, error, traceback)
+
+    def discard(self) -> None:
+        """Forgets all that was added. Call it last."""
+        self._added.clear()
+        transaction.set_rollback(True)
+
+    def add(self, applications: Sequence[Application]) -> list[Stored | Refusal]:
+        """What became of each application, in order."""
+        ids = [case_id_for(application.reference) for application in applications]
+        purged = {stone.pk for stone in rows.select(Tombstone, "case_id = ANY (%s)", ids)}
+        known = self._fingerprints(ids)
+        results: list[Stored | Refusal] = []
+        new: dict[str, tuple[int, Case, list[Model]]] = {}
+        for position, (case_id, application) in enumerate(zip(ids, applications, strict=True)):
+            fingerprint = _fingerprint(application)
+            if case_id in purged:
+                results.append(Refusal("reference", "this case was purged and cannot come back"))
+            elif case_id in known:
+                results.append(_compare(known[case_id], fingerprint))
+            elif self._purposes and application.purpose not in self._purposes:
+                choices = ", ".join(self._purposes)
+                cause = f"“{application.purpose}” is not in the policy, which has {choices}"
+                results.append(Refusal("purpose", cause))
+            else:
+                results.append(Stored.ADDED)
+                known[case_id] = fingerprint
+                new[case_id] = (position, *self._new_case(case_id, application, fingerprint))
+
+        inserted = rows.insert_new([case for _, case, _ in new.values()])
+        rows.insert(row for case_id in inserted for row in new[case_id][2])
+        self._added += inserted
+        # Another intake stored these while we looked.
+        for case_id, theirs in self._fingerprints(list(new.keys() - inserted)).items():
+            results[new[case_id][0]] = _compare(theirs, known[case_id])
+        return results
+
+    def _fingerprints(self, ids: list[str]) -> dict[str, str]:
+        found = rows.select(Applicant, "case_id = ANY (%s)", ids) if ids else []
+        return {applicant.case_id: applicant.fingerprint for applicant in found}
+
+    def _new_case(
+        self, case_id: str, application: Application, fingerprint: str
+    ) -> tuple[Case, list[Model]]:
+        now = timezone.now()
+        received_on = application.received_on or timezone.localdate(now)
+        purpose = application.purpose
+        if not self._purposes:  # with no policy to hold it to, a purpose is free text
+            purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
+        supplied = Supplied.model_validate(application, from_attributes=True)
+        case = Case(
+            id=case_id,
+            reference=application.reference,
+            purpose=purpose,
+            amount=application.amount,
+            term_months=application.term_months,
+            annual_rate=application.annual_rate,
+            stated_annual_income=application.stated_annual_income,
+            supplied=supplied.as_json(),
+            received_on=received_on,
+            source=self._source,
+            entered_by=self._entered_by,
+            created_at=now,
+            status_since=now,
+            due_on=notice_due(received_on),
+        )
+        applicant = Applicant(
+            case_id=case_id,
+            name=application.applicant_name,
+            address=application.applicant_address,
+            lender_id=application.applicant_id,
+            fingerprint=fingerprint,
+        )
+        actor = self._entered_by or SYSTEM
+        event = next_event(case, Act.RECEIVED, actor=actor, covers=(case, applicant))
+        seal(case)
+        lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
+        return case, [applicant, event, Delivery(case_id=case_id, lane=lane, due_at=now)]
+
+    def _announce(self) -> None:
+        for start in range(0, len(self._added), CASES_PER_EVENT):
+            cases = self._added[start : start + CASES_PER_EVENT]
+            data = {"source": self._source, "cases": cases}
+            log_installation_event(Act.INTAKE, actor=self._entered_by or SYSTEM, data=data)
+        deliveries.notify()
+
+
+def _fingerprint(application: Application) -> str:
+    """The same for 25000 and 25000.00, and unchanged when a column is added but not supplied."""
+    supplied = [
+        (name, f"{value.normalize():f}" if isinstance(value, Decimal) else str(value))
+        for name in _APPLICATION_FIELDS
+        if (value := getattr(application, name)) not in (None, "")
+    ]
+    return sha256(repr(supplied).encode()).hexdigest()[:32]
+
+
+def _compare(stored: str, given: str) -> Stored | Refusal:
+    if stored == given:
+        return Stored.ALREADY_THERE
+    return Refusal("reference", "a case with this reference already exists, with other content")

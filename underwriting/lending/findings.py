@@ -1,0 +1,182 @@
+"""Rule results in words: what is stored with a review and shown to its underwriter."""
+
+from decimal import Decimal
+from typing import Self
+
+from underwriting.lending.evidence import CreditState
+from underwriting.lending.facts import FIGURE_LABELS, Facts, show_figure
+from underwriting.lending.money import Terms, dollars, percent, percent_limit
+from underwriting.lending.rules import Assessment, Recommendation, Result
+from underwriting.lending.values import Value
+
+RULE_LABELS = FIGURE_LABELS | {
+    "fraud_alert": "Fraud alert",
+    "dti": "Debt to income",
+    "amount": "Loan amount",
+    "sources_agree": "Sources agree",
+}
+
+NO_SCORE_BECAUSE = {
+    None: "No credit report",
+    CreditState.AVAILABLE: "No score",
+    CreditState.NO_SCORE: "No score",
+    CreditState.NO_FILE: "No credit file",
+    CreditState.FROZEN: "Credit file frozen",
+}
+
+WORST_FIRST = (Result.DECLINE, Result.REFER, Result.UNKNOWN)
+
+
+class Scale(Value):
+    """A figure and its two limits as numbers, for drawing."""
+
+    value: Decimal
+    approve_at: Decimal
+    decline_at: Decimal
+
+
+class Finding(Value):
+    rule: str
+    result: Result
+    actual: str
+    threshold: str
+    source: str
+    scale: Scale | None = None
+
+    @property
+    def label(self) -> str:
+        return RULE_LABELS[self.rule]
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.actual}"
+
+
+class PolicyCheck(Value):
+    """An assessment as it is kept: what went in, each rule's finding, and what came out."""
+
+    facts: Facts
+    terms: Terms
+    monthly_payment: Decimal
+    dti: Decimal | None = None
+    findings: tuple[Finding, ...]
+    recommendation: Recommendation
+
+    @classmethod
+    def of(cls, case: Assessment) -> Self:
+        return cls(
+            facts=case.facts,
+            terms=case.terms,
+            monthly_payment=case.monthly_payment,
+            dti=case.dti,
+            findings=tuple(_finding(case, rule) for rule in case.results),
+            recommendation=case.recommendation,
+        )
+
+    @property
+    def concerns(self) -> list[Finding]:
+        """The findings that did not pass, the gravest first."""
+        failed = [finding for finding in self.findings if finding.result is not Result.PASS]
+        return sorted(failed, key=lambda finding: WORST_FIRST.index(finding.result))
+
+    def changes_since(self, earlier: Self) -> list[str]:
+        before, after = earlier._figures(), self._figures()
+        return [
+            f"{label}: {before.get(label, 'none')} → {after.get(label, 'none')}"
+            for label in before | after
+            if before.get(label) != after.get(label)
+        ]
+
+    def _figures(self) -> dict[str, str]:
+        return {
+            "Terms": str(self.terms),
+            "Monthly payment": dollars(self.monthly_payment),
+            **{label: show_figure(getattr(self.facts, f)) for f, label in FIGURE_LABELS.items()},
+            "Debts paid off, monthly": dollars(self.facts.paid_off),
+            **{found.label: found.actual for found in self.findings if found.rule != "amount"},
+            "Result of the rules": self.recommendation,
+        }
+
+
+def _finding(case: Assessment, rule: str) -> Finding:
+    return Finding(
+        rule=rule,
+        result=case.results[rule],
+        actual=_actual(case, rule),
+        threshold=_threshold(case, rule),
+        source=_source(case, rule),
+        scale=_scale(case, rule),
+    )
+
+
+def _actual(case: Assessment, rule: str) -> str:
+    facts = case.facts
+    match rule:
+        case "fraud_alert":
+            return "On the credit file"
+        case "credit_score" if facts.credit_score is None:
+            return NO_SCORE_BECAUSE[facts.credit_state]
+        case "dti" if case.dti is not None:
+            return percent(case.dti, case.limits.max_dti, case.limits.decline_above_dti)
+        case "dti":
+            return "Debts unknown" if facts.qualifying_income else "Undefined (no income)"
+        case "verified_annual_income" if facts.verified_annual_income is None:
+            return "Amount not given"
+        case "amount":
+            return dollars(case.terms.amount)
+        case "sources_agree":
+            return "; ".join(map(str, facts.contradictions))
+        case _:
+            return show_figure(getattr(facts, rule))
+
+
+def _threshold(case: Assessment, rule: str) -> str:
+    limits, policy = case.limits, case.policy
+    match rule:
+        case "credit_score":
+            floor = limits.decline_below_credit_score
+            return f"{limits.min_credit_score} or more; decline below {floor}"
+        case "dti":
+            ceiling = percent_limit(limits.decline_above_dti)
+            return f"{percent_limit(limits.max_dti)} or less; decline above {ceiling}"
+        case "serious_delinquencies" | "bankruptcies":
+            return "None; any declines"
+        case "open_trade_lines":
+            return f"{policy.min_open_trade_lines} or more"
+        case "income_verification":
+            return "Fully verified"
+        case "verified_annual_income":
+            stated = dollars(case.facts.stated_annual_income)
+            return f"Within {percent_limit(policy.income_tolerance)} of the {stated} stated"
+        case "employment":
+            return "Not unemployed"
+        case "amount":
+            return f"{dollars(policy.min_amount)} to {dollars(policy.max_amount)}"
+        case "sources_agree":
+            return "No contradiction"
+        case _:
+            return "None"
+
+
+def _source(case: Assessment, rule: str) -> str:
+    match rule:
+        case "dti" | "sources_agree":
+            return "Calculated"
+        case "amount":
+            return "Loan terms"
+        case "fraud_alert":
+            return "Credit report"
+        case _:
+            return case.facts.sources.get(rule, "")
+
+
+def _scale(case: Assessment, rule: str) -> Scale | None:
+    limits = case.limits
+    if rule == "dti" and case.dti is not None:
+        return Scale(value=case.dti, approve_at=limits.max_dti, decline_at=limits.decline_above_dti)
+    if rule == "credit_score" and case.facts.credit_score is not None:
+        return Scale(
+            value=Decimal(case.facts.credit_score),
+            approve_at=Decimal(limits.min_credit_score),
+            decline_at=Decimal(limits.decline_below_credit_score),
+        )
+    return None

@@ -1,0 +1,64 @@
+"""Payments and debt-to-income ratios, and how figures are shown."""
+
+from decimal import ROUND_HALF_UP, ROUND_UP, Context, Decimal
+from enum import StrEnum
+
+from underwriting.lending.values import Value
+
+CENT = Decimal("0.01")
+
+# A few digits short of the working precision: a monthly debt that came from dividing by 12
+# then still gives a ratio exactly equal to its limit, and equality passes.
+_RATIO = Context(prec=22)
+
+
+class Rounding(StrEnum):
+    HALF_UP = "half_up"
+    UP = "up"
+
+
+class Terms(Value):
+    amount: Decimal
+    term_months: int
+    annual_rate: Decimal  # percent
+
+    def __str__(self) -> str:
+        rate = self.annual_rate.normalize()
+        return f"{dollars(self.amount)} over {self.term_months} months at {rate:f}%"
+
+
+def monthly_payment(terms: Terms, rounding: Rounding) -> Decimal:
+    rate = terms.annual_rate / 1200
+    if rate:
+        exact = _RATIO.divide(terms.amount * rate, 1 - (1 + rate) ** -terms.term_months)
+    else:
+        exact = terms.amount / terms.term_months
+    return exact.quantize(CENT, ROUND_UP if rounding is Rounding.UP else ROUND_HALF_UP)
+
+
+def debt_to_income(
+    monthly_debt: Decimal | None, payment: Decimal, annual_income: Decimal
+) -> Decimal | None:
+    """Unrounded, and undefined without income or with unknown debts."""
+    if monthly_debt is None or not annual_income:
+        return None
+    return _RATIO.divide((monthly_debt + payment) * 12, annual_income)
+
+
+def dollars(amount: Decimal) -> str:
+    """$25,000 or $824.40."""
+    return f"${amount.quantize(CENT, ROUND_HALF_UP):,}".removesuffix(".00")
+
+
+def percent(ratio: Decimal, *limits: Decimal) -> str:
+    """Two decimals, or as many as it takes to tell the ratio from each limit that it is not."""
+    places = 2
+    while True:
+        shown = ratio.quantize(Decimal(1).scaleb(-2 - places), ROUND_HALF_UP)
+        if shown == ratio or shown not in limits:
+            return f"{shown.scaleb(2):,}%"
+        places += 1
+
+
+def percent_limit(ratio: Decimal) -> str:
+    return f"{ratio.scaleb(2).normalize():f}%"

@@ -1,0 +1,92 @@
+from argparse import ArgumentParser
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.utils import timezone
+
+from underwriting.lending.policy import Policy
+from underwriting.management.operator import operator
+from underwriting.models import PolicyVersion
+from underwriting.policy.versions import (
+    InvalidPolicy,
+    NoPolicy,
+    current_version,
+    parse_policy,
+    publish,
+)
+from underwriting.samples import starter_policy
+
+
+class Command(BaseCommand):
+    help = "Show the lending policy, list its versions, or load a new version from a TOML file."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action")
+        show = actions.add_parser("show", help="print a version as TOML that `load` reads")
+        show.add_argument("number", type=int, nargs="?", help="default: the version in force")
+        actions.add_parser("list", help="list all versions")
+        load = actions.add_parser("load", help="publish a new version, in force at once")
+        what = load.add_mutually_exclusive_group(required=True)
+        what.add_argument("file", type=Path, nargs="?")
+        what.add_argument("--starter", action="store_true", help="the example policy")
+        load.add_argument("--note", default="", help="why, for the audit trail")
+        load.add_argument(
+            "--open-cases", action="store_true", help="also re-assess the cases that are open"
+        )
+
+    def handle(self, *args: Any, action: str | None, **options: Any) -> None:
+        if action == "load":
+            self.load(options["file"], options["note"], options["open_cases"])
+        elif action == "list":
+            for version in PolicyVersion.objects.order_by("number"):
+                self.stdout.write(_heading(version))
+        else:
+            self.show(options.get("number"))
+
+    def show(self, number: int | None) -> None:
+        try:
+            version = current_version() if number is None else PolicyVersion.objects.get(pk=number)
+        except NoPolicy as error:
+            raise CommandError(f"{error} `policy load --starter` loads an example.") from error
+        except PolicyVersion.DoesNotExist as error:
+            raise CommandError(f"There is no policy version {number}.") from error
+        self.stdout.write(f"# {_heading(version)}\n{_as_toml(version.policy)}")
+
+    def load(self, file: Path | None, note: str, open_cases: bool) -> None:
+        try:
+            policy = parse_policy(file.read_text("utf-8-sig")) if file else starter_policy()
+        except (OSError, UnicodeDecodeError, InvalidPolicy) as error:
+            raise CommandError(f"{file}: {error}") from error
+        with suppress(NoPolicy):
+            if not open_cases and (version := current_version()).policy == policy:
+                self.stdout.write(f"{version} already has this content.")
+                return
+        version = publish(
+            policy,
+            source=f"File {file.name}" if file else "Starter policy",
+            author=operator(),
+            published_by=operator(),
+            note=note,
+            applies_to_open_cases=open_cases,
+        )
+        self.stdout.write(f"{version} is now in force.")
+
+
+def _heading(version: PolicyVersion) -> str:
+    start = timezone.localtime(version.effective_at)
+    source = " ".join(version.source.split())
+    return f"{version}: from {start:%Y-%m-%d %H:%M %Z}, by {version.published_by} ({source})"
+
+
+def _as_toml(policy: Policy) -> str:
+    content = policy.model_dump()
+    limits = content.pop("limits")
+    content["rounding"] = f'"{policy.rounding}"'
+    content["other_terms_months"] = list(policy.other_terms_months)
+    lines = [f"{name} = {value}" for name, value in content.items()]
+    for purpose in sorted(limits):
+        lines += ["", f"[limits.{purpose}]"]
+        lines += [f"{name} = {value}" for name, value in limits[purpose].items()]
+    return "\n".join(lines)

@@ -1,0 +1,230 @@
+"""A case: one loan application, and where it stands."""
+
+from hashlib import sha256
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from underwriting.lending.rules import Recommendation
+from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
+
+RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running", "Gathering evidence"
+    AWAITING_REVIEW = "awaiting_review", "Awaiting review"
+    AWAITING_APPLICANT = "awaiting_applicant", "Waiting on applicant"
+    BLOCKED = "blocked"
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+
+
+CLOSED = (Status.COMPLETED, Status.CANCELLED)
+OPEN = tuple(status for status in Status if status not in CLOSED)
+GATHERING = (Status.QUEUED, Status.RUNNING)
+
+
+class Outcome(models.TextChoices):
+    APPROVED = "approved"
+    DENIED = "denied"
+    WITHDRAWN = "withdrawn"
+    INCOMPLETE = "incomplete"
+
+
+class Source(models.TextChoices):
+    FORM = "form"
+    IMPORT = "import"
+
+
+class Blocker(models.TextChoices):
+    EVIDENCE = "evidence", "Evidence unavailable"
+    POLICY = "policy", "No valid policy"
+    PURPOSE = "purpose", "Purpose not in the policy"
+    FAULT = "fault", "Processing fault"
+    DIVERGED = "diverged", "Decision missing from the database"
+
+
+class NoticeKind(models.TextChoices):
+    APPROVAL = "approval", "Approval"
+    ADVERSE_ACTION = "adverse_action", "Adverse action"
+    COUNTEROFFER = "counteroffer", "Counteroffer"
+    INCOMPLETENESS = "incompleteness", "Incomplete application"
+
+
+def case_id_for(reference: str) -> str:
+    return sha256(reference.encode()).hexdigest()[:24]
+
+
+class Chain(models.Model):
+    """The end of an audit chain. The keyed seal shows when last events have been removed."""
+
+    event_count = models.PositiveIntegerField(default=0)
+    audit_head = models.TextField(default="")
+    audit_seal = models.TextField(default="")
+
+    class Meta:
+        abstract = True
+
+
+class Case(Record, Chain):
+    """Change one only through `underwriting.casefile.open_case`."""
+
+    # The application, as supplied. It never changes.
+    reference = models.TextField(unique=True, db_collation="C")
+    purpose = models.TextField()
+    amount = money_field()
+    term_months = models.PositiveSmallIntegerField(null=True)
+    annual_rate = rate_field(null=True)
+    stated_annual_income = money_field()
+    supplied = models.JSONField(default=dict)
+    received_on = models.DateField()
+    source = models.TextField(choices=Source)
+    entered_by = models.TextField(default="")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    status = models.TextField(choices=Status, default=Status.QUEUED)
+    status_since = models.DateTimeField(default=timezone.now)
+    milliseconds_by_status = models.JSONField(default=dict)
+    round = models.PositiveIntegerField(default=1)
+    revision = models.PositiveIntegerField(default=0)  # rises when the case page would change
+    outcome = models.TextField(choices=Outcome, default="")
+    closed_at = models.DateTimeField(null=True)
+    blocked_on = models.TextField(choices=Blocker, default="")
+    blocked_detail = models.TextField(default="")
+    wake_at = models.DateTimeField(null=True)  # a review falls overdue, or an applicant's time ends
+
+    # What the current round is to be assessed on.
+    policy_version = models.ForeignKey(
+        "PolicyVersion", models.PROTECT, null=True, db_index=False, related_name="cases"
+    )
+    adjustments = models.JSONField(default=dict)
+    adjusted_by = models.JSONField(default=list)  # who corrected figures or named payoffs
+    evidence_to_refresh = models.JSONField(default=list)
+    evidence_waived = models.JSONField(default=list)  # a person took the case without these
+    evidence_failures = models.PositiveIntegerField(default=0)
+
+    # The latest review's result, here for the queue and for exports.
+    recommendation = models.TextField(choices=RECOMMENDATIONS, default="")
+    main_concern = models.TextField(default="")
+    credit_score = models.PositiveSmallIntegerField(null=True)
+    monthly_payment = money_field(null=True)
+    dti = dti_field()
+
+    # The desk.
+    owner = models.TextField(default="")
+    escalated_at = models.DateTimeField(null=True)
+    fraud_alert = models.BooleanField(default=False)
+    identity_verified_by = models.TextField(default="")
+    decision_count = models.PositiveIntegerField(default=0)
+    pending_command = models.ForeignKey(
+        "Command",
+        models.DO_NOTHING,
+        null=True,
+        db_index=False,
+        db_constraint=False,
+        related_name="+",
+    )
+    proposal = models.ForeignKey(  # a first signature that waits for a second
+        "Command",
+        models.DO_NOTHING,
+        null=True,
+        db_index=False,
+        db_constraint=False,
+        related_name="+",
+    )
+
+    # What is owed to the applicant.
+    due_on = models.DateField(null=True)  # the legal deadline, while one runs
+    notice_owed = models.TextField(choices=NoticeKind, default="")
+    notified_on = models.DateField(null=True)
+    on_hold = models.BooleanField("on legal hold", default=False)
+
+    APPLICATION_FIELDS = (
+        *("id", "reference", "purpose", "amount", "term_months", "annual_rate"),
+        *("stated_annual_income", "supplied", "received_on", "source", "entered_by", "created_at"),
+    )
+
+    class Meta:
+        db_table = "agent_runs"
+        constraints = [
+            one_of("status", Status.values, name="case_status"),
+            one_of("recommendation", ["", *Recommendation], name="case_recommendation"),
+            models.CheckConstraint(
+                condition=Q(status="completed", outcome__in=Outcome.values)
+                | (~Q(status="completed") & Q(outcome="")),
+                name="case_has_outcome_when_completed",
+            ),
+            models.CheckConstraint(
+                condition=Q(status="blocked", blocked_on__in=Blocker.values)
+                | (~Q(status="blocked") & Q(blocked_on="")),
+                name="case_has_cause_when_blocked",
+            ),
+            models.CheckConstraint(
+                condition=~Q(status="awaiting_review") & ~Q(outcome="approved")
+                | Q(policy_version__isnull=False),
+                name="case_is_reviewed_under_a_policy",
+            ),
+            models.CheckConstraint(
+                condition=Q(amount__gt=0, stated_annual_income__gte=0), name="case_amounts"
+            ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["status", "due_on", "created_at", "id"],
+                condition=Q(closed_at__isnull=True),
+                name="open_cases_by_urgency",
+            ),
+            models.Index(
+                fields=["closed_at", "id"],
+                condition=Q(closed_at__isnull=False),
+                name="closed_cases",
+            ),
+            models.Index(
+                fields=["due_on", "created_at", "id"],
+                condition=~Q(notice_owed=""),
+                name="cases_that_owe_a_notice",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def is_closed(self) -> bool:
+        return self.status in CLOSED
+
+    @property
+    def review_id(self) -> str:
+        """The current round's review, open or not. Ids within the round start with it."""
+        return f"{self.id}:r{self.round}"
+
+
+class Applicant(models.Model):
+    """Who applied. Kept outside `agent_ops`."""
+
+    case = models.OneToOneField(Case, models.PROTECT, primary_key=True, db_index=False)
+    name = models.TextField()
+    address = models.TextField(default="")
+    lender_id = models.TextField("applicant id", default="")
+    fingerprint = models.TextField()  # of the whole application, to know it when it comes again
+
+    changing_fields = ("address",)  # may be entered later, for a notice
+
+    class Meta:
+        db_table = "applicants"
+        indexes = [
+            models.Index(fields=["lender_id"], condition=~Q(lender_id=""), name="applicant_by_id")
+        ]
+
+
+class Tombstone(models.Model):
+    """All that remains of a purged case."""
+
+    case_id = models.TextField(primary_key=True, db_collation="C")
+    purged_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "tombstones"

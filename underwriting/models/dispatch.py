@@ -1,0 +1,62 @@
+"""What the web process and the workers tell each other. Kept outside `agent_ops`."""
+
+from datetime import timedelta
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from underwriting.models.case import Case
+
+
+class Lane(models.IntegerChoices):
+    """In the order served."""
+
+    COMMAND = 0
+    FORM = 1
+    BULK = 2  # imports and mass wake-ups; each waits for a slot
+
+
+class Delivery(models.Model):
+    """A case whose workflow must be started or woken. The row stays until that has had effect."""
+
+    case = models.OneToOneField(Case, models.CASCADE, primary_key=True, db_constraint=False)
+    lane = models.PositiveSmallIntegerField(choices=Lane)
+    signal = models.TextField(default="")  # the id to send; empty for a new case
+    due_at = models.DateTimeField(default=timezone.now)
+    attempts = models.PositiveIntegerField(default=0)
+    slot_until = models.DateTimeField(null=True)
+
+    class Meta:
+        db_table = "deliveries"
+        indexes = [
+            models.Index(
+                fields=["due_at"], condition=Q(lane=2, attempts=0), name="deliveries_in_line"
+            ),
+            models.Index(
+                fields=["lane", "due_at"],
+                condition=Q(lane__lt=2) | Q(attempts__gt=0),
+                name="deliveries_under_way",
+            ),
+        ]
+
+
+class WorkerHealthQuerySet(models.QuerySet["WorkerHealth"]):
+    def alive(self) -> "WorkerHealthQuerySet":
+        return self.filter(seen_at__gte=timezone.now() - 5 * WorkerHealth.INTERVAL)
+
+
+class WorkerHealth(models.Model):
+    """A worker's heartbeat: how the pages know about workers, and about Temporal."""
+
+    INTERVAL = timedelta(seconds=2)
+
+    name = models.TextField(primary_key=True)
+    started_at = models.DateTimeField()
+    seen_at = models.DateTimeField()
+    temporal_reachable = models.BooleanField()
+
+    objects = WorkerHealthQuerySet.as_manager()
+
+    class Meta:
+        db_table = "worker_health"

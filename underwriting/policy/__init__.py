@@ -1,0 +1,1 @@
+"""Publishing lending policy, and finding the version in force."""
