@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from underwriting.intake.columns import COLUMNS
 from underwriting.intake.limits import MAX_MAP_BYTES, MB, UnreadableFile
 from underwriting.intake.values import Figure, Notation, quoted
+from underwriting.lending.values import problems
 
 CellReader = Callable[[Sequence[str]], str]
 
@@ -109,10 +110,7 @@ class ColumnMap(BaseModel):
         try:
             return cls.model_validate(tomllib.loads(content.decode("utf-8-sig")))
         except ValidationError as error:
-            faults = "; ".join(
-                f"{'.'.join(map(str, fault['loc']))}: {fault['msg'].removeprefix('Value error, ')}"
-                for fault in error.errors()
-            )
+            faults = "; ".join(problems(error))
             raise UnreadableFile(f"The column map is not valid. {faults}.") from error
         except (ValueError, RecursionError) as error:
             raise UnreadableFile(f"The column map is not UTF-8 TOML: {error}.") from error

@@ -51,9 +51,13 @@ class Refusal:
 class Intake:
     """One transaction: nothing that is added is seen, or worked on, until the block ends."""
 
-    def __init__(self, *, source: Source, entered_by: User | None = None) -> None:
+    def __init__(
+        self, *, source: Source, entered_by: User | None = None, operator: str = ""
+    ) -> None:
+        """`operator` names whoever ran a command, for the audit trail."""
         self._source = source
         self._entered_by = entered_by.username if entered_by else ""
+        self._actor = self._entered_by or operator or SYSTEM
         self._added: list[str] = []
         self._transaction = transaction.atomic()
         self._purposes: list[str] = []
@@ -149,8 +153,7 @@ class Intake:
             lender_id=application.applicant_id,
             fingerprint=fingerprint,
         )
-        actor = self._entered_by or SYSTEM
-        event = next_event(case, Act.RECEIVED, actor=actor, covers=(case, applicant))
+        event = next_event(case, Act.RECEIVED, actor=self._actor, covers=(case, applicant))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         return case, [applicant, event, Delivery(case_id=case_id, lane=lane, due_at=now)]
@@ -159,7 +162,7 @@ class Intake:
         for start in range(0, len(self._added), CASES_PER_EVENT):
             cases = self._added[start : start + CASES_PER_EVENT]
             data = {"source": self._source, "cases": cases}
-            log_installation_event(Act.INTAKE, actor=self._entered_by or SYSTEM, data=data)
+            log_installation_event(Act.INTAKE, actor=self._actor, data=data)
         deliveries.notify()
 
 

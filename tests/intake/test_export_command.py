@@ -1,0 +1,51 @@
+import csv
+import io
+from decimal import Decimal
+
+import pytest
+from django.core.management import call_command
+
+from tests.intake.files import ANN, BEN, HEADER, as_csv
+from underwriting.intake.importing import ImportOptions, import_file
+from underwriting.management.commands import export_cases
+from underwriting.management.operator import operator
+from underwriting.models import Act, Case, Event
+
+
+@pytest.fixture(autouse=True)
+def _two_cases(policy):
+    import_file(io.BytesIO(as_csv(HEADER, BEN, ANN)), ImportOptions())
+
+
+def export():
+    call_command("export_cases", stdout=(out := io.StringIO()))
+    return out.getvalue()
+
+
+def test_every_case_is_exported_and_unknown_is_empty(monkeypatch):
+    monkeypatch.setattr(export_cases, "PAGE", 1)
+    Case.objects.filter(reference="002").update(
+        status="completed",
+        outcome="approved",
+        recommendation="refer",
+        monthly_payment=Decimal("824.4"),
+        dti=Decimal("0.50905"),
+        policy_version=1,
+    )
+    assert [",".join(row[:7]) for row in csv.reader(io.StringIO(export()))] == [
+        "reference,status,recommendation,monthly_payment,dti,policy_version,outcome",
+        "001,queued,,,,,",
+        "002,completed,refer,824.40,0.5091,1,approved",
+    ]
+
+
+def test_text_stays_text_and_names_stay_out():
+    Case.objects.update(owner="@ann")
+    text = export()
+    assert {row["owner"] for row in csv.DictReader(io.StringIO(text))} == {"'@ann"}
+    assert "Example" not in text
+
+
+def test_an_export_is_in_the_audit_trail():
+    export()
+    assert Event.objects.get(kind=Act.EXPORTED).actor == operator()

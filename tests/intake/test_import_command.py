@@ -1,0 +1,172 @@
+import csv
+import io
+from collections import Counter
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
+from underwriting.intake import importing, reading, waiting
+from underwriting.intake.importing import ImportOptions, Stage, import_file
+from underwriting.lending.evidence import Supplied
+from underwriting.lending.facts import Adjustments, establish_facts
+from underwriting.lending.money import Rounding, Terms, monthly_payment
+from underwriting.lending.rules import assess
+from underwriting.management.operator import operator
+from underwriting.models import Act, Applicant, Case, Delivery, Event, Status, WorkerHealth
+
+CHECKOUT = Path(__file__).parents[2]
+EXAMPLES = CHECKOUT / "docs/examples"
+LENDING_CLUB = CHECKOUT.parent / "shared/data/lending_club_2000.csv"
+BAD = ["003", "Cy Mock", "lots", "other", "1"]
+
+pytestmark = pytest.mark.usefixtures("policy")
+
+
+@pytest.fixture
+def run(tmp_path, capsys):
+    """Imports the rows, and gives what was printed."""
+
+    def run(rows, *options, save=as_csv):
+        path = tmp_path / "applications"
+        path.write_bytes(save(HEADER, *rows))
+        call_command("import_applications", path, *options)
+        return capsys.readouterr()
+
+    return run
+
+
+def references():
+    return sorted(Case.objects.values_list("reference", flat=True))
+
+
+def test_the_example_file_becomes_queued_cases():
+    call_command("import_applications", EXAMPLES / "applications.csv")
+    case = Case.objects.get(reference="000101")
+    assert (case.status, case.amount, case.applicant.name) == ("queued", 18000, "Renée Example")
+    assert case.supplied["monthly_debt"] == "1250.50"
+    assert case.events.get().actor == operator()
+    assert Delivery.objects.count() == 5
+
+
+def test_the_same_applications_again_add_nothing_in_any_format(run):
+    assert run([ANN, BEN]).out == "Imported 2 applications.\n"
+    events = Event.objects.count()
+    assert run([ANN, BEN], save=as_xlsx).out == "Imported 0 applications; 2 already there.\n"
+    assert Event.objects.count() == events
+
+
+def test_a_bad_row_undoes_the_batches_before_it(run, capsys, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_ROWS", 1)
+    with pytest.raises(CommandError, match="Nothing was imported: 1 row has errors"):
+        run([ANN, BEN, BAD])
+    assert capsys.readouterr().err == "Row 4, amount: 'lots' is not a number.\n"
+    assert not Case.objects.exists()
+    assert not Event.objects.filter(kind=Act.INTAKE).exists()
+
+
+def test_skip_invalid_takes_the_good_rows_and_lists_the_rest(run):
+    printed = run([ANN, BAD, ["004", "Di", "5", "Yacht", "5"], BEN], "--skip-invalid")
+    assert printed.out == "Imported 2 applications; 2 skipped as invalid.\n"
+    assert "Row 3, amount" in printed.err
+    assert "Row 4, purpose: “yacht” is not in the policy" in printed.err
+    assert references() == ["001", "002"]
+
+
+def test_a_dry_run_stores_nothing(run):
+    assert run([ANN], "--dry-run", "--wait").out == "Dry run: would import 1 application.\n"
+    assert not Case.objects.exists()
+
+
+@pytest.mark.parametrize("batch_rows", [1, 10])
+def test_a_reference_twice_counts_once_unless_its_content_differs(run, monkeypatch, batch_rows):
+    monkeypatch.setattr(reading, "BATCH_ROWS", batch_rows)
+    printed = run([ANN, ANN, ["001", *BEN[1:]]], "--skip-invalid")
+    assert printed.out == "Imported 1 application; 1 repeated in the file; 1 skipped as invalid.\n"
+    assert printed.err == "Row 4, reference: Row 2 has the same reference, with other content.\n"
+
+
+def test_a_stored_case_is_never_overwritten(run, capsys):
+    run([ANN])
+    with pytest.raises(CommandError):
+        run([["001", *BEN[1:]]])
+    assert "Row 2, reference: A case with this reference already exists" in capsys.readouterr().err
+    assert Applicant.objects.get().name == "Ann Example"
+
+
+def test_options_settle_what_the_file_does_not(run):
+    run([["7", "Al", "25.000", "other", "61.000"]], "--decimal-mark", "comma")
+    assert Case.objects.get().amount == 25000
+
+
+def test_a_missing_or_empty_file_is_explained(run, tmp_path):
+    with pytest.raises(CommandError, match="No such file"):
+        call_command("import_applications", tmp_path / "absent.csv")
+    with pytest.raises(CommandError, match="no applications"):
+        run([])
+
+
+def test_the_report_stays_small_while_every_error_is_heard(monkeypatch, underwriter):
+    monkeypatch.setattr(importing, "ERRORS_KEPT", 2)
+    heard, steps = [], []
+    report = import_file(
+        io.BytesIO(as_csv(HEADER, ANN, BAD, BAD, BAD)),
+        ImportOptions(skip_invalid=True),
+        entered_by=underwriter,
+        progress=lambda *step: steps.append(step),
+        on_error=heard.append,
+    )
+    assert [error.row for error in heard] == [3, 4, 5]
+    assert (report.errors, report.error_count, report.new) == (heard[:2], 3, 1)
+    assert steps == [(Stage.READING, 4, None), (Stage.CHECKING, 4, 4)]
+    assert Case.objects.get().entered_by == "underwriter"
+
+
+@pytest.mark.parametrize(
+    ("reachable", "warning"),
+    [(None, "No worker is running"), (False, "No worker can reach Temporal"), (True, "")],
+)
+def test_wait_follows_every_case_and_says_what_hinders_it(run, monkeypatch, reachable, warning):
+    def finish_one_case(seconds):
+        case = Case.objects.filter(status=Status.QUEUED).earliest("reference")
+        Case.objects.filter(pk=case.pk).update(status=Status.AWAITING_REVIEW, policy_version=1)
+
+    monkeypatch.setattr(waiting.time, "sleep", finish_one_case)
+    monkeypatch.setattr(waiting, "WINDOW", 1)
+    if reachable is not None:
+        now = timezone.now()
+        WorkerHealth.objects.create(
+            name="worker", started_at=now, seen_at=now, temporal_reachable=reachable
+        )
+    printed = run([ANN, BEN], "--wait")
+    assert printed.out.endswith("Awaiting review: 2\n")
+    assert printed.err.partition(".")[0] == warning
+
+
+@pytest.mark.skipif(not LENDING_CLUB.exists(), reason="LendingClub's loans are not in ../shared")
+def test_lendingclubs_loans_import_and_give_its_payments(policy):
+    call_command("import_applications", LENDING_CLUB, "--map", EXAMPLES / "lendingclub.toml")
+    with LENDING_CLUB.open() as file:
+        published = {row["id"]: Decimal(row["installment"]) for row in csv.DictReader(file)}
+    recommendations, matching, now = Counter(), 0, timezone.now()
+    for case in Case.objects.all():
+        supplied, income = Supplied.model_validate(case.supplied), case.stated_annual_income
+        terms = Terms(
+            amount=case.amount, annual_rate=case.annual_rate, term_months=case.term_months
+        )
+        facts = establish_facts(
+            purpose=case.purpose,
+            stated_annual_income=income,
+            supplied=supplied,
+            credit=supplied.credit_report(income, now),
+            income=supplied.income_report(now),
+            adjustments=Adjustments(),
+        )
+        recommendations[assess(facts, terms, policy.policy).recommendation] += 1
+        matching += monthly_payment(terms, Rounding.UP) == published[case.reference]
+    assert recommendations.total() == 2000
+    assert set(recommendations) == {"approve", "refer", "decline"}
+    assert matching == 1988

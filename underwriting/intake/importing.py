@@ -1,0 +1,103 @@
+"""Importing a file of applications: what the command and the upload page both call."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from tempfile import TemporaryFile
+from typing import IO
+
+from underwriting.intake.limits import UnreadableFile
+from underwriting.intake.reading import ApplicationFile, ReadOptions, Row, RowError
+from underwriting.intake.store import Intake, Refusal, Stored
+from underwriting.models import Source, User
+
+ERRORS_KEPT = 1000
+
+
+class Stage(StrEnum):
+    READING = "Reading"
+    CHECKING = "Checking and storing"
+
+
+Progress = Callable[[Stage, int, int | None], None]  # rows done, and of how many once known
+
+
+@dataclass(frozen=True)
+class ImportOptions(ReadOptions):
+    dry_run: bool = False
+    skip_invalid: bool = False
+
+
+@dataclass
+class ImportReport:
+    """Each row is counted once: as new, already there, repeated or invalid."""
+
+    stored: bool = False  # False after a dry run, or when a bad row stopped the import.
+    new: int = 0
+    already_there: int = 0
+    repeated: int = 0  # The same as an earlier row of the file.
+    invalid: int = 0
+    error_count: int = 0
+    errors: list[RowError] = field(default_factory=list)  # The first ERRORS_KEPT.
+    unused_columns: list[str] = field(default_factory=list)
+    summary_rows: list[int] = field(default_factory=list)  # Totals, and the header again.
+    rows_by_reference: dict[str, int] = field(default_factory=dict)  # New and already there.
+
+
+def import_file(
+    file: IO[bytes],
+    options: ImportOptions,
+    *,
+    entered_by: User | None = None,
+    operator: str = "",
+    progress: Progress = lambda stage, done, total: None,
+    on_error: Callable[[RowError], None] = lambda error: None,
+) -> ImportReport:
+    """Imports a seekable file in one transaction. Raises UnreadableFile, having stored nothing.
+
+    `on_error` hears of every error, however many. The callbacks run inside the transaction.
+    """
+    with TemporaryFile() as spool:
+        source = ApplicationFile(file, options, spool, lambda n: progress(Stage.READING, n, None))
+        if not source.row_count:
+            raise UnreadableFile("The file has a header but no applications under it.")
+        report = ImportReport(unused_columns=source.layout.unused, summary_rows=source.summary_rows)
+        done = 0
+        with Intake(source=Source.IMPORT, entered_by=entered_by, operator=operator) as intake:
+            for batch in source.batches():
+                for error in _store(batch, intake, source, report):
+                    report.error_count += 1
+                    if len(report.errors) < ERRORS_KEPT:
+                        report.errors.append(error)
+                    on_error(error)
+                done += len(batch)
+                progress(Stage.CHECKING, done, source.row_count)
+            report.stored = not options.dry_run and (options.skip_invalid or not report.invalid)
+            if not report.stored:
+                intake.discard()
+    return report
+
+
+def _store(
+    batch: list[Row], intake: Intake, source: ApplicationFile, report: ImportReport
+) -> Iterator[RowError]:
+    results = iter(intake.add([row.application for row in batch if row.application]))
+    for row in batch:
+        if row.application is None:
+            report.invalid += 1
+            yield from row.errors
+            continue
+        result, reference = next(results), row.application.reference
+        earlier_row = report.rows_by_reference.get(reference)
+        if isinstance(result, Refusal):
+            report.invalid += 1
+            cause = f"{result.cause[0].upper()}{result.cause[1:]}."
+            if earlier_row:
+                cause = f"Row {earlier_row} has the same reference, with other content."
+            yield RowError(row.number, source.column_label(result.column), cause)
+        elif earlier_row:
+            report.repeated += 1
+        else:
+            report.rows_by_reference[reference] = row.number
+            report.new += result is Stored.ADDED
+            report.already_there += result is Stored.ALREADY_THERE
