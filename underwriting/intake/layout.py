@@ -11,6 +11,7 @@ from underwriting.intake.values import quoted, snake_case
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)\b(?![._-]\w)", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
+_ALIKE = 0.8
 # Words that make a header look meant for a column. They are reported, never assumed: an APR is
 # not the note rate, and a "term" of 5 may be years.
 _TELLTALES = {
@@ -49,7 +50,9 @@ class Layout:
         used = {header_key(name) for origin in self.origins.values() for name in origin.headers}
         self.unused = [self.header[at] for key, at in self._positions.items() if key not in used]
         unexplained = [name for name in self.unused if header_key(name) not in ignored]
-        if faults := self._duplicates(used) + self._missing() + self._near_misses(unexplained):
+        # Whoever wrote a map has looked through the headers, so then only misspellings count.
+        near_misses = self._near_misses(unexplained, by_meaning=not column_map.columns)
+        if faults := self._duplicates(used) + self._missing() + near_misses:
             raise UnreadableFile("\n".join(faults))
         self._readers = [origin.reader(self._positions) for origin in self.origins.values()]
 
@@ -113,12 +116,12 @@ class Layout:
             )
         return faults
 
-    def _near_misses(self, unexplained: Sequence[str]) -> list[str]:
+    def _near_misses(self, unexplained: Sequence[str], *, by_meaning: bool) -> list[str]:
         unfilled = [name for name in COLUMNS if name not in self.origins]
         faults = []
         for header in unexplained:
-            likeness = {name: _likeness(header, name) for name in unfilled}
-            if likeness and likeness[name := max(unfilled, key=likeness.__getitem__)] >= 0.8:
+            likeness = {name: _likeness(header, name, by_meaning) for name in unfilled}
+            if likeness and likeness[name := max(unfilled, key=likeness.__getitem__)] >= _ALIKE:
                 faults.append(
                     f"The header {quoted(header)} looks like {name}. Rename it, map it (--map), "
                     "or leave it out (--ignore-column)."
@@ -126,9 +129,9 @@ class Layout:
         return faults
 
 
-def _likeness(header: str, name: str) -> float:
+def _likeness(header: str, name: str, by_meaning: bool) -> float:
     header = header[:100]
     words = set(snake_case(header).split("_"))
     telling = words & _TELLTALES.get(name, set()) or words >= set(name.split("_"))
     spelling = SequenceMatcher(None, header_key(header), header_key(name)).ratio()
-    return max(spelling, 0.8 if telling else 0)
+    return max(spelling, _ALIKE if by_meaning and telling else 0)
