@@ -5,12 +5,13 @@ running it. Here the statement is built once per model, and rows travel as one J
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 from django.db import connection
 from django.db.models import Model
+from django.db.models.base import ModelState
 from pydantic_core import to_json
 
 M = TypeVar("M", bound=Model)
@@ -19,6 +20,29 @@ M = TypeVar("M", bound=Model)
 @cache
 def columns(model: type[Model]) -> tuple[str, ...]:
     return tuple(field.attname for field in model._meta.concrete_fields if not field.generated)
+
+
+def new(model: type[M], **given: Any) -> M:
+    """Like `model(**given)` in a fraction of the time. Name a foreign key by its `_id`."""
+    fixed, computed = _defaults(model)
+    row = model.__new__(model)
+    row.__dict__ = fixed | given
+    if len(row.__dict__) != len(fixed):
+        raise TypeError(f"{model.__name__} has no column {given.keys() - fixed.keys()}")
+    for name, default in computed.items():
+        if name not in given:
+            row.__dict__[name] = default()
+    row._state = ModelState()
+    return row
+
+
+@cache
+def _defaults(model: type[Model]) -> tuple[dict[str, Any], dict[str, Callable[[], Any]]]:
+    stored = [field for field in model._meta.concrete_fields if not field.generated]
+    return (
+        {field.attname: field.get_default() for field in stored},
+        {f.attname: f.default for f in stored if f.has_default() and callable(f.default)},
+    )
 
 
 def values(row: Model, names: Iterable[str] | None = None) -> dict[str, Any]:

@@ -39,7 +39,8 @@ def next_event(
     """
     key = settings.AUDIT_KEYS[0]
     chain.event_count += 1
-    event = Event(
+    event = rows.new(
+        Event,
         id=f"{chain.id}:{chain.event_count}",
         case_id=chain.id if isinstance(chain, Case) else None,
         number=chain.event_count,

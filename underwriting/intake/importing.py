@@ -1,6 +1,7 @@
 """Importing a file of applications: what the command and the upload page both call."""
 
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from enum import StrEnum
 from tempfile import TemporaryFile
@@ -8,7 +9,7 @@ from typing import IO
 
 from underwriting.intake.limits import UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row, RowError
-from underwriting.intake.store import Intake, Refusal, Stored
+from underwriting.intake.store import Draft, Intake, Refusal, Stored
 from underwriting.models import Source, User
 
 ERRORS_KEPT = 1000
@@ -64,8 +65,8 @@ def import_file(
         report = ImportReport(unused_columns=source.layout.unused, summary_rows=source.summary_rows)
         done = 0
         with Intake(source=Source.IMPORT, entered_by=entered_by, operator=operator) as intake:
-            for batch in source.batches():
-                for error in _store(batch, intake, source, report):
+            for batch, drafts in _drafted(source, intake):
+                for error in _tally(batch, intake.store(drafts), source, report):
                     report.error_count += 1
                     if len(report.errors) < ERRORS_KEPT:
                         report.errors.append(error)
@@ -78,10 +79,26 @@ def import_file(
     return report
 
 
-def _store(
-    batch: list[Row], intake: Intake, source: ApplicationFile, report: ImportReport
+def _drafted(source: ApplicationFile, intake: Intake) -> Iterator[tuple[list[Row], list[Draft]]]:
+    """Works one batch ahead in a thread, which runs while the caller waits for Postgres."""
+    batches = (
+        (batch, [intake.draft(row.application) for row in batch if row.application])
+        for batch in source.batches()
+    )
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, batches, None)
+        while drafted := coming.result():
+            coming = thread.submit(next, batches, None)
+            yield drafted
+
+
+def _tally(
+    batch: list[Row],
+    outcomes: list[Stored | Refusal],
+    source: ApplicationFile,
+    report: ImportReport,
 ) -> Iterator[RowError]:
-    results = iter(intake.add([row.application for row in batch if row.application]))
+    results = iter(outcomes)
     for row in batch:
         if row.application is None:
             report.invalid += 1

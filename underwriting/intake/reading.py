@@ -16,7 +16,8 @@ from underwriting.intake.table import Table, find_table
 from underwriting.intake.values import InvalidValue, Notation
 from underwriting.lending.application import Application
 
-BATCH_ROWS = 2000
+BATCH_ROWS = 500
+_REMEMBERED_VALUES = 4096
 
 _OPTION_HINTS = {
     "decimal_mark": "--decimal-mark point or comma",
@@ -88,7 +89,7 @@ class ApplicationFile:
     def batches(self) -> Iterator[list[Row]]:
         # Most columns repeat a few values. Typed, as a number cell reads unlike the same text.
         parsers = {
-            name: lru_cache(BATCH_ROWS, typed=True)(
+            name: lru_cache(_REMEMBERED_VALUES, typed=True)(
                 partial(COLUMNS[name].parse, notation=self.notation)
             )
             for name in self.layout.origins

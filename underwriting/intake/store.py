@@ -7,7 +7,7 @@ from decimal import Decimal
 from enum import Enum
 from hashlib import sha256
 from types import TracebackType
-from typing import Self
+from typing import NamedTuple, Self
 
 from django.db import transaction
 from django.db.models import Model
@@ -46,6 +46,14 @@ class Stored(Enum):
 class Refusal:
     column: str
     cause: str
+
+
+class Draft(NamedTuple):
+    """The rows that an application would become."""
+
+    case: Case
+    related: tuple[Model, ...]
+    fingerprint: str
 
 
 class Intake:
@@ -89,48 +97,52 @@ class Intake:
 
     def add(self, applications: Sequence[Application]) -> list[Stored | Refusal]:
         """What became of each application, in order."""
-        ids = [case_id_for(application.reference) for application in applications]
+        return self.store([self.draft(application) for application in applications])
+
+    def store(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
+        ids = [draft.case.id for draft in drafts]
         purged = {stone.pk for stone in rows.select(Tombstone, "case_id = ANY (%s)", ids)}
         known = self._fingerprints(ids)
         results: list[Stored | Refusal] = []
-        new: dict[str, tuple[int, Case, list[Model]]] = {}
-        for position, (case_id, application) in enumerate(zip(ids, applications, strict=True)):
-            fingerprint = _fingerprint(application)
-            if case_id in purged:
+        new: dict[str, int] = {}  # the position of each case that is to be added
+        for position, (case, _, fingerprint) in enumerate(drafts):
+            if case.id in purged:
                 results.append(Refusal("reference", "this case was purged and cannot come back"))
-            elif case_id in known:
-                results.append(_compare(known[case_id], fingerprint))
-            elif self._purposes and application.purpose not in self._purposes:
+            elif case.id in known:
+                results.append(_compare(known[case.id], fingerprint))
+            elif self._purposes and case.purpose not in self._purposes:
                 choices = ", ".join(self._purposes)
-                cause = f"“{application.purpose}” is not in the policy, which has {choices}"
+                cause = f"“{case.purpose}” is not in the policy, which has {choices}"
                 results.append(Refusal("purpose", cause))
             else:
                 results.append(Stored.ADDED)
-                known[case_id] = fingerprint
-                new[case_id] = (position, *self._new_case(case_id, application, fingerprint))
+                known[case.id] = fingerprint
+                new[case.id] = position
 
-        inserted = rows.insert_new([case for _, case, _ in new.values()])
-        rows.insert(row for case_id in inserted for row in new[case_id][2])
-        self._added += inserted
+        inserted = rows.insert_new([drafts[position].case for position in new.values()])
+        added = [case_id for case_id in new if case_id in inserted]
+        rows.insert(row for case_id in added for row in drafts[new[case_id]].related)
+        self._added += added
         # Another intake stored these while we looked.
         for case_id, theirs in self._fingerprints(list(new.keys() - inserted)).items():
-            results[new[case_id][0]] = _compare(theirs, known[case_id])
+            results[new[case_id]] = _compare(theirs, known[case_id])
         return results
 
     def _fingerprints(self, ids: list[str]) -> dict[str, str]:
         found = rows.select(Applicant, "case_id = ANY (%s)", ids) if ids else []
         return {applicant.case_id: applicant.fingerprint for applicant in found}
 
-    def _new_case(
-        self, case_id: str, application: Application, fingerprint: str
-    ) -> tuple[Case, list[Model]]:
+    def draft(self, application: Application) -> Draft:
+        """Uses no database, so another thread may draft while this one stores."""
+        case_id, fingerprint = case_id_for(application.reference), _fingerprint(application)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
         purpose = application.purpose
         if not self._purposes:  # with no policy to hold it to, a purpose is free text
             purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
         supplied = Supplied.model_validate(application, from_attributes=True)
-        case = Case(
+        case = rows.new(
+            Case,
             id=case_id,
             reference=application.reference,
             purpose=purpose,
@@ -146,7 +158,8 @@ class Intake:
             status_since=now,
             due_on=notice_due(received_on),
         )
-        applicant = Applicant(
+        applicant = rows.new(
+            Applicant,
             case_id=case_id,
             name=application.applicant_name,
             address=application.applicant_address,
@@ -156,7 +169,8 @@ class Intake:
         event = next_event(case, Act.RECEIVED, actor=self._actor, covers=(case, applicant))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
-        return case, [applicant, event, Delivery(case_id=case_id, lane=lane, due_at=now)]
+        delivery = rows.new(Delivery, case_id=case_id, lane=lane, due_at=now)
+        return Draft(case, (applicant, event, delivery), fingerprint)
 
     def _announce(self) -> None:
         for start in range(0, len(self._added), CASES_PER_EVENT):

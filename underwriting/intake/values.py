@@ -73,6 +73,8 @@ def refuse_spreadsheet_error(text: str) -> None:
 
 
 def lines(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if found := _UNPRINTABLE.search(text):
         raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
@@ -198,6 +200,8 @@ def _refuse_two_readings(
 
 
 def money(text: str, mark: DecimalMark | None) -> Decimal:
+    if text.isascii() and text.isdigit():  # Most values, and they have one reading.
+        return Decimal(text)
     digits = _DOLLARS.sub(r"\1", text)
     _refuse_two_readings(digits, text, mark, three_places=False)
     if mark is None and _DIGIT_SHORT.fullmatch(digits):

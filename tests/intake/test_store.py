@@ -1,0 +1,41 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
+import pytest
+from django.db import connection
+
+from tests.intake.files import ANN, BEN, HEADER, as_csv
+from underwriting import rows
+from underwriting.intake.importing import ImportOptions, import_file
+from underwriting.models import Case, Event
+
+
+def test_a_quickly_built_row_is_the_one_that_django_builds():
+    given = {"id": "a", "created_at": None, "status_since": None}
+    first, second = rows.new(Case, **given), rows.new(Case, **given)
+    assert rows.values(first) == rows.values(Case(**given))
+    assert first.supplied is not second.supplied
+    with pytest.raises(TypeError, match="referense"):
+        rows.new(Case, referense="a")
+
+
+def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkeypatch):
+    both_have_looked, insert_new = Barrier(2, timeout=10), rows.insert_new
+
+    def insert_together(new):
+        if new and isinstance(new[0], Case):
+            both_have_looked.wait()
+        return insert_new(new)
+
+    def run(_):
+        try:
+            return import_file(io.BytesIO(as_csv(HEADER, ANN, BEN)), ImportOptions())
+        finally:
+            connection.close()
+
+    monkeypatch.setattr(rows, "insert_new", insert_together)
+    with ThreadPoolExecutor(2) as threads:
+        reports = list(threads.map(run, range(2)))
+    assert sorted((report.new, report.already_there) for report in reports) == [(0, 2), (2, 0)]
+    assert Event.objects.filter(case__isnull=False).count() == 2
