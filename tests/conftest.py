@@ -17,6 +17,8 @@ from underwriting.embedded.temporal import Temporal
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.record",
+    "tests.support.gateway",
+    "tests.support.worker",
 ]
 
 

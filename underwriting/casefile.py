@@ -142,10 +142,17 @@ class CaseFile:
     @cached_property
     def review(self) -> Review:
         """The current round's review; there is one while the case waits on a person."""
-        return rows.select(Review, "id = %s", self.case.review_id)[0]
+        [review] = rows.select(Review, "id = %s", self.case.review_id)
+        [review.policy_call] = rows.select(ToolCall, "id = %s", review.policy_call_id)
+        return review
 
+    @cached_property
     def pinned_policy(self) -> PolicyVersion:
         return rows.select(PolicyVersion, "number = %s", self.case.policy_version_id)[0]
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._new_rows)
 
     def save(self) -> None:
         case, stored = self.case, self._stored
@@ -153,8 +160,8 @@ class CaseFile:
         case.revision += self._visible
         if case.event_count != stored["event_count"]:
             seal(case)
-        changed = [name for name, value in rows.values(case).items() if value != stored[name]]
-        if changed:
+        self._stored, self._new_rows, self._visible = rows.values(case), [], False
+        if changed := [name for name, value in self._stored.items() if value != stored[name]]:
             state = {name: stored[name] for name in ("status", "round", "event_count")}
             rows.update(case, changed, moving_from=state)
 

@@ -72,7 +72,7 @@ def insert_new(rows: Sequence[Model]) -> set[str]:
     if not rows:
         return set()
     model = type(rows[0])
-    sql = f"{_insert_sql(model)} ON CONFLICT DO NOTHING RETURNING {model._meta.pk.column}"
+    sql = f"{_insert_sql(model)} ON CONFLICT DO NOTHING RETURNING {model._meta.pk.attname}"
     with connection.cursor() as cursor:
         cursor.execute(sql, [_json([values(row) for row in rows])])
         return {inserted for (inserted,) in cursor.fetchall()}
@@ -81,7 +81,7 @@ def insert_new(rows: Sequence[Model]) -> set[str]:
 def update(row: Model, names: Sequence[str], *, moving_from: dict[str, Any]) -> None:
     """Writes the named fields, provided that the stored row is still in the given state."""
     table, listed = row._meta.db_table, _listed(names)
-    guard = {row._meta.pk.column: row.pk, **moving_from}
+    guard = {row._meta.pk.attname: row.pk, **moving_from}
     with connection.cursor() as cursor:
         cursor.execute(
             f"UPDATE {table} SET ({listed}) ="

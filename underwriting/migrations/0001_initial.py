@@ -51,6 +51,7 @@ class Migration(migrations.Migration):
                 ("milliseconds_by_status", models.JSONField(default=dict)),
                 ("round", models.PositiveIntegerField(default=1)),
                 ("revision", models.PositiveIntegerField(default=0)),
+                ("attempt_count", models.PositiveIntegerField(default=0)),
                 (
                     "outcome",
                     models.TextField(

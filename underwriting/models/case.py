@@ -90,6 +90,7 @@ class Case(Record, Chain):
     milliseconds_by_status = models.JSONField(default=dict)
     round = models.PositiveIntegerField(default=1)
     revision = models.PositiveIntegerField(default=0)  # rises when the case page would change
+    attempt_count = models.PositiveIntegerField(default=0)
     outcome = models.TextField(choices=Outcome, default="")
     closed_at = models.DateTimeField(null=True)
     blocked_on = models.TextField(choices=Blocker, default="")

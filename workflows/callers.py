@@ -1,0 +1,29 @@
+"""What an outside service (the evidence gateway, the model) must offer to be called for a case."""
+
+from typing import Any, Protocol
+
+from underwriting.casefile import CaseFile
+from workflows.messages import Call
+
+
+class CallFailed(Exception):
+    """The message is stored and shown, so it holds nothing that the other side wrote."""
+
+    def __init__(self, cause: str, *, retry: bool = True, retry_after_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.retry = retry
+        self.retry_after_seconds = retry_after_seconds
+
+
+class Caller(Protocol):
+    def stored(self, call: Call) -> dict[str, Any] | None:
+        """The call's result as `perform` returned it, if that has been stored."""
+
+    def prepare(self, file: CaseFile, call: Call) -> Any:
+        """Reads from the record whatever `perform` needs."""
+
+    async def perform(self, call: Call, prepared: Any) -> dict[str, Any]:
+        """Makes the call, with no database. The result is masked, for it may pass through
+        Temporal. Raises CallFailed."""
+
+    def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None: ...

@@ -1,0 +1,44 @@
+"""Running Django's blocking database work from the worker's event loop."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
+from functools import cache
+from typing import ParamSpec, TypeVar
+
+from django import db
+from django.conf import settings
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class DatabaseDown(Exception):
+    """The database failed, through no fault of the case at hand."""
+
+
+def is_outage(error: BaseException) -> bool:
+    """A missing grant or a read-only standby is as much an outage as a refused connection."""
+    return isinstance(error, db.Error) and not isinstance(error, db.DataError | db.IntegrityError)
+
+
+async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Holds a connection only while `work` runs, never while a provider or the model is awaited."""
+
+    def run() -> T:
+        try:
+            return work(*args, **kwargs)
+        except db.Error as error:
+            if is_outage(error):
+                raise DatabaseDown(type(error.__cause__ or error).__name__) from error
+            raise
+        finally:
+            db.connection.close()
+
+    return await asyncio.get_running_loop().run_in_executor(_threads(), copy_context().run, run)
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(settings.DATABASE_POOL_SIZE, "database")

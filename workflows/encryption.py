@@ -1,0 +1,61 @@
+"""Encrypting everything that Temporal stores for us: payloads, and failures' messages too."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from hashlib import sha256
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from temporalio.api.common.v1 import Payload
+from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.converter import (
+    DataConverter,
+    DefaultFailureConverterWithEncodedAttributes,
+    PayloadCodec,
+)
+
+ENCODING = b"binary/encrypted"
+NONCE_BYTES = 12
+
+
+class UnknownKey(Exception):
+    pass
+
+
+class Encryption(PayloadCodec):
+    """AES-256-GCM. The first secret encrypts; any of them decrypts, so keys can rotate."""
+
+    def __init__(self, secrets: Sequence[str]) -> None:
+        keys = [HKDF(SHA256(), 32, None, b"payloads").derive(each.encode()) for each in secrets]
+        self._ciphers = {sha256(key).hexdigest()[:8].encode(): AESGCM(key) for key in keys}
+        self._key_id = next(iter(self._ciphers))
+
+    async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        return [self._encrypt(payload) for payload in payloads]
+
+    async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
+        return [self._decrypt(payload) for payload in payloads]
+
+    def _encrypt(self, payload: Payload) -> Payload:
+        nonce = os.urandom(NONCE_BYTES)
+        sealed = self._ciphers[self._key_id].encrypt(nonce, payload.SerializeToString(), None)
+        return Payload(metadata={"encoding": ENCODING, "key": self._key_id}, data=nonce + sealed)
+
+    def _decrypt(self, payload: Payload) -> Payload:
+        if payload.metadata.get("encoding") != ENCODING:
+            return payload
+        cipher = self._ciphers.get(payload.metadata["key"])
+        if cipher is None:
+            raise UnknownKey("This history needs a key that is not in UNDERWRITING_PAYLOAD_KEYS.")
+        nonce, sealed = payload.data[:NONCE_BYTES], payload.data[NONCE_BYTES:]
+        return Payload.FromString(cipher.decrypt(nonce, sealed, None))
+
+
+def data_converter(secrets: Sequence[str]) -> DataConverter:
+    return replace(
+        pydantic_data_converter,
+        payload_codec=Encryption(secrets),
+        failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
+    )

@@ -1,0 +1,62 @@
+"""The worker process: Temporal's worker, the dispatcher and housekeeping on one event loop."""
+
+import asyncio
+import logging
+from datetime import timedelta
+
+from django.conf import settings
+from temporalio.client import Client
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from underwriting.models import EVIDENCE
+from workflows.activities import activities
+from workflows.callers import Caller
+from workflows.case_workflow import CaseWorkflow
+from workflows.client import connect
+from workflows.dispatcher import Dispatcher
+from workflows.gateway import Gateway
+from workflows.housekeeping import Housekeeping
+
+log = logging.getLogger(__name__)
+
+DRAIN_TIME = timedelta(seconds=20)
+
+
+def configured_callers() -> dict[str, Caller]:
+    return dict.fromkeys(map(str, EVIDENCE), Gateway())
+
+
+def temporal_worker(client: Client) -> Worker:
+    return Worker(
+        client,
+        task_queue=settings.TASK_QUEUE,
+        workflows=[CaseWorkflow],
+        activities=activities(configured_callers()),
+        # The sandbox would import the workflow's module again for every case. The module imports
+        # nothing but its messages, and saved histories are replayed in the tests.
+        workflow_runner=UnsandboxedWorkflowRunner(),
+        max_concurrent_activities=1000,  # each caller has its own limit
+        max_heartbeat_throttle_interval=timedelta(seconds=1.5),
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        graceful_shutdown_timeout=DRAIN_TIME,
+    )
+
+
+async def run_worker() -> None:
+    """Runs until it is cancelled, then lets the activities that are under way finish."""
+    housekeeping = Housekeeping()
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(housekeeping.run())
+        housekeeping.client = client = await _connect_when_up()
+        async with temporal_worker(client):
+            log.info("The worker is running")
+            await Dispatcher(client).run()
+
+
+async def _connect_when_up() -> Client:
+    while True:
+        try:
+            return await connect()
+        except RuntimeError as error:
+            log.warning("Waiting for Temporal: %s", error)
+            await asyncio.sleep(1)
