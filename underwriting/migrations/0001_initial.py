@@ -223,6 +223,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Divergence",
+            fields=[
+                ("case_id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("no_workflow", "Case with no workflow"),
+                            ("no_case", "Workflow with no case"),
+                            ("workflow_ended", "Workflow ended under an open case"),
+                            ("workflow_stuck", "Workflow that cannot proceed"),
+                            ("projection_behind", "Database behind the history"),
+                            ("history_behind", "Database effect missing from the history"),
+                            ("unanswered_command", "Unanswered command"),
+                            ("lost_decision", "Decision missing from the database"),
+                        ]
+                    ),
+                ),
+                ("detail", models.TextField()),
+                ("next_step", models.TextField()),
+                ("first_seen", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "db_table": "divergences",
+            },
+        ),
+        migrations.CreateModel(
             name="Installation",
             fields=[
                 ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
@@ -249,6 +276,25 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "agent_policy_versions",
+            },
+        ),
+        migrations.CreateModel(
+            name="Reconciliation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("started_at", models.DateTimeField(null=True)),
+                ("finished_at", models.DateTimeField(null=True)),
+                ("open_cases", models.PositiveIntegerField(default=0)),
+                ("repaired", models.PositiveIntegerField(default=0)),
+                ("claimed_until", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "db_table": "reconciliation",
             },
         ),
         migrations.CreateModel(

@@ -30,6 +30,7 @@ from underwriting.models.events import SYSTEM, Act, Event, Installation
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
 from underwriting.models.people import DECIDERS, Role, User
 from underwriting.models.policy import PolicyVersion
+from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation
 
 __all__ = [
     "CLOSED",
@@ -50,6 +51,8 @@ __all__ = [
     "Decision",
     "Delivery",
     "DenialReason",
+    "Divergence",
+    "DivergenceKind",
     "Event",
     "Ground",
     "Installation",
@@ -60,6 +63,7 @@ __all__ = [
     "Outcome",
     "Override",
     "PolicyVersion",
+    "Reconciliation",
     "Review",
     "Role",
     "Source",
