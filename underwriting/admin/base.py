@@ -1,0 +1,119 @@
+"""The compliance site, and the two kinds of page on it: audited, and read-only."""
+
+from enum import StrEnum
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.decorators import method_decorator
+
+from underwriting.audit.chain import log_installation_event
+from underwriting.models import Act, Role, User
+
+
+class Section(StrEnum):
+    """The headings of the index, in order."""
+
+    POLICY = "Lending policy"
+    RECORD = "The record"
+    REPORTS = "Reports"
+    NOTICES = "Notices"
+    SETUP = "People and settings"
+
+
+class ComplianceSite(admin.AdminSite):
+    site_header = site_title = "Underwriting compliance"
+    index_title = "Overview"
+    empty_value_display = "–"
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        user = request.user
+        return isinstance(user, User) and (
+            user.has_role(Role.COMPLIANCE) or (user.is_active and user.is_superuser)
+        )
+
+    @method_decorator(login_not_required)
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one sign-in page, so one place for lock-outs and single sign-on."""
+        if self.has_permission(request):
+            return redirect("admin:index")
+        if request.user.is_authenticated:
+            raise PermissionDenied("These pages are for compliance staff.")
+        return redirect_to_login(request.GET.get("next", reverse("admin:index")))
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Grouped by subject instead of by Django app, in the order of registration."""
+        apps = super().get_app_list(request)
+        entries = {entry["model"]: entry for app in apps for entry in app["models"]}
+        sections: dict[Section, list[Any]] = {section: [] for section in Section}
+        for model, page in self._registry.items():
+            if model in entries and isinstance(page, Page):
+                sections[page.section].append(entries[model] | {"summary": page.summary})
+        return [
+            {"name": section, "app_label": section.name.lower(), "models": pages}
+            for section, pages in sections.items()
+            if pages
+        ]
+
+
+site = ComplianceSite()
+site.disable_action("delete_selected")
+
+
+class Page(admin.ModelAdmin):  # type: ignore[type-arg]
+    """Access comes from the compliance role, never from Django's permissions."""
+
+    section = Section.SETUP
+    summary = ""  # one sentence for the index
+    show_facets = admin.ShowFacets.NEVER
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
+class ReadOnlyAdmin(Page):
+    """Nobody adds, changes or deletes here, superusers included."""
+
+    section = Section.RECORD
+    show_full_result_count = False
+
+
+class AuditedAdmin(Page):
+    """Compliance may add and edit, but not delete. Each change is an event."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.admin_site.has_permission(request)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        names = form.changed_data if change else list(form.cleaned_data)
+        if names:
+            log_installation_event(
+                Act.SETTING_CHANGED,
+                actor=request.user.get_username(),
+                reason=f"{'Changed' if change else 'Added'} {self.opts.verbose_name} {obj.pk}.",
+                data={
+                    "before": {name: str(form.initial.get(name, "")) for name in names if change},
+                    "after": {name: str(form.cleaned_data[name]) for name in names},
+                },
+            )
