@@ -92,6 +92,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "reviews.access.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
@@ -111,6 +112,8 @@ TEMPLATES = [
 ROOT_URLCONF = "underwriting.site.urls"
 ALLOWED_HOSTS: list[str] = env.list("UNDERWRITING_ALLOWED_HOSTS", default=[])
 AUTH_USER_MODEL = "underwriting.User"
+LOGIN_REDIRECT_URL = "queue"
+LOGOUT_REDIRECT_URL = "login"
 USE_I18N = False
 
 # Static files are served straight from the packages, so there is no collectstatic step.

@@ -1,0 +1,55 @@
+"""Who may see which page. Signing in is required everywhere, and each page names its roles."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
+
+from underwriting.models import DECIDERS, Role, User
+
+CASE_READERS = (*DECIDERS, Role.COMPLIANCE)
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class Request(HttpRequest):
+    """A request that has passed `role_required`."""
+
+    user: User
+    htmx: HtmxDetails
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(
+        self, request: HttpRequest, view_func: Callable[..., Any]
+    ) -> HttpResponseRedirect:
+        htmx = HtmxDetails(request)
+        # Come back to the page: its fragments and form targets are no place to land.
+        page = (htmx.current_url_abs_path or "/") if htmx else request.get_full_path()
+        redirect = redirect_to_login(page)
+        return HttpResponseClientRedirect(redirect.url) if htmx else redirect  # type: ignore[return-value]
+
+
+def role_required(*roles: Role) -> Callable[[View], View]:
+    """Lets in anyone with one of the roles, and keeps the answer out of every cache."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponse:
+            if not (request.user.is_authenticated and request.user.has_role(*roles)):
+                raise PermissionDenied
+            response: HttpResponse = view(request, *args, **kwargs)
+            add_never_cache_headers(response)
+            return response
+
+        guarded.roles = roles  # type: ignore[attr-defined]
+        return cast(View, guarded)
+
+    return decorate

@@ -1,0 +1,85 @@
+// What every page does: shortcuts, polling, announcements, and saying when a request failed.
+
+const $ = (selector) => document.querySelector(selector);
+
+// Shortcuts. A key follows, opens or focuses the element whose data-key names it.
+
+const shortcutsOn = $("#shortcuts-on");
+if (shortcutsOn) {
+  shortcutsOn.checked = localStorage.shortcuts !== "off";
+  shortcutsOn.onchange = () => (localStorage.shortcuts = shortcutsOn.checked ? "on" : "off");
+}
+
+function moveThroughRows(step) {
+  const links = [...document.querySelectorAll("[data-row]")];
+  links[Math.max(0, links.indexOf(document.activeElement) + step)]?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.target.matches("input, textarea, select")) {
+    if (event.key === "Escape") event.target.blur();
+    return;
+  }
+  const modified = event.ctrlKey || event.metaKey || event.altKey;
+  if (!shortcutsOn?.checked || modified || event.repeat || $("dialog[open]")) return;
+  const target = $(`[data-key="${CSS.escape(event.key)}"]`);
+  if (!target) return;
+  event.preventDefault();
+  target.matches("input, textarea") ? target.focus() : target.click();
+});
+
+document.addEventListener("keydown", (event) => {
+  const step = { j: 1, k: -1 }[event.key];
+  if (step && shortcutsOn?.checked && !event.target.matches("input, textarea, select")) {
+    moveThroughRows(step);
+  }
+});
+
+document.addEventListener("click", (event) => {
+  const opener = event.target.closest("[data-opens]");
+  if (opener) document.getElementById(opener.dataset.opens).showModal();
+});
+
+// Polling. An element with data-poll="<milliseconds>" and hx-trigger="poll" is asked to refresh,
+// but never in a hidden tab. X-Poll tells the server that no person was behind the request.
+
+const lastPolled = new WeakMap();
+setInterval(() => {
+  if (document.hidden) return;
+  for (const element of document.querySelectorAll("[data-poll]:not(.htmx-request)")) {
+    if (!lastPolled.has(element)) lastPolled.set(element, Date.now());
+    if (Date.now() - lastPolled.get(element) >= Number(element.dataset.poll)) {
+      lastPolled.set(element, Date.now());
+      htmx.trigger(element, "poll");
+    }
+  }
+}, 100);
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.triggeringEvent?.type === "poll") detail.headers["X-Poll"] = "1";
+});
+
+// New content: data-announce is read out, and data-focus takes the focus.
+
+htmx.onLoad((content) => {
+  const within = (selector) => (content.matches(selector) ? content : content.querySelector(selector));
+  const news = within("[data-announce]");
+  if (news) $("#live").textContent = news.dataset.announce || news.textContent;
+  within("[data-focus]")?.focus();
+});
+
+// Failures. htmx swaps none of these in, so what was typed stays where it is.
+
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
+  const trouble = $("#trouble");
+  trouble.hidden = xhr.status > 0 && (xhr.status < 400 || [409, 422].includes(xhr.status));
+  trouble.textContent =
+    xhr.status === 403
+      ? "That was refused: your role does not allow it, or you signed in again elsewhere. " +
+        "Reload the page; what you typed is kept."
+      : "The server is not answering properly, so this page may be out of date. " +
+        "What you typed is kept.";
+});
+
+// Drafts are applicants' details, so they leave with the person who typed them.
+$("[data-sign-out]")?.addEventListener("submit", () => sessionStorage.clear());

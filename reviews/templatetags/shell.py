@@ -1,0 +1,56 @@
+"""What every page is made of."""
+
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from django import template
+from django.forms import BoundField
+from django.template import RequestContext
+
+from reviews.access import CASE_READERS
+from underwriting.lending import money
+from underwriting.models import DECIDERS, Role
+
+register = template.Library()
+
+
+class Place(NamedTuple):
+    label: str
+    path: str
+    roles: tuple[Role, ...]
+
+
+PLACES = (
+    Place("Queue", "/", CASE_READERS),
+    Place("New application", "/cases/new/", DECIDERS),
+    Place("Upload", "/cases/upload/", DECIDERS),
+    Place("Operations", "/operations/", (Role.ENGINEER, Role.SUPERVISOR)),
+    Place("Compliance", "/admin/", (Role.COMPLIANCE,)),
+)
+
+
+@register.simple_tag(takes_context=True)
+def places(context: RequestContext) -> list[Place]:
+    user = context["user"]
+    return [place for place in PLACES if user.has_role(*place.roles)]
+
+
+@register.inclusion_tag("reviews/field.html")
+def field(bound: BoundField, size: str = "") -> dict[str, Any]:
+    """A form field with its label, help and errors. `size` is a class, such as "wide"."""
+    return {"field": bound, "size": size}
+
+
+@register.filter
+def dollars(amount: Decimal | str | None) -> str:
+    return "—" if amount in (None, "") else money.dollars(Decimal(amount))
+
+
+@register.filter
+def percent(ratio: Decimal | None) -> str:
+    return "—" if ratio is None else money.percent(ratio)
+
+
+@register.filter
+def words(code: str) -> str:
+    return code.replace("_", " ").capitalize()
