@@ -4,4 +4,5 @@ from underwriting.admin.base import site
 
 urlpatterns = [
     path("admin/", site.urls),
+    path("", include("reviews.urls")),
 ]
