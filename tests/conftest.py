@@ -6,6 +6,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import hypothesis
 import pytest
 from django.conf import settings
 
@@ -20,6 +21,10 @@ pytest_plugins = [
     "tests.support.gateway",
     "tests.support.worker",
 ]
+
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_configure():

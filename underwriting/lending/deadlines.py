@@ -13,10 +13,6 @@ MINIMUM_RETENTION_MONTHS = 25
 LONGEST_WAIT_DAYS = COUNTEROFFER_DAYS - NOTICE_DAYS
 
 
-def business_day(moment: datetime, zone: tzinfo) -> date:
-    return moment.astimezone(zone).date()
-
-
 def end_of_day(day: date, zone: tzinfo) -> datetime:
     return datetime.combine(day + timedelta(days=1), time.min, zone)
 

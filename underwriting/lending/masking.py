@@ -10,7 +10,7 @@ ADDRESS_MASK = "[address]"
 
 _LETTERS = re.compile(r"[^\W\d_]{2,}")
 _WORDS = re.compile(r"[^\W_]+")
-_MASKS_IN_A_ROW = re.compile(r"\[*\[applicant\]\]*(?:[ '-]\[applicant\])*")
+_MASKS_IN_A_ROW = re.compile(r"\[*\[applicant\]\]*(?:[ -](?:\w['’])?\[applicant\])*")
 
 # Scripts that put no spaces between words, so a name may stand in the middle of a run of letters.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")

@@ -1,0 +1,71 @@
+from decimal import Decimal
+
+import pytest
+
+from tests.support.cases import assessed, do
+from underwriting.casefile import open_case
+from underwriting.samples import CLEAN, DECLINE
+
+
+@pytest.mark.parametrize(
+    ("application", "changes", "why"),
+    [
+        (CLEAN, {"amount": Decimal("50000.01")}, "above their limit of $50,000"),
+        (DECLINE, {}, "against a recommendation to decline"),
+        (CLEAN, {"credit_score": None}, "evidence is missing (credit score)"),
+    ],
+)
+def test_a_first_signature_of_two_is_only_a_proposal(
+    policy, underwriter, supervisor, application, changes, why
+):
+    case = assessed(application, **changes)
+    proposal = do(case, underwriter, "approve")
+    assert (proposal.status, proposal.ground) == ("accepted", "proposed")
+    assert why in proposal.reason
+    assert (case.status, case.decisions.count()) == ("awaiting_review", 0)
+
+    assert do(case, underwriter, "countersign", proposal_id=proposal.id).ground == "no_authority"
+    do(case, supervisor, "countersign", proposal_id=proposal.id)
+    decision = case.decisions.get()
+    assert (decision.decided_by, decision.countersigned_by) == ("underwriter", "supervisor")
+    assert decision.override == ("low_side" if application is DECLINE else "")
+    assert case.outcome == "approved"
+
+
+def test_the_second_signer_needs_the_limit(policy, underwriter, underwriter2):
+    case = assessed(amount=Decimal(60_000))
+    proposal = do(case, underwriter, "approve")
+    assert do(case, underwriter2, "countersign", proposal_id=proposal.id).ground == "no_authority"
+
+
+def test_nobody_approves_alone_on_figures_that_they_corrected(policy, underwriter):
+    case = assessed(credit_score=650)
+    do(case, underwriter, "request_more_info", adjustments={"corrections": {"credit_score": 750}})
+    assert case.recommendation == "approve"
+    assert "figures that they corrected" in do(case, underwriter, "approve").reason
+    assert case.outcome == ""
+
+
+@pytest.mark.parametrize("change", ["request_more_info", "verify_identity"])
+def test_a_change_to_the_case_voids_the_proposal(policy, underwriter, supervisor, change):
+    case = assessed(DECLINE)
+    proposal = do(case, underwriter, "approve")
+    do(case, underwriter, change)
+    assert do(case, supervisor, "countersign", proposal_id=proposal.id).ground == "stale"
+    assert case.events.filter(kind="proposal_voided").count() == 1
+
+
+def test_a_returned_proposal_goes_back_to_its_owner(policy, underwriter, supervisor):
+    case = assessed(DECLINE)
+    do(case, supervisor, "return_proposal", proposal_id=do(case, underwriter, "approve").id)
+    assert (case.status, case.owner, case.proposal) == ("awaiting_review", "underwriter", None)
+
+
+def test_a_fraud_alert_bars_approval_until_identity_is_verified(policy, underwriter):
+    case = assessed()
+    with open_case(case.id) as file:
+        file.case.fraud_alert = True
+    assert "fraud alert" in do(case, underwriter, "approve").reason
+    do(case, underwriter, "verify_identity")
+    do(case, underwriter, "approve")
+    assert case.outcome == "approved"
