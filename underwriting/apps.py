@@ -10,7 +10,10 @@ class UnderwritingConfig(AppConfig):
     name = "underwriting"
 
     def ready(self) -> None:
+        from underwriting.notices.wording import add_standard_wording
+
         post_migrate.connect(self.add_standard_reasons, sender=self)
+        post_migrate.connect(add_standard_wording, sender=self)
 
     def add_standard_reasons(self, **_: Any) -> None:
         """The rules propose these by code, so compliance may reword or retire but not lose them."""

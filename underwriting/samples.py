@@ -11,7 +11,7 @@ from django.utils import timezone
 from underwriting.intake.store import Intake
 from underwriting.lending.application import Application, Employment, Verification
 from underwriting.lending.policy import Policy
-from underwriting.models import SYSTEM, PolicyVersion, Source
+from underwriting.models import SYSTEM, CreditBureau, Lender, PolicyVersion, Source
 from underwriting.policy.versions import parse_policy, publish
 
 GIVEN_NAMES = (
@@ -107,6 +107,21 @@ def starter_policy() -> Policy:
 
 def load_starter_policy() -> PolicyVersion:
     return publish(starter_policy(), source="Starter policy", author=SYSTEM, published_by=SYSTEM)
+
+
+def load_sample_lender() -> None:
+    Lender.objects.create(
+        name="Example Lending Company (fictional)",
+        address="100 Example Street\nAnytown, IL 00000",
+        phone="(800) 555-0100",
+        agency_name="Example Supervisory Agency (fictional)",
+        agency_address="1 Example Plaza\nWashington, DC 00000",
+    )
+    CreditBureau.objects.create(
+        name="Example Credit Bureau (fictional)",
+        address="PO Box 0000\nAnytown, TX 00000",
+        phone="(800) 555-0199",
+    )
 
 
 def load_sample_cases() -> None:

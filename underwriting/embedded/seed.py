@@ -9,7 +9,7 @@ from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
 from underwriting.embedded.staff import STAFF
 from underwriting.models.people import Role, User
-from underwriting.samples import load_sample_cases, load_starter_policy
+from underwriting.samples import load_sample_cases, load_sample_lender, load_starter_policy
 
 
 @transaction.atomic
@@ -19,6 +19,7 @@ def seed(state: State, *, samples: bool) -> None:
     if not existing:
         _add_staff(state.passwords)
         load_starter_policy()
+        load_sample_lender()
         if samples:
             load_sample_cases()
     elif not state.has_run:

@@ -208,6 +208,34 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="CreditBureau",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200, unique=True)),
+                ("address", models.TextField(max_length=300)),
+                (
+                    "phone",
+                    models.CharField(
+                        help_text="Toll-free, for a nationwide bureau.", max_length=40
+                    ),
+                ),
+                ("active", models.BooleanField(default=True)),
+                ("last_used_at", models.DateTimeField(editable=False, null=True)),
+            ],
+            options={
+                "db_table": "credit_bureaus",
+                "ordering": [
+                    models.OrderBy(models.F("last_used_at"), descending=True, nulls_last=True),
+                    "name",
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="DenialReason",
             fields=[
                 ("code", models.SlugField(primary_key=True, serialize=False)),
@@ -259,6 +287,31 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "installation",
+            },
+        ),
+        migrations.CreateModel(
+            name="NoticeWording",
+            fields=[
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("approval", "Approval"),
+                            ("adverse_action", "Adverse action"),
+                            ("counteroffer", "Counteroffer"),
+                            ("incompleteness", "Incomplete application"),
+                        ],
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("opening", models.TextField(max_length=2000)),
+                ("closing", models.TextField(blank=True, max_length=2000)),
+            ],
+            options={
+                "verbose_name_plural": "notice wording",
+                "db_table": "notice_wording",
+                "ordering": ["kind"],
             },
         ),
         migrations.CreateModel(
@@ -579,6 +632,40 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Lender",
+            fields=[
+                (
+                    "id",
+                    models.PositiveSmallIntegerField(
+                        default=1, editable=False, primary_key=True, serialize=False
+                    ),
+                ),
+                ("name", models.CharField(help_text="The creditor's legal name.", max_length=100)),
+                ("address", models.TextField(help_text="Up to four lines.", max_length=200)),
+                ("phone", models.CharField(max_length=40)),
+                (
+                    "agency_name",
+                    models.CharField(
+                        help_text="The federal agency that Appendix A of Regulation B names for this lender.",
+                        max_length=200,
+                        verbose_name="supervising agency",
+                    ),
+                ),
+                (
+                    "agency_address",
+                    models.TextField(max_length=300, verbose_name="agency's address"),
+                ),
+            ],
+            options={
+                "verbose_name": "lender's details",
+                "verbose_name_plural": "lender's details",
+                "db_table": "lender",
+                "constraints": [
+                    models.CheckConstraint(condition=models.Q(("id", 1)), name="one_lender")
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Message",
             fields=[
                 ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
@@ -672,6 +759,90 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "agent_reviews",
+            },
+        ),
+        migrations.CreateModel(
+            name="NoticeFacts",
+            fields=[
+                ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
+                ("position", models.PositiveIntegerField()),
+                ("facts", models.JSONField()),
+                ("entered_by", models.TextField()),
+                ("entered_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notice_facts",
+                        to="underwriting.case",
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="underwriting.review",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "notice_facts",
+            },
+        ),
+        migrations.CreateModel(
+            name="Notice",
+            fields=[
+                ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "kind",
+                    models.TextField(
+                        choices=[
+                            ("approval", "Approval"),
+                            ("adverse_action", "Adverse action"),
+                            ("counteroffer", "Counteroffer"),
+                            ("incompleteness", "Incomplete application"),
+                        ]
+                    ),
+                ),
+                ("letter", models.JSONField()),
+                ("pdf", models.BinaryField()),
+                ("issued_by", models.TextField()),
+                ("issued_at", models.DateTimeField()),
+                ("due_on", models.DateField(null=True)),
+                ("sent_on", models.DateField(null=True)),
+                (
+                    "sent_method",
+                    models.TextField(
+                        choices=[
+                            ("mail", "Mail"),
+                            ("hand", "Hand delivery"),
+                            ("electronic", "Electronic delivery, with consent"),
+                        ],
+                        default="",
+                    ),
+                ),
+                ("sent_by", models.TextField(default="")),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notices",
+                        to="underwriting.case",
+                    ),
+                ),
+                (
+                    "review",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="underwriting.review",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "notices",
             },
         ),
         migrations.CreateModel(
@@ -1095,6 +1266,29 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("amount__gt", 0), ("stated_annual_income__gte", 0)),
                 name="case_amounts",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="notice",
+            index=models.Index(
+                condition=models.Q(("sent_on__isnull", False)),
+                fields=["sent_on"],
+                name="notices_by_day_sent",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="notice",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("sent_by", ""), ("sent_method", ""), ("sent_on__isnull", True)),
+                    models.Q(
+                        ("sent_method__in", ["mail", "hand", "electronic"]),
+                        ("sent_on__isnull", False),
+                        models.Q(("sent_by", ""), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="notice_is_sent_somehow_by_someone",
             ),
         ),
         migrations.AddIndex(

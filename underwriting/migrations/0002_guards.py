@@ -34,6 +34,7 @@ APPEND_ONLY = [
     "agent_review_decisions",
     "agent_reviews",
     "agent_tool_calls",
+    "notice_facts",
     "tombstones",
     "typed_commands",
 ]
@@ -57,6 +58,14 @@ REFUSED_UPDATES = {
     """,
     "applicants": "(OLD.name, OLD.lender_id) <> (NEW.name, NEW.lender_id)",
     "installation": "NEW.event_count < OLD.event_count",
+    "notices": """
+        OLD.sent_on IS NOT NULL
+        OR (OLD.id, OLD.case_id, OLD.number, OLD.review_id, OLD.kind, OLD.letter, OLD.pdf,
+            OLD.issued_by, OLD.issued_at, OLD.due_on)
+        IS DISTINCT FROM
+           (NEW.id, NEW.case_id, NEW.number, NEW.review_id, NEW.kind, NEW.letter, NEW.pdf,
+            NEW.issued_by, NEW.issued_at, NEW.due_on)
+    """,
 }
 
 TRIGGERS = [

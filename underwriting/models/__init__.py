@@ -28,6 +28,14 @@ from underwriting.models.commands import (
 from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
 from underwriting.models.events import SYSTEM, Act, Event, Installation
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
+from underwriting.models.notices import (
+    CreditBureau,
+    Lender,
+    Notice,
+    NoticeFacts,
+    NoticeWording,
+    SendingMethod,
+)
 from underwriting.models.people import DECIDERS, Role, User
 from underwriting.models.policy import PolicyVersion
 from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation
@@ -48,6 +56,7 @@ __all__ = [
     "Case",
     "Chain",
     "Command",
+    "CreditBureau",
     "Decision",
     "Delivery",
     "DenialReason",
@@ -57,15 +66,20 @@ __all__ = [
     "Ground",
     "Installation",
     "Lane",
+    "Lender",
     "MemoSource",
     "Message",
+    "Notice",
+    "NoticeFacts",
     "NoticeKind",
+    "NoticeWording",
     "Outcome",
     "Override",
     "PolicyVersion",
     "Reconciliation",
     "Review",
     "Role",
+    "SendingMethod",
     "Source",
     "Speaker",
     "Status",

@@ -1,0 +1,132 @@
+"""Notices to applicants, and what they are made from. All kept outside `agent_ops`."""
+
+from datetime import date
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from underwriting.models.agent import Review
+from underwriting.models.base import Record
+from underwriting.models.case import Case, NoticeKind
+
+
+class Lender(models.Model):
+    """One row: who sends the notices."""
+
+    ID = 1
+
+    id = models.PositiveSmallIntegerField(primary_key=True, default=ID, editable=False)
+    name = models.CharField(max_length=100, help_text="The creditor's legal name.")
+    address = models.TextField(max_length=200, help_text="Up to four lines.")
+    phone = models.CharField(max_length=40)
+    agency_name = models.CharField(
+        "supervising agency",
+        max_length=200,
+        help_text="The federal agency that Appendix A of Regulation B names for this lender.",
+    )
+    agency_address = models.TextField("agency's address", max_length=300)
+
+    class Meta:
+        db_table = "lender"
+        verbose_name = verbose_name_plural = "lender's details"
+        constraints = [models.CheckConstraint(condition=Q(id=1), name="one_lender")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class CreditBureau(models.Model):
+    """Offered when a case's figures came without the name of their bureau."""
+
+    name = models.CharField(max_length=200, unique=True)
+    address = models.TextField(max_length=300)
+    phone = models.CharField(max_length=40, help_text="Toll-free, for a nationwide bureau.")
+    active = models.BooleanField(default=True)
+    last_used_at = models.DateTimeField(null=True, editable=False)
+
+    class Meta:
+        db_table = "credit_bureaus"
+        ordering = [F("last_used_at").desc(nulls_last=True), "name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class NoticeWording(models.Model):
+    """The lender's own words, around the parts that the law requires."""
+
+    kind = models.TextField(primary_key=True, choices=NoticeKind)
+    opening = models.TextField(max_length=2000)
+    closing = models.TextField(max_length=2000, blank=True)
+
+    class Meta:
+        db_table = "notice_wording"
+        ordering = ["kind"]
+        verbose_name_plural = "notice wording"
+
+    def __str__(self) -> str:
+        return self.get_kind_display()
+
+
+class NoticeFacts(Record):
+    """What a person entered because the record lacked it. A case's latest row holds it all."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="notice_facts")
+    review = models.ForeignKey(Review, models.PROTECT, related_name="+")
+    position = models.PositiveIntegerField()  # the number of the event that recorded it
+    facts = models.JSONField()
+    entered_by = models.TextField()
+    entered_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "notice_facts"
+
+
+class SendingMethod(models.TextChoices):
+    MAIL = "mail"
+    HAND = "hand", "Hand delivery"
+    ELECTRONIC = "electronic", "Electronic delivery, with consent"
+
+
+class Notice(Record):
+    """A letter exactly as issued. The database allows one change: marking it sent."""
+
+    case = models.ForeignKey(Case, models.PROTECT, related_name="notices")
+    number = models.PositiveIntegerField()  # within the case
+    review = models.ForeignKey(Review, models.PROTECT, related_name="+")
+    kind = models.TextField(choices=NoticeKind)
+    letter = models.JSONField()
+    pdf = models.BinaryField()
+    issued_by = models.TextField()
+    issued_at = models.DateTimeField()
+    due_on = models.DateField(null=True)
+
+    sent_on = models.DateField(null=True)
+    sent_method = models.TextField(choices=SendingMethod, default="")
+    sent_by = models.TextField(default="")
+
+    changing_fields = ("sent_on", "sent_method", "sent_by")
+
+    class Meta:
+        db_table = "notices"
+        constraints = [
+            models.CheckConstraint(
+                condition=Q(sent_on__isnull=True, sent_method="", sent_by="")
+                | Q(sent_on__isnull=False, sent_method__in=SendingMethod.values) & ~Q(sent_by=""),
+                name="notice_is_sent_somehow_by_someone",
+            )
+        ]
+        indexes = [
+            models.Index(
+                fields=["sent_on"], condition=Q(sent_on__isnull=False), name="notices_by_day_sent"
+            )
+        ]
+
+    @property
+    def issued_on(self) -> date:
+        return timezone.localdate(self.issued_at)
+
+    @property
+    def was_late(self) -> bool:
+        return bool(self.sent_on and self.due_on and self.sent_on > self.due_on)

@@ -1,0 +1,1 @@
+"""Letters to applicants, built from stored facts and kept exactly as issued."""

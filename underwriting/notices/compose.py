@@ -1,0 +1,225 @@
+"""The parts of each notice that come from the record and the law. Wording cannot remove them."""
+
+from collections.abc import Callable, Iterator
+
+from django.utils import timezone
+
+from underwriting.assessment import applied_terms
+from underwriting.lending.money import dollars
+from underwriting.models import Action, Decision, NoticeKind, NoticeWording
+from underwriting.notices.credit import CreditUse
+from underwriting.notices.draft import Draft
+from underwriting.notices.envelope import address_lines
+from underwriting.notices.facts import Creditor, Entered
+from underwriting.notices.letter import Letter, Section, long_date
+from underwriting.notices.typeface import cannot_print
+from underwriting.notices.wording import fill
+
+
+class Blocked(Exception):
+    """The notice cannot be made as things stand. The decision is unaffected."""
+
+
+def compose(draft: Draft) -> Letter:
+    """Raises Blocked."""
+    if draft.overtaken:
+        raise Blocked(draft.overtaken)
+    if draft.missing:
+        raise Blocked(f"The notice needs {'; '.join(draft.missing)}.")
+    if draft.address_problem:
+        raise Blocked(f"Correct the applicant's address. {draft.address_problem}")
+    case, lender = draft.case, draft.lender
+    assert lender, "nothing is missing"
+    title, required_parts = KINDS[draft.kind]
+    wording = NoticeWording.objects.get(kind=draft.kind)
+    values = {
+        "applicant_name": draft.addressee,
+        "reference": case.reference,
+        "amount": dollars(case.amount),
+        "purpose": case.purpose.replace("_", " "),
+        "received_on": long_date(case.received_on),
+        "lender_name": lender.name,
+        "lender_phone": lender.phone,
+    }
+    letter = Letter(
+        title=title,
+        dated=timezone.localdate(),
+        reference=case.reference,
+        sender=(lender.name, *address_lines(lender.address), lender.phone),
+        recipient=draft.recipient,
+        sections=(
+            Section(paragraphs=fill(wording.opening, values)),
+            *required_parts(draft, lender),
+            Section(paragraphs=fill(wording.closing, values)),
+        ),
+    )
+    if unprintable := cannot_print(*letter.texts()):
+        raise Blocked(unprintable)
+    return letter
+
+
+def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
+    accepted = draft.decision.action == Action.COUNTEROFFER
+    said = "You accepted our offer, and your loan is" if accepted else "Your application is"
+    yield Section(
+        heading="Our decision",
+        paragraphs=(f"{said} approved on these terms:",),
+        figures=_terms(draft.decision),
+    )
+    yield Section(paragraphs=(NOT_THE_AGREEMENT,))
+
+
+def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
+    asked = applied_terms(draft.case, draft.decision.review.policy_version.policy)
+    yield Section(
+        heading="Our offer",
+        paragraphs=(f"We cannot lend you {asked}, but we can offer you this loan instead:",),
+        figures=_terms(draft.decision),
+    )
+    yield Section(
+        heading="How to answer",
+        paragraphs=(
+            f"To accept, tell us by {_last_day(draft)}. {_reach_us(lender)}",
+            "You do not have to accept. If you refuse, or we do not hear from you by that date, "
+            "the offer ends and we will write to you with our reasons for declining your "
+            "original request.",
+            NOT_THE_AGREEMENT,
+        ),
+    )
+
+
+def _incompleteness(draft: Draft, lender: Creditor) -> Iterator[Section]:
+    yield Section(
+        heading="What we need",
+        list_title="Your application is incomplete. Before we can decide on it, we need:",
+        items=draft.entered.items or draft.items_as_typed,
+    )
+    yield Section(
+        heading="When we need it",
+        paragraphs=(
+            f"Please get this to us by {_last_day(draft)}. If we do not have it by then, we will "
+            "give your application no further consideration.",
+            _reach_us(lender),
+        ),
+    )
+
+
+def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
+    several = len(draft.reasons) > 1
+    yield Section(
+        heading="Our decision",
+        paragraphs=(ACTION_TAKEN[draft.decision.action],),
+        list_title="Our principal reasons are:" if several else "Our principal reason is:",
+        items=draft.reasons,
+    )
+    if draft.credit:
+        yield from _credit_disclosure(draft.credit, draft.entered)
+    yield Section(
+        heading="Your right to equal treatment",
+        paragraphs=(
+            "Under the federal Equal Credit Opportunity Act, a creditor may not discriminate "
+            "against a credit applicant on the basis of race, color, religion, national origin, "
+            "sex, marital status or age (provided that the applicant has the capacity to enter "
+            "into a binding contract); because all or part of the applicant's income comes from "
+            "any public assistance program; or because the applicant has, in good faith, "
+            "exercised any right under the Consumer Credit Protection Act.",
+            f"The federal agency that administers compliance with this law for {lender.name} is:",
+        ),
+        figures=(("Agency", lender.agency_name), ("Address", _one_line(lender.agency_address))),
+    )
+
+
+def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]:
+    # A corrected score may be another bureau's than the report's; then both were used.
+    bureaus = list(dict.fromkeys(bureau for bureau in (credit.bureau, entered.bureau) if bureau))
+    each = "each" if len(bureaus) > 1 else "the"
+    yield Section(
+        heading="Your credit report",
+        paragraphs=(
+            f"Our decision was based in whole or in part on information from {each} consumer "
+            "reporting agency named below. The agency did not make the decision and cannot tell "
+            "you why we made it.",
+            "Under the Fair Credit Reporting Act, you have the right to a free copy of your "
+            "report if you ask the agency for it within 60 days of receiving this notice. You "
+            "also have the right to dispute with the agency the accuracy or completeness of "
+            "anything in the report.",
+        ),
+        figures=tuple(
+            figure
+            for bureau in bureaus
+            for figure in (
+                ("Reporting agency", bureau.name),
+                ("Address", _one_line(bureau.address)),
+                ("Phone", bureau.phone),
+            )
+        ),
+    )
+    if credit.score is None:
+        return
+    basis = credit.score_basis or entered.score_basis
+    assert basis, "nothing is missing"
+    yield Section(
+        heading="Your credit score",
+        paragraphs=(
+            "We also used your credit score, a number worked out from your credit report. It can "
+            "change as the information in that report changes.",
+        ),
+        figures=(
+            ("Your score", str(credit.score)),
+            ("Possible scores", f"{basis.lowest} to {basis.highest}"),
+            ("Date of the score", long_date(basis.dated)),
+            ("Provided by", bureaus[-1].name),
+        ),
+        list_title="The key factors that adversely affected your score, most important first:",
+        items=credit.key_factors or entered.key_factors or (),
+    )
+
+
+def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
+    terms, payment = decision.terms, decision.monthly_payment
+    assert terms, "a decision to lend has terms"
+    assert payment is not None
+    return (
+        ("Loan amount", dollars(terms.amount)),
+        ("Term", f"{terms.term_months} months"),
+        ("Interest rate", f"{terms.annual_rate.normalize():f}% a year"),
+        ("Monthly payment", dollars(payment)),
+    )
+
+
+def _last_day(draft: Draft) -> str:
+    assert draft.decision.respond_by, "a required argument"
+    return long_date(draft.decision.respond_by)
+
+
+def _reach_us(lender: Creditor) -> str:
+    return f"You can call {lender.phone} or write to {lender.name}, {_one_line(lender.address)}."
+
+
+def _one_line(address: str) -> str:
+    return ", ".join(address_lines(address))
+
+
+NOT_THE_AGREEMENT = (
+    "This letter is not a loan agreement. You will receive the agreement and your Truth in Lending "
+    "disclosures, which state the annual percentage rate, before you sign."
+)
+
+ACTION_TAKEN: dict[str, str] = {
+    Action.DENY: "We are sorry to tell you that we have denied your application for credit.",
+    Action.COUNTEROFFER: (
+        "We have denied your application for credit on the terms that you asked for. We were "
+        "willing to lend on other terms, but that offer was not accepted and has ended."
+    ),
+    Action.ASK_APPLICANT: (
+        "We have denied your application for credit because we did not have everything that we "
+        "needed to decide on it."
+    ),
+}
+
+KINDS: dict[NoticeKind, tuple[str, Callable[[Draft, Creditor], Iterator[Section]]]] = {
+    NoticeKind.APPROVAL: ("Notice of approval", _approval),
+    NoticeKind.ADVERSE_ACTION: ("Notice of adverse action", _adverse_action),
+    NoticeKind.COUNTEROFFER: ("Notice of counteroffer", _counteroffer),
+    NoticeKind.INCOMPLETENESS: ("Notice of incomplete application", _incompleteness),
+}

@@ -1,0 +1,75 @@
+"""What a credit report and score contributed to a decision, for the FCRA's disclosure."""
+
+from dataclasses import dataclass
+from typing import Self
+
+from django.utils import timezone
+
+from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport
+from underwriting.lending.facts import MARKS
+from underwriting.models import Decision, Tool, ToolCall
+from underwriting.notices.facts import Fact, ScoreBasis, factors_to_disclose
+from underwriting.notices.typeface import cannot_print
+
+# Figures and reasons that can only have come from a credit report. Monthly debt is not among
+# them: applicants state it too.
+REPORT_FIGURES = ("credit_score", "open_trade_lines", *MARKS)
+REPORT_REASONS = {
+    *("no_credit_file", "limited_credit", "credit_file_frozen", "delinquency", "collections"),
+    *("bankruptcy", "high_balances", "recent_inquiries"),
+}
+
+
+@dataclass(frozen=True)
+class CreditUse:
+    """As far as the record knows it."""
+
+    score: int | None  # the one that was weighed
+    corrected: bool = False
+    bureau: Bureau | None = None
+    score_basis: ScoreBasis | None = None
+    key_factors: tuple[str, ...] = ()
+
+    @classmethod
+    def in_decision(cls, decision: Decision) -> Self | None:
+        """None when no credit report played any part."""
+        review = decision.review
+        facts = review.policy_check.facts
+        call = ToolCall.objects.filter(pk=review.evidence.get(Tool.CREDIT)).first()
+        report = CreditReport.model_validate(call.result) if call else None
+        score = facts.credit_score
+        corrected = score != (report.score if report else None)
+        if report is None or report.source == SUPPLIED:
+            # A supplied report is dated by intake and ranged by default, not by its bureau.
+            used = (
+                any(getattr(facts, name) is not None for name in REPORT_FIGURES)
+                or (report and report.credit_score is not None)
+                or any(reason["code"] in REPORT_REASONS for reason in decision.reasons)
+            )
+            return cls(score, corrected) if used else None
+        bureau = report.bureau
+        if bureau and not _usable(bureau.name, bureau.address, bureau.phone):
+            bureau = None
+        if corrected:  # the report's date and factors explain another number
+            return cls(score, corrected, bureau)
+        basis = ScoreBasis(
+            dated=timezone.localdate(report.as_of),
+            lowest=report.score_min,
+            highest=report.score_max,
+        )
+        factors = factors_to_disclose(report.key_factors)
+        return cls(score, corrected, bureau, basis, factors if _usable(*factors) else ())
+
+    @property
+    def lacks(self) -> list[Fact]:
+        scored = self.score is not None
+        lacking = {
+            Fact.BUREAU: self.corrected or not self.bureau,
+            Fact.SCORE_BASIS: scored and not self.score_basis,
+            Fact.KEY_FACTORS: scored and not self.key_factors,
+        }
+        return [fact for fact, lacked in lacking.items() if lacked]
+
+
+def _usable(*texts: str) -> bool:
+    return all(text.strip() for text in texts) and not cannot_print(*texts)

@@ -1,0 +1,133 @@
+"""The notice that a case owes: the facts in hand, and what stands in the way of issuing it."""
+
+from functools import cached_property
+
+from django.utils import timezone
+
+from underwriting.lending.reasons import INCOMPLETE
+from underwriting.models import (
+    Action,
+    Applicant,
+    Case,
+    Decision,
+    DenialReason,
+    Lender,
+    Notice,
+    NoticeKind,
+    Status,
+)
+from underwriting.notices import envelope
+from underwriting.notices.credit import CreditUse
+from underwriting.notices.facts import Creditor, Entered, Fact
+from underwriting.notices.letter import long_date
+from underwriting.notices.typeface import cannot_print, tidy
+
+AWAIT_AN_ANSWER = (NoticeKind.COUNTEROFFER, NoticeKind.INCOMPLETENESS)
+
+
+def owed_key(case: Case) -> str:
+    """Names what is owed, so that a form drawn for one notice cannot issue the next."""
+    return f"{case.review_id}:{case.notice_owed}"
+
+
+def awaiting_dispatch(case: Case) -> Notice | None:
+    """The one issued notice that may still be marked sent."""
+    owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed)
+    return owed.defer("pdf").order_by("number").last()
+
+
+class Draft:
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.kind = NoticeKind(case.notice_owed)
+        self.applicant = Applicant.objects.get(case_id=case.id)
+
+    @cached_property
+    def decision(self) -> Decision:
+        decisions = Decision.objects.select_related("review__policy_call")
+        return decisions.get(review_id=self.case.review_id)
+
+    @cached_property
+    def entered(self) -> Entered:
+        latest = self.case.notice_facts.order_by("position").last()
+        if latest is None:
+            return Entered()
+        entered = Entered.model_validate(latest.facts)
+        return entered if latest.review_id == self.case.review_id else entered.for_a_later_review()
+
+    @cached_property
+    def credit(self) -> CreditUse | None:
+        adverse = self.kind == NoticeKind.ADVERSE_ACTION
+        return CreditUse.in_decision(self.decision) if adverse else None
+
+    @cached_property
+    def _lender_on_record(self) -> Creditor | None:
+        found = Lender.objects.values(*Creditor.model_fields).first()
+        return Creditor.model_validate(found) if found else None
+
+    @property
+    def lender(self) -> Creditor | None:
+        return self._lender_on_record or self.entered.lender
+
+    @property
+    def addressee(self) -> str:
+        return tidy(self.entered.addressee or self.applicant.name)
+
+    @property
+    def recipient(self) -> tuple[str, ...]:
+        return (self.addressee, *envelope.address_lines(self.applicant.address))
+
+    @cached_property
+    def items_as_typed(self) -> tuple[str, ...]:
+        if self.kind != NoticeKind.INCOMPLETENESS:
+            return ()
+        return tuple(self.decision.command.typed.arguments["items"])
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        if self.decision.action == Action.ASK_APPLICANT:
+            return (DenialReason.objects.get(code=INCOMPLETE).text,)
+        return tuple(reason["text"] for reason in self.decision.reasons)
+
+    @cached_property
+    def to_enter(self) -> list[Fact]:
+        """What the record lacks, whether or not someone has entered it since."""
+        name = self.applicant.name
+        lacking = {
+            Fact.ADDRESSEE: cannot_print(name) or not envelope.fits(name, within=2),
+            Fact.LENDER: not self._lender_on_record,
+            Fact.ITEMS: cannot_print(*self.items_as_typed),
+        }
+        credit = self.credit.lacks if self.credit else []
+        return [*(fact for fact, lacked in lacking.items() if lacked), *credit]
+
+    @property
+    def missing(self) -> list[Fact]:
+        lacking = [fact for fact in self.to_enter if not getattr(self.entered, fact.name.lower())]
+        return lacking if self.applicant.address else [Fact.ADDRESS, *lacking]
+
+    @property
+    def address_problem(self) -> str:
+        if Fact.ADDRESSEE in self.missing:
+            return cannot_print(self.applicant.address)
+        return address_problem(self.addressee, self.applicant.address)
+
+    @property
+    def overtaken(self) -> str:
+        """Why an offer or a request can no longer go out, though the case has not caught up."""
+        if self.kind not in AWAIT_AN_ANSWER:
+            return ""
+        if self.case.status != Status.AWAITING_APPLICANT:
+            return "The case is no longer waiting on the applicant."
+        if (last_day := self.decision.respond_by) and last_day < timezone.localdate():
+            return f"The applicant's time to answer ended on {long_date(last_day)}."
+        return ""
+
+
+def address_problem(addressee: str, address: str) -> str:
+    if unprintable := cannot_print(address):
+        return unprintable
+    if not envelope.fits(addressee, *envelope.address_lines(address)):
+        lines = envelope.MOST_LINES
+        return f"The name and address must fit the envelope's window: {lines} short lines in all."
+    return ""

@@ -1,0 +1,56 @@
+"""The facts that a notice needs and the record may lack, as a person enters them."""
+
+from collections.abc import Sequence
+from datetime import date
+from enum import StrEnum
+
+from underwriting.lending.evidence import Bureau
+from underwriting.lending.values import Value
+
+MOST_KEY_FACTORS = 4
+
+
+class Fact(StrEnum):
+    """Each is named as the page names it."""
+
+    ADDRESSEE = "the applicant's name in letters that print and fit the envelope"
+    ADDRESS = "the applicant's address"
+    LENDER = "the lender's details"
+    BUREAU = "the credit bureau"
+    SCORE_BASIS = "the score's date and range"
+    KEY_FACTORS = "the score's key factors"
+    ITEMS = "the items asked for, in letters that print"
+
+
+class Creditor(Value):
+    name: str
+    address: str
+    phone: str
+    agency_name: str
+    agency_address: str
+
+
+class ScoreBasis(Value):
+    dated: date
+    lowest: int
+    highest: int
+
+
+class Entered(Value):
+    addressee: str | None = None
+    address: str | None = None
+    lender: Creditor | None = None
+    bureau: Bureau | None = None
+    score_basis: ScoreBasis | None = None
+    key_factors: tuple[str, ...] | None = None
+    items: tuple[str, ...] | None = None
+
+    def for_a_later_review(self) -> "Entered":
+        """Another round may rest on another report."""
+        return Entered(addressee=self.addressee, address=self.address, lender=self.lender)
+
+
+def factors_to_disclose(factors: Sequence[str]) -> tuple[str, ...]:
+    """At most four, or five if one of the five is the number of inquiries (FCRA 609(f))."""
+    five = tuple(factors[: MOST_KEY_FACTORS + 1])
+    return five if any("inquir" in factor.lower() for factor in five) else five[:MOST_KEY_FACTORS]

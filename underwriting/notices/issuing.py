@@ -1,0 +1,153 @@
+"""Entering a notice's missing facts, issuing it and marking it sent. Each is safe to repeat."""
+
+from datetime import date
+
+from django.core.exceptions import PermissionDenied
+from django.utils import timezone
+
+from underwriting.casefile import CaseFile, open_case
+from underwriting.lending.deadlines import notice_due_after_counteroffer
+from underwriting.models import (
+    DECIDERS,
+    Act,
+    Applicant,
+    CreditBureau,
+    Decision,
+    Notice,
+    NoticeFacts,
+    NoticeKind,
+    SendingMethod,
+    User,
+)
+from underwriting.notices import pdf
+from underwriting.notices.compose import Blocked, compose
+from underwriting.notices.draft import AWAIT_AN_ANSWER, Draft, awaiting_dispatch, owed_key
+from underwriting.notices.facts import Entered
+from underwriting.notices.letter import long_date
+
+
+def may_send_notices(user: User) -> bool:
+    return user.has_role(*DECIDERS)
+
+
+def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
+    """Raises Blocked. Only facts that the record lacks are taken, and the address."""
+    with open_case(case_id) as file:
+        draft = _draft(file, user, owed)
+        wanted = {fact.name.lower() for fact in draft.to_enter}
+        if facts.address != draft.applicant.address:
+            wanted.add("address")
+        before, given = draft.entered.as_json(), facts.as_json()
+        changes = {
+            name: given[name] for name in given.keys() & wanted if given[name] != before.get(name)
+        }
+        if not changes:
+            return
+        position = file.case.event_count + 1
+        row = NoticeFacts(
+            id=f"{case_id}:facts:{position}",
+            case_id=case_id,
+            review_id=file.case.review_id,
+            position=position,
+            facts=before | changes,
+            entered_by=user.username,
+        )
+        entered = ", ".join(sorted(changes))
+        file.log(Act.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
+        if "address" in changes:
+            Applicant.objects.filter(case_id=case_id).update(address=facts.address)
+        if "bureau" in changes:
+            listed = CreditBureau.objects.filter(name=changes["bureau"]["name"])
+            listed.update(last_used_at=timezone.now())
+
+
+def issue(case_id: str, user: User, owed: str) -> Notice:
+    """Raises Blocked. A letter that differs from the one waiting to be sent replaces it."""
+    with open_case(case_id) as file:
+        case = file.case
+        letter = compose(_draft(file, user, owed))
+        waiting = awaiting_dispatch(case)
+        if waiting and waiting.letter == letter.as_json():
+            return waiting
+        number = case.notices.count() + 1
+        notice = Notice.objects.create(
+            id=f"{case.id}:notice:{number}",
+            case_id=case.id,
+            number=number,
+            review_id=case.review_id,
+            kind=case.notice_owed,
+            letter=letter.as_json(),
+            pdf=pdf.render(letter),
+            issued_by=user.username,
+            issued_at=timezone.now(),
+            due_on=case.due_on,
+        )
+        file.log(
+            Act.NOTICE_ISSUED,
+            actor=user.username,
+            reason=f"{notice.get_kind_display()} notice, number {number}."
+            + (f" It replaces number {waiting.number}." if waiting else ""),
+            covers=[notice],
+            notice=notice.id,
+        )
+        return notice
+
+
+def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day: date) -> Notice:
+    """Raises Blocked, or Notice.DoesNotExist. Only this stops the legal clock."""
+    _require_authority(user)
+    with open_case(case_id) as file:
+        case = file.case
+        notice = case.notices.defer("pdf").get(number=number)
+        if (notice.sent_on, notice.sent_method) == (day, method):
+            return notice
+        _check_sendable(file, notice, day)
+        notice.sent_on, notice.sent_method, notice.sent_by = day, method, user.username
+        notice.save(update_fields=Notice.changing_fields)
+        offered = notice.kind == NoticeKind.COUNTEROFFER
+        case.due_on = notice_due_after_counteroffer(day) if offered else None
+        case.notice_owed, case.notified_on = "", day
+        file.log(
+            Act.NOTICE_SENT,
+            actor=user.username,
+            reason=f"{notice.get_kind_display()} notice: {method.label.lower()}, {long_date(day)}.",
+            notice=notice.id,
+            method=method,
+            sent_on=str(day),
+        )
+        return notice
+
+
+def _require_authority(user: User) -> None:
+    if not may_send_notices(user):
+        raise PermissionDenied("Underwriters and supervisors send notices.")
+
+
+def _draft(file: CaseFile, user: User, owed: str) -> Draft:
+    _require_authority(user)
+    if not file.case.notice_owed or owed != owed_key(file.case):
+        raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
+    return Draft(file.case)
+
+
+def _check_sendable(file: CaseFile, notice: Notice, day: date) -> None:
+    if notice.sent_on:
+        raise Blocked(f"{notice.sent_by} has marked it sent on {long_date(notice.sent_on)}.")
+    if notice != awaiting_dispatch(file.case):
+        raise Blocked("That notice is obsolete: it was replaced, or the case has moved on.")
+    if is_misaddressed(notice, Draft(file.case)):
+        raise Blocked("The address was corrected after this notice was issued. Issue it again.")
+    if day < notice.issued_on:
+        raise Blocked(
+            f"It cannot have been sent before its issue on {long_date(notice.issued_on)}."
+        )
+    if day > timezone.localdate():
+        raise Blocked("The date is in the future. Mark the notice sent once it has gone.")
+    if notice.kind in AWAIT_AN_ANSWER:
+        last_day = Decision.objects.get(review_id=notice.review_id).respond_by
+        if last_day and day > last_day:
+            raise Blocked(f"The applicant's time to answer ended on {long_date(last_day)}.")
+
+
+def is_misaddressed(notice: Notice, draft: Draft) -> bool:
+    return tuple(notice.letter["recipient"]) != draft.recipient
