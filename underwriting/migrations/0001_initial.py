@@ -278,6 +278,45 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Feed",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("on", models.BooleanField()),
+                ("destination", models.TextField()),
+                ("polled_at", models.DateTimeField(null=True)),
+                ("last_batch_at", models.DateTimeField(null=True)),
+                ("last_batch_rows", models.BigIntegerField(default=0)),
+                ("last_error", models.TextField(default="")),
+            ],
+            options={
+                "db_table": "feed",
+            },
+        ),
+        migrations.CreateModel(
+            name="FeedTable",
+            fields=[
+                ("name", models.TextField(primary_key=True, serialize=False)),
+                ("needs_snapshot", models.BooleanField(default=True)),
+                ("shape", models.TextField(default="")),
+                ("written", models.BigIntegerField(default=0)),
+                (
+                    "claimed",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.BigIntegerField(), default=list, size=None
+                    ),
+                ),
+                ("claimed_through", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "db_table": "feed_tables",
+            },
+        ),
+        migrations.CreateModel(
             name="Installation",
             fields=[
                 ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
@@ -358,6 +397,15 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "tombstones",
+            },
+        ),
+        migrations.CreateModel(
+            name="UnfinishedPurge",
+            fields=[
+                ("case_id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
+            ],
+            options={
+                "db_table": "unfinished_purges",
             },
         ),
         migrations.CreateModel(
@@ -629,6 +677,27 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "agent_events",
+            },
+        ),
+        migrations.CreateModel(
+            name="FeedChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("table_name", models.TextField(db_collation="C")),
+                ("change_type", models.TextField()),
+                ("image", models.TextField()),
+                ("lsn", models.BigIntegerField()),
+                ("xid", models.IntegerField()),
+                ("captured_at", models.DateTimeField()),
+            ],
+            options={
+                "db_table": "feed_changes",
+                "indexes": [models.Index(fields=["table_name", "id"], name="changes_by_table")],
             },
         ),
         migrations.CreateModel(

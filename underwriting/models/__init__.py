@@ -27,6 +27,7 @@ from underwriting.models.commands import (
 )
 from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
 from underwriting.models.events import SYSTEM, Act, Event, Installation
+from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
 from underwriting.models.notices import (
     CreditBureau,
@@ -63,6 +64,9 @@ __all__ = [
     "Divergence",
     "DivergenceKind",
     "Event",
+    "Feed",
+    "FeedChange",
+    "FeedTable",
     "Ground",
     "Installation",
     "Lane",
@@ -88,6 +92,7 @@ __all__ = [
     "ToolCall",
     "TurnMetric",
     "TypedCommand",
+    "UnfinishedPurge",
     "User",
     "Verdict",
     "WorkerHealth",
