@@ -3,14 +3,27 @@
 import os
 import sys
 
-from django.core.management import execute_from_command_line
-from django.db import OperationalError
+from django.core.management import BaseCommand, ManagementUtility
+from django.db import OperationalError, connection
+
+from underwriting.site.startup import require_settings
+
+
+class Utility(ManagementUtility):
+    def fetch_command(self, subcommand: str) -> BaseCommand:
+        command = super().fetch_command(subcommand)
+        if self.argv[1] != "help" and not {"-h", "--help"} & set(self.argv):
+            require_settings(subcommand)
+        if subcommand == "makemigrations" and not os.environ.get("DATABASE_URL"):
+            # By this name it knows that there is no server whose history it could look at.
+            connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
+        return command
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
     try:
-        execute_from_command_line()
+        Utility().execute()
     except BrokenPipeError:  # As in `export_cases | head`. Python flushes once more on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(141)

@@ -8,7 +8,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
 
 wsgi_app = "underwriting.site.wsgi:application"
 worker_class = "gthread"
-workers = int(os.environ.get("WEB_CONCURRENCY", min(os.cpu_count() or 1, 4)))
+workers = settings.WEB_PROCESSES
 # Each process has its own pool. With more threads than that, requests would time out
 # waiting for a connection instead of queueing for a thread.
 threads = settings.DATABASE_POOL_SIZE

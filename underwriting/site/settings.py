@@ -1,12 +1,16 @@
 """Settings, read from the environment. docs/settings.md describes each one."""
 
+import os
 from datetime import timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
-import environ
 import platformdirs
 
-env = environ.Env()
+from underwriting.site.environment import Environment, postgres_url, web_address
+
+env = Environment()
+MALFORMED_SETTINGS = env.problems
 
 # `demo` leaves its addresses and generated secrets here, so that other commands find them.
 # The real environment wins over the file.
@@ -22,12 +26,22 @@ AUDIT_KEYS: list[str] = env.list("UNDERWRITING_AUDIT_KEYS", default=[])
 PAYLOAD_KEYS: list[str] = env.list("UNDERWRITING_PAYLOAD_KEYS", default=[])
 
 # The lender
-TIME_ZONE = env.str("UNDERWRITING_TIME_ZONE", "America/New_York")
-REVIEW_OVERDUE_AFTER = timedelta(hours=env.float("UNDERWRITING_REVIEW_OVERDUE_HOURS", 48))
+TIME_ZONE = env.parsed(
+    "UNDERWRITING_TIME_ZONE",
+    "America/New_York",
+    lambda name: ZoneInfo(name).key,
+    "a time zone such as America/Chicago",
+)
+REVIEW_OVERDUE_AFTER = timedelta(hours=env.duration("UNDERWRITING_REVIEW_OVERDUE_HOURS", 48))
 
 # Postgres
-DATABASE_POOL_SIZE = env.int("UNDERWRITING_DATABASE_POOL_SIZE", 8)
-_database = env.db_url("DATABASE_URL", "postgresql:///")
+DATABASE_POOL_SIZE = env.count("UNDERWRITING_DATABASE_POOL_SIZE", 8)
+_database = env.parsed(
+    "DATABASE_URL",
+    {},
+    postgres_url,
+    "like postgresql://user:password@host:5432/database, its password percent-encoded",
+)
 DATABASES = {
     "default": {
         **_database,
@@ -53,24 +67,25 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The worker. Temporal's address and credentials are TEMPORAL_*, which its SDK reads.
 TASK_QUEUE = env.str("UNDERWRITING_TASK_QUEUE", "underwriting")
-BULK_SLOTS = env.int("UNDERWRITING_BULK_SLOTS", 16)
-DATABASE_ATTEMPTS = env.int("UNDERWRITING_DATABASE_ATTEMPTS", 5)
-DATABASE_TIMEOUT_SECONDS = env.float("UNDERWRITING_DATABASE_TIMEOUT_SECONDS", 15)
+BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", 16)
+DATABASE_ATTEMPTS = env.count("UNDERWRITING_DATABASE_ATTEMPTS", 5)
+DATABASE_TIMEOUT_SECONDS = env.duration("UNDERWRITING_DATABASE_TIMEOUT_SECONDS", 15)
 
 # Evidence
-GATEWAY_URL = env.str("UNDERWRITING_GATEWAY_URL", "")
+GATEWAY_URL = env.address("UNDERWRITING_GATEWAY_URL")
 GATEWAY_TOKEN = env.str("UNDERWRITING_GATEWAY_TOKEN", "")
-GATEWAY_CONCURRENCY = env.int("UNDERWRITING_GATEWAY_CONCURRENCY", 64)
-TOOL_ATTEMPTS = env.int("UNDERWRITING_TOOL_ATTEMPTS", 3)
-TOOL_TIMEOUT_SECONDS = env.float("UNDERWRITING_TOOL_TIMEOUT_SECONDS", 60)
+GATEWAY_CONCURRENCY = env.count("UNDERWRITING_GATEWAY_CONCURRENCY", 64)
+TOOL_ATTEMPTS = env.count("UNDERWRITING_TOOL_ATTEMPTS", 3)
+TOOL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_TOOL_TIMEOUT_SECONDS", 60)
 
 # The model
-MODEL_ATTEMPTS = env.int("UNDERWRITING_MODEL_ATTEMPTS", 4)
-MODEL_TIMEOUT_SECONDS = env.float("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
+MODEL_ATTEMPTS = env.count("UNDERWRITING_MODEL_ATTEMPTS", 4)
+MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
 
 # Django
 INSTALLED_APPS = [
     "underwriting",
+    "underwriting.site",
     "workflows",
     "reviews",
     "django.contrib.admin",
@@ -81,20 +96,26 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "axes",
+    "csp",
     "django_htmx",
     "template_partials",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "underwriting.site.sessions.no_store",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "underwriting.site.sessions.idle_timeout",
     "reviews.access.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 TEMPLATES = [
     {
@@ -109,12 +130,65 @@ TEMPLATES = [
         },
     }
 ]
+WEB_PROCESSES = env.count("WEB_CONCURRENCY", min(os.cpu_count() or 1, 4))
 ROOT_URLCONF = "underwriting.site.urls"
 ALLOWED_HOSTS: list[str] = env.list("UNDERWRITING_ALLOWED_HOSTS", default=[])
 AUTH_USER_MODEL = "underwriting.User"
 LOGIN_REDIRECT_URL = "queue"
 LOGOUT_REDIRECT_URL = "login"
 USE_I18N = False
+
+# HTTPS. A proxy's headers are believed only when these settings say that there is one.
+HTTPS = env.bool("UNDERWRITING_HTTPS", True)
+SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = HTTPS
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]  # Probes come from behind the proxy.
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+_header = env.str("UNDERWRITING_PROXY_HEADER", "").upper().replace("-", "_")
+SECURE_PROXY_SSL_HEADER = (f"HTTP_{_header}", "https") if _header else None
+PROXY_COUNT = env.int("UNDERWRITING_PROXY_COUNT", 1 if _header else 0)
+CSRF_TRUSTED_ORIGINS: list[str] = env.parsed(
+    "UNDERWRITING_TRUSTED_ORIGINS",
+    [],
+    lambda text: [web_address(origin.strip().rstrip("/")) for origin in text.split(",")],
+    "a list like https://loans.example.com,https://other.example.com",
+)
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+
+# Signing in
+IDLE_SECONDS = env.duration("UNDERWRITING_IDLE_MINUTES", 30) * 60
+SESSION_COOKIE_AGE = round(env.duration("UNDERWRITING_SESSION_HOURS", 12) * 3600)
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+]
+_validators = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 12}},
+    {"NAME": f"{_validators}.CommonPasswordValidator"},
+    {"NAME": f"{_validators}.NumericPasswordValidator"},
+    {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
+]
+# The pair is locked. The address alone would shut out a whole office, and the name alone would
+# let a stranger shut out its owner.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_CLIENT_IP_CALLABLE = "underwriting.site.throttling.client_address"
+AXES_FAILURE_LIMIT = env.count("UNDERWRITING_LOGIN_ATTEMPTS", 5)
+AXES_COOLOFF_TIME = timedelta(minutes=env.duration("UNDERWRITING_LOCKOUT_MINUTES", 15))
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_ENABLE_RETRY_AFTER_HEADER = True
+AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 # Static files are served straight from the packages, so there is no collectstatic step.
 STATIC_URL = "/static/"

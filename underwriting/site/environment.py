@@ -1,0 +1,83 @@
+"""Reading the environment strictly, and keeping a list of what is wrong with it."""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+EXPECTED = {
+    bool: "true or false",
+    int: "a whole number, 0 or more",
+    float: "a number, 0 or more",
+}
+
+
+class Environment(environ.Env):  # type: ignore[misc]
+    """A bad value is noted and replaced by its default, so that one start reports them all.
+
+    An empty value counts as unset. No value is ever quoted, for it may be a secret.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.problems: list[str] = []
+
+    def get_value(self, var: str, cast: Any = None, default: Any = None, **_: Any) -> Any:
+        expected = EXPECTED.get(cast, "as docs/settings.md describes it")
+        return self.parsed(var, default, lambda text: self._cast(text, cast), expected)
+
+    def parsed(self, name: str, default: T, parse: Callable[[str], T], expected: str) -> T:
+        if text := self.ENVIRON.get(name, "").strip():
+            try:
+                return parse(text)
+            except (ValueError, LookupError, ArithmeticError, OSError):
+                self.problems.append(f"{name} must be {expected}.")
+        return default
+
+    def count(self, name: str, default: int) -> int:
+        return self.parsed(name, default, lambda text: _above_zero(int(text)), "1 or more, whole")
+
+    def duration(self, name: str, default: float) -> float:
+        """In the unit that the name gives."""
+        return self.parsed(name, default, lambda text: _above_zero(float(text)), "a number above 0")
+
+    def address(self, name: str) -> str:
+        return self.parsed(name, "", web_address, "an address that starts with https:// or http://")
+
+    def _cast(self, text: str, cast: Any) -> Any:
+        if cast is bool:  # The library would read a mistyped "true" as false.
+            return TypeAdapter(bool).validate_python(text)
+        if cast is list:
+            return [item.strip() for item in text.split(",") if item.strip()]
+        if cast in (int, float):
+            if not 0 <= (number := cast(text)) < math.inf:
+                raise ValueError
+            return number
+        return self.parse_value(text, cast)
+
+
+def web_address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError
+    return text
+
+
+def postgres_url(text: str) -> dict[str, Any]:
+    if urlsplit(text).scheme not in ("postgres", "postgresql"):
+        raise ValueError
+    database: dict[str, Any] = environ.Env.db_url_config(text)
+    if not database.get("NAME"):
+        raise ValueError
+    return database
+
+
+def _above_zero(number: Any) -> Any:
+    if not 0 < number < 1e9:
+        raise ValueError
+    return number

@@ -1,0 +1,53 @@
+"""Ending a sign-in that has been left idle, or has lasted a working day."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.contrib import auth
+from django.http import HttpRequest, HttpResponse
+from django.utils.cache import add_never_cache_headers
+
+View = Callable[[HttpRequest], HttpResponse]
+
+SIGNED_IN_AT = "signed_in_at"
+ACTIVE_AT = "active_at"
+# Activity is noted once in this share of the timeout, which spares most requests a write.
+PRECISION = 1 / 30
+
+
+def start_clocks(request: HttpRequest, **_: Any) -> None:
+    request.session[SIGNED_IN_AT] = request.session[ACTIVE_AT] = time.time()
+    request.session.clear_expired()
+
+
+def idle_timeout(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if auth.SESSION_KEY in request.session:
+            _keep_or_end(request)
+        return get_response(request)
+
+    return middleware
+
+
+def _keep_or_end(request: HttpRequest) -> None:
+    now = time.time()
+    idle = now - request.session.get(ACTIVE_AT, 0)
+    age = now - request.session.get(SIGNED_IN_AT, 0)
+    if idle > settings.IDLE_SECONDS or age > settings.SESSION_COOKIE_AGE:
+        auth.logout(request)
+    # A page that refreshes itself on an empty desk is not a person at work.
+    elif idle > settings.IDLE_SECONDS * PRECISION and "X-Poll" not in request.headers:
+        request.session[ACTIVE_AT] = now
+
+
+def no_store(get_response: View) -> View:
+    """No page stays in a proxy, or behind the Back button after its reader has signed out."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        add_never_cache_headers(response)
+        return response
+
+    return middleware
