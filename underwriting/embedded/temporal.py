@@ -27,6 +27,7 @@ class Temporal(Service):
         super().__init__(folder)
         self.port = port or free_port()
         self.ui_port = ui_port or free_port()
+        self.tuning = list(TUNING)
 
     @property
     def address(self) -> str:
@@ -44,7 +45,7 @@ class Temporal(Service):
             f"--db-filename={self.folder / 'temporal.db'}",
             "--sqlite-pragma=journal_mode=WAL",
             "--log-level=warn",
-            *(f"--dynamic-config-value={setting}" for setting in TUNING),
+            *(f"--dynamic-config-value={setting}" for setting in self.tuning),
         ]
         self.spawn(_temporal("server", "start-dev", *flags), env=ENVIRONMENT)
 
