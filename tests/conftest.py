@@ -19,6 +19,7 @@ pytest_plugins = [
     "tests.support.browser",
     "tests.support.record",
     "tests.support.gateway",
+    "tests.support.model",
     "tests.support.worker",
 ]
 

@@ -17,12 +17,14 @@ from underwriting.models import AttemptMetric
 from workflows.advancing import Advancer, store_once
 from workflows.callers import Caller, CallFailed
 from workflows.database import DatabaseDown, in_database
-from workflows.messages import DATABASE_DOWN, Advance, Call, CallResult, CaseState
+from workflows.messages import DATABASE_DOWN, MODEL, Advance, Call, CallResult, CaseState
 
 log = logging.getLogger(__name__)
 
-# Asked to wait longer than this, a call gives up for now and the case is tried again later.
+# Asked to wait longer than this, a tool gives up for now and the case is tried again later. The
+# model gets no later try, so it waits for as long as its own time limit allows.
 LONGEST_WAIT_SECONDS = 30
+SHARE_SPENT_QUEUEING = 0.1  # of a call's time limit
 
 
 class Attempt:
@@ -80,7 +82,7 @@ def _calling(kind: str, caller: Caller) -> Callable[..., Any]:
             str(failure),
             wait,
             type=CallFailed.__name__,
-            non_retryable=not failure.retry or wait > LONGEST_WAIT_SECONDS,
+            non_retryable=not failure.retry or (kind != MODEL and wait > LONGEST_WAIT_SECONDS),
             next_retry_delay=timedelta(seconds=wait) if wait else None,
         )
 
@@ -99,15 +101,32 @@ async def _call(caller: Caller, call: Call, attempt: Attempt) -> CallResult | No
         store_once(file, caller, call, result)
         attempt.record(file)
 
-    prepared = await _with_case(call, prepare)
-    if prepared is None:
+    if not await _wait_for_turn(caller):
         return None
-    result = await caller.perform(call, prepared)
+    try:
+        prepared = await _with_case(call, prepare)
+        if prepared is None:
+            return None
+        result = await caller.perform(call, prepared)
+    finally:
+        caller.turns.release()
     try:
         await _with_case(call, store)
     except DatabaseDown:
         return CallResult(call=call, result=result)
     return None
+
+
+async def _wait_for_turn(caller: Caller) -> bool:
+    """A queue is not an outage. Rather than spend its time limit there, a call ends with no news,
+    and the workflow makes it afresh. A retry keeps its place, or it would never run out."""
+    info = activity.info()
+    limit = info.start_to_close_timeout
+    patience = limit.total_seconds() * SHARE_SPENT_QUEUEING if limit and info.attempt == 1 else None
+    with suppress(TimeoutError):
+        async with asyncio.timeout(patience):
+            return await caller.turns.acquire()
+    return False
 
 
 async def _with_case(call: Call, work: Callable[[CaseFile], Any]) -> Any:

@@ -18,6 +18,7 @@ from underwriting.evidence import (
 from underwriting.lifecycle import block, resume
 from underwriting.models import Blocker, Lane, Status, Tool
 from workflows.agent.rules_agent import advise
+from workflows.agent.turn import Refresh, Turn
 from workflows.messages import Call, CallResult
 
 FIRST_RETRY = timedelta(seconds=10)
@@ -44,7 +45,13 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
         return []
     resume(file)
     checked = check_policy(file, version)
-    open_review(file, checked, advise(checked))
+    step = Turn(file, checked, failures).next_step() if settings.MODEL_URL else advise(checked)
+    if isinstance(step, Call):
+        return [step]
+    if isinstance(step, Refresh):
+        file.case.evidence_to_refresh = [*file.case.evidence_to_refresh, step.tool]
+        return assess(file, failures)
+    open_review(file, checked, step)
     return []
 
 

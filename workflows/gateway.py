@@ -1,6 +1,8 @@
 """The lender's bureau and income gateway, over HTTP. docs/evidence.md has the contract."""
 
+import asyncio
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import httpx
@@ -8,56 +10,122 @@ from django.conf import settings
 from pydantic import ValidationError
 
 from underwriting.casefile import CaseFile
-from underwriting.evidence import record_report
+from underwriting.evidence import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport, IncomeReport, Report
+from underwriting.lending.masking import Mask
+from underwriting.lending.money import CENT
 from underwriting.models import Tool, ToolCall
 from workflows.callers import CallFailed
 from workflows.messages import Call
+from workflows.outside import check_service, harmless, is_loopback, read_object, refused
 
+WHO = "the gateway"
 REPORTS: dict[str, type[Report]] = {Tool.CREDIT: CreditReport, Tool.INCOME: IncomeReport}
+LARGEST_REPLY_BYTES = 256 * 1024
+LONGEST_LABEL = 300
+SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 
 
 @dataclass(frozen=True)
 class Inquiry:
     body: dict[str, str]
+    mask: Mask
 
 
 class Gateway:
-    def __init__(self) -> None:
+    def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
+        if url:
+            check_service("GATEWAY_URL", "GATEWAY_TOKEN")
+        self.turns = asyncio.Semaphore(settings.GATEWAY_CONCURRENCY)
         self._http = httpx.AsyncClient(
-            base_url=settings.GATEWAY_URL,
-            headers={"Authorization": f"Bearer {settings.GATEWAY_TOKEN}"},
-            timeout=settings.TOOL_TIMEOUT_SECONDS * 0.9,
+            base_url=url,
+            # Uncompressed, so that the size limit is on what is held in memory.
+            headers={"Accept": "application/json", "Accept-Encoding": "identity"}
+            | ({"Authorization": f"Bearer {token}"} if token else {}),
+            timeout=httpx.Timeout(None, connect=5),
+            limits=httpx.Limits(max_connections=None),
+            follow_redirects=False,
+            trust_env=not is_loopback(url),  # plain http must not leave by way of a proxy
+            transport=transport,
         )
 
     def stored(self, call: Call) -> dict[str, Any] | None:
         return ToolCall.objects.filter(pk=call.id).values_list("result", flat=True).first()
 
-    def prepare(self, file: CaseFile, call: Call) -> Inquiry:
+    def prepare(self, file: CaseFile, call: Call) -> Inquiry | None:
+        if call.id != evidence_id(file, Tool(call.kind)):
+            return None
         applicant = file.applicant
-        return Inquiry(
-            {
-                "reference": file.case.reference,
-                "applicant_id": applicant.lender_id,
-                "name": applicant.name,
-                "address": applicant.address,
-            }
-        )
+        body = {
+            "reference": file.case.reference,
+            "applicant_id": applicant.lender_id,
+            "name": applicant.name,
+            "address": applicant.address,
+        }
+        return Inquiry(body, file.mask)
 
     async def perform(self, call: Call, prepared: Inquiry) -> dict[str, Any]:
         try:
-            reply = await self._http.post(
-                call.kind, json=prepared.body, headers={"Idempotency-Key": call.id}
-            )
+            # One limit for the whole exchange, which a reply that trickles in cannot outlast.
+            async with asyncio.timeout(settings.TOOL_TIMEOUT_SECONDS * SHARE_OF_TIME_LIMIT):
+                reply = await self._post(call, prepared.body)
+        except TimeoutError as error:
+            raise CallFailed(f"{WHO} did not answer in time") from error
         except httpx.HTTPError as error:
-            raise CallFailed("the gateway could not be reached") from error
-        if reply.status_code != httpx.codes.OK:
-            retry = reply.is_server_error
-            raise CallFailed(f"the gateway answered {reply.status_code}", retry=retry)
-        try:
-            return REPORTS[call.kind].model_validate_json(reply.content).as_json()
-        except ValidationError as error:
-            raise CallFailed("the gateway's reply was not valid", retry=False) from error
+            raise CallFailed(f"{WHO} could not be reached") from error
+        return _report(REPORTS[call.kind], reply, prepared.mask).as_json()
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         record_report(file, call.id, REPORTS[call.kind].model_validate(result))
+
+    async def _post(self, call: Call, body: dict[str, str]) -> dict[str, Any]:
+        headers = {"Idempotency-Key": call.id}
+        async with self._http.stream("POST", call.kind, json=body, headers=headers) as reply:
+            if reply.status_code != httpx.codes.OK:
+                raise refused(WHO, reply.status_code, reply.headers.get("Retry-After"))
+            return await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
+
+
+def _report(kind: type[Report], reply: dict[str, Any], mask: Mask) -> Report:
+    known = {
+        name: _cleaned(value, mask) if name in _TEXT else value
+        for name, value in reply.items()
+        if name in kind.model_fields and value is not None
+    }
+    wrong = [name for name, value in known.items() if not _is_plain(name, value)]
+    try:
+        if not wrong:
+            return kind.model_validate(known, extra="ignore")
+    except ValidationError as error:
+        wrong = [str(problem["loc"][0]) for problem in error.errors()]
+    fields = ", ".join(dict.fromkeys(wrong))
+    raise CallFailed(f"{WHO}'s reply was not valid in {fields}", retry=False)
+
+
+_TEXT = ("source", "key_factors", "bureau")
+
+
+def _cleaned(value: Any, mask: Mask, depth: int = 0) -> Any:
+    match value:
+        case str() if len(value) <= LONGEST_LABEL:
+            return mask.whole(harmless(value))[:LONGEST_LABEL]
+        case list() if not depth:
+            return [_cleaned(item, mask, 1) for item in value[:10]]
+        case dict() if not depth:
+            return {key: _cleaned(value.get(key), mask, 1) for key in ("name", "address", "phone")}
+    return value
+
+
+def _is_plain(name: str, value: Any) -> bool:
+    """Refuses what the schema would read too kindly: true as 1, 0 as a date, 1e-999999 dollars."""
+    if isinstance(value, bool) != (name == "fraud_alert"):
+        return False
+    if name == "as_of":
+        return isinstance(value, str) and "-" in value[1:]
+    if name in ("monthly_debt", "verified_annual_income"):
+        try:
+            return Decimal(value) == Decimal(value).quantize(CENT)
+        except (ArithmeticError, TypeError, ValueError):
+            return False
+    return not isinstance(value, Decimal) or abs(value.adjusted()) < 10

@@ -10,6 +10,7 @@ from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from underwriting.models import EVIDENCE
 from workflows.activities import activities
+from workflows.agent import configured_model
 from workflows.callers import Caller
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import connect
@@ -23,7 +24,8 @@ DRAIN_TIME = timedelta(seconds=20)
 
 
 def configured_callers() -> dict[str, Caller]:
-    return dict.fromkeys(map(str, EVIDENCE), Gateway())
+    """Raises ImproperlyConfigured."""
+    return dict.fromkeys(map(str, EVIDENCE), Gateway()) | configured_model()
 
 
 def temporal_worker(client: Client) -> Worker:

@@ -743,7 +743,12 @@ class Migration(migrations.Migration):
                 (
                     "role",
                     models.TextField(
-                        choices=[("user", "User"), ("assistant", "Assistant"), ("tool", "Tool")]
+                        choices=[
+                            ("system", "System"),
+                            ("user", "User"),
+                            ("assistant", "Assistant"),
+                            ("tool", "Tool"),
+                        ]
                     ),
                 ),
                 ("author", models.TextField(default="")),

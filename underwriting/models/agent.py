@@ -40,6 +40,7 @@ class ToolCall(Record):
 
 
 class Speaker(models.TextChoices):
+    SYSTEM = "system"
     USER = "user"
     ASSISTANT = "assistant"
     TOOL = "tool"

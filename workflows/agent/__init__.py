@@ -1,1 +1,15 @@
 """The agent: what turns a policy check into a recommendation and a memo."""
+
+from django.conf import settings
+
+from workflows.callers import Caller
+from workflows.messages import MODEL
+
+
+def configured_model() -> dict[str, Caller]:
+    if not settings.MODEL_URL:
+        return {}
+    # The openai package takes a second to import, which a worker with no model is spared.
+    from workflows.agent.model import Model
+
+    return {MODEL: Model()}

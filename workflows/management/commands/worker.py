@@ -3,15 +3,20 @@ import signal
 from contextlib import suppress
 from typing import Any
 
-from django.core.management.base import BaseCommand
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management.base import BaseCommand, CommandError
 
-from workflows.worker import run_worker
+from workflows.worker import configured_callers, run_worker
 
 
 class Command(BaseCommand):
     help = "Run the Temporal worker and the dispatcher. SIGTERM or Ctrl-C lets running work finish."
 
     def handle(self, *args: Any, **options: Any) -> None:
+        try:
+            configured_callers()
+        except ImproperlyConfigured as error:
+            raise CommandError(error) from None
         asyncio.run(_run_until_signalled())
 
 
