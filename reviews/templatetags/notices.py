@@ -2,11 +2,13 @@ from typing import Any
 
 from django import template
 
+from reviews.notices.panel import Panel
 from underwriting.models import Case
 
 register = template.Library()
 
 
-@register.inclusion_tag("notices/panel.html")
-def notice_panel(case: Case) -> dict[str, Any]:
-    return {"case": case}
+@register.inclusion_tag("notices/panel.html", takes_context=True)
+def notice_panel(context: template.Context, case: Case) -> dict[str, Any]:
+    """Draws nothing for a case that owes no notice and has had none."""
+    return {"case": case, "panel": Panel(case, context["user"])}

@@ -5,8 +5,6 @@ import random
 import statistics
 import time
 import uuid
-from dataclasses import replace
-from decimal import Decimal
 
 import psycopg
 

@@ -11,6 +11,7 @@ from underwriting.models import (
     DECIDERS,
     Act,
     Applicant,
+    Case,
     CreditBureau,
     Decision,
     Notice,
@@ -33,7 +34,7 @@ def may_send_notices(user: User) -> bool:
 def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
     """Raises Blocked. Only facts that the record lacks are taken, and the address."""
     with open_case(case_id) as file:
-        draft = _draft(file, user, owed)
+        draft = draft_for(file.case, user, owed)
         wanted = {fact.name.lower() for fact in draft.to_enter}
         if facts.address != draft.applicant.address:
             wanted.add("address")
@@ -65,7 +66,7 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
     """Raises Blocked. A letter that differs from the one waiting to be sent replaces it."""
     with open_case(case_id) as file:
         case = file.case
-        letter = compose(_draft(file, user, owed))
+        letter = compose(draft_for(file.case, user, owed))
         waiting = awaiting_dispatch(case)
         if waiting and waiting.letter == letter.as_json():
             return waiting
@@ -123,11 +124,12 @@ def _require_authority(user: User) -> None:
         raise PermissionDenied("Underwriters and supervisors send notices.")
 
 
-def _draft(file: CaseFile, user: User, owed: str) -> Draft:
+def draft_for(case: Case, user: User, owed: str) -> Draft:
+    """Raises Blocked unless the case still owes the notice that `owed` names."""
     _require_authority(user)
-    if not file.case.notice_owed or owed != owed_key(file.case):
+    if not case.notice_owed or owed != owed_key(case):
         raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
-    return Draft(file.case)
+    return Draft(case)
 
 
 def _check_sendable(file: CaseFile, notice: Notice, day: date) -> None:

@@ -1,0 +1,1 @@
+"""The pages on which a notice is completed, issued and marked sent."""

@@ -1,0 +1,117 @@
+from http import HTTPStatus
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_POST
+
+from reviews.access import CASE_READERS, Request, role_required
+from reviews.notices.forms import FactsForm, SentForm
+from reviews.notices.panel import Panel
+from underwriting.casefile import open_case
+from underwriting.models import DECIDERS, Act, Case, SendingMethod
+from underwriting.notices import issuing, pdf
+from underwriting.notices.compose import Blocked, compose
+from underwriting.notices.draft import Draft
+from underwriting.notices.letter import Letter
+
+
+@require_GET
+@role_required(*CASE_READERS)
+def notices(request: Request, reference: str) -> HttpResponse:
+    panel = Panel(get_object_or_404(Case, reference=reference), request.user)
+    response = _page(request, panel)
+    # Issuing also downloads the PDF: once, and with no script.
+    just_issued = request.session.pop("notice_to_download", None)
+    if panel.waiting and panel.waiting.id == just_issued:
+        address = reverse("notices:download", args=[reference, panel.waiting.number])
+        response["Refresh"] = f"0; url={address}"
+    return response
+
+
+@require_POST
+@role_required(*DECIDERS)
+def prepare(request: Request, reference: str) -> HttpResponse:
+    """Keeps the facts that were entered, then previews or issues the notice."""
+    case, user = get_object_or_404(Case, reference=reference), request.user
+    panel, owed = Panel(case, user), request.POST.get("owed", "")
+    try:
+        form = panel.facts_form = FactsForm(issuing.draft_for(case, user, owed), request.POST)
+        if not form.is_valid():
+            return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+        issuing.enter_facts(case.id, user, owed, form.facts())
+        if "issue" in request.POST:
+            request.session["notice_to_download"] = issuing.issue(case.id, user, owed).id
+    except Blocked as why:
+        return _refused(request, case, why)
+    return redirect("notices:page", reference)
+
+
+@require_POST
+@role_required(*DECIDERS)
+def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    notice = get_object_or_404(case.notices.defer("pdf"), number=number)
+    form = SentForm(notice, request.POST)
+    if not form.is_valid():
+        panel = Panel(case, request.user)
+        panel.sent_form = form
+        return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+    method, day = SendingMethod(form.cleaned_data["method"]), form.cleaned_data["sent_on"]
+    try:
+        issuing.mark_sent(case.id, request.user, number, method, day)
+    except Blocked as why:
+        return _refused(request, case, why)
+    messages.success(request, f"{notice.get_kind_display()} notice for {reference} marked sent.")
+    return redirect("notices:page", reference)
+
+
+@require_GET
+@role_required(*CASE_READERS)
+def preview(request: Request, reference: str) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    if not case.notice_owed:
+        return redirect("notices:page", reference)
+    try:
+        letter = compose(Draft(case))
+    except Blocked as why:
+        return _refused(request, case, why)
+    return _pdf(pdf.render(letter, preview=True), f"{reference}-preview.pdf", attachment=False)
+
+
+@require_GET
+@role_required(*CASE_READERS)
+def download(request: Request, reference: str, number: int) -> HttpResponse:
+    case = get_object_or_404(Case, reference=reference)
+    notice = get_object_or_404(case.notices, number=number)
+    with open_case(case.id) as file:
+        reason = f"Downloaded notice number {number}."
+        file.log(Act.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id)
+    return _pdf(bytes(notice.pdf), f"{reference}-{number}-{notice.kind}.pdf", attachment=True)
+
+
+def _pdf(content: bytes, name: str, *, attachment: bool) -> HttpResponse:
+    headers = {"Content-Disposition": content_disposition_header(attachment, name)}
+    return HttpResponse(content, "application/pdf", headers=headers)
+
+
+def _refused(request: Request, case: Case, why: Blocked) -> HttpResponse:
+    messages.error(request, str(why))
+    case.refresh_from_db()
+    return _page(request, Panel(case, request.user), HTTPStatus.CONFLICT)
+
+
+def _page(request: Request, panel: Panel, status: int = HTTPStatus.OK) -> HttpResponse:
+    """Beside the panel: the letter about to be issued, or else the last one that was."""
+    context: dict[str, object] = {"case": panel.case, "panel": panel}
+    if panel.draft and not panel.waiting:
+        try:
+            context["letter"] = compose(panel.draft)
+        except Blocked as why:
+            context["blocked"] = why
+    elif panel.notices:
+        context["issued"] = issued = panel.notices[0]
+        context["letter"] = Letter.model_validate(issued.letter)
+    return render(request, "notices/page.html", context, status=status)
