@@ -11,7 +11,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from underwriting import rows
-from underwriting.audit.chain import next_event, seal
+from underwriting.audit.chain import is_sealed, next_event, seal
 from underwriting.lending.masking import Mask
 from underwriting.models import (
     CLOSED,
@@ -59,6 +59,7 @@ class CaseFile:
     def __init__(self, case: Case) -> None:
         self.case = case
         self._stored = rows.values(case)
+        self._was_sealed = is_sealed(case)
         self._new_rows: list[Model] = []
         self._visible = False
 
@@ -158,7 +159,7 @@ class CaseFile:
         case, stored = self.case, self._stored
         rows.insert(self._new_rows)
         case.revision += self._visible
-        if case.event_count != stored["event_count"]:
+        if self._was_sealed and rows.values(case) != stored:
             seal(case)
         self._stored, self._new_rows, self._visible = rows.values(case), [], False
         if changed := [name for name, value in self._stored.items() if value != stored[name]]:

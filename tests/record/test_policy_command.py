@@ -33,7 +33,7 @@ def test_what_is_shown_can_be_edited_and_loaded(policy, tmp_path):
     [
         ("max_dti = 0.43", "max_dti = 43", "for 43% write 0.43"),
         ("annual_rate = 11.5", "annual_rate = 0.115", "write 11.5"),
-        ("score = 600", "score = 700", r"medical: the decline floor \(700\) is above"),
+        ("score = 600", "score = 700", r"medical.\w+: the decline floor \(700\) is above"),
         ("min_amount", "minimum_amount", "minimum_amount: Extra inputs"),
         ("= 36", "= = 36", "not valid TOML"),
     ],

@@ -21,7 +21,12 @@ from underwriting import rows
 from underwriting.models import SYSTEM, Act, Case, Event, Installation
 
 # The parts of a case's state that its seal vouches for.
-SEALED_STATE = ("status", "outcome", "round", "on_hold", "notified_on")
+SEALED_STATE = (
+    *("status", "outcome", "round", "closed_at", "owner", "policy_version_id", "recommendation"),
+    *("credit_score", "monthly_payment", "dti", "adjustments", "adjusted_by", "fraud_alert"),
+    *("identity_verified_by", "proposal_id", "due_on", "notice_owed", "notified_on", "on_hold"),
+    "pending_command_id",
+)
 
 
 def next_event(
@@ -59,15 +64,23 @@ def seal(chain: Case | Installation) -> None:
     chain.audit_seal = seal_of(chain, settings.AUDIT_KEYS[0])
 
 
+def is_sealed(chain: Case | Installation) -> bool:
+    """Seal again only what was sealed before, or the next event would bless any tampering."""
+    if isinstance(chain, Installation) and not chain.event_count:
+        return True
+    return any(chain.audit_seal == seal_of(chain, key) for key in settings.AUDIT_KEYS)
+
+
 @transaction.atomic(savepoint=False)
 def log_installation_event(kind: Act, **details: Any) -> None:
     """Takes a lock that every intake needs, so call it last in a long transaction."""
     while not (found := rows.select(Installation, "id = %s FOR UPDATE", Installation.ID)):
         rows.insert_new([Installation(id=Installation.ID)])
     [chain] = found
-    before = {"event_count": chain.event_count}
+    before, was_sealed = {"event_count": chain.event_count}, is_sealed(chain)
     rows.insert([next_event(chain, kind, **details)])
-    seal(chain)
+    if was_sealed:
+        seal(chain)
     rows.update(chain, ("event_count", "audit_head", "audit_seal"), moving_from=before)
 
 

@@ -1,9 +1,9 @@
 """What a lending policy holds, and what makes one nonsense."""
 
 from decimal import Decimal
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from underwriting.lending.money import Rounding, Terms
 from underwriting.lending.values import Value
@@ -37,19 +37,23 @@ class Limits(Value):
     decline_below_credit_score: Score
     decline_above_dti: Fraction
 
-    @model_validator(mode="after")
-    def _decline_lies_beyond_approval(self) -> Self:
-        if self.decline_below_credit_score > self.min_credit_score:
+    @field_validator("decline_below_credit_score")
+    @classmethod
+    def _floors_are_in_order(cls, floor: int, given: ValidationInfo) -> int:
+        if floor > (approves := given.data.get("min_credit_score", floor)):
             raise ValueError(
-                f"the decline floor ({self.decline_below_credit_score}) is above "
-                f"the approval floor ({self.min_credit_score})"
+                f"the decline floor ({floor}) is above the approval floor ({approves})"
             )
-        if self.decline_above_dti < self.max_dti:
+        return floor
+
+    @field_validator("decline_above_dti")
+    @classmethod
+    def _ceilings_are_in_order(cls, dti: Decimal, given: ValidationInfo) -> Decimal:
+        if dti < (approves := given.data.get("max_dti", dti)):
             raise ValueError(
-                f"the DTI that declines ({self.decline_above_dti}) is below "
-                f"the DTI that approves ({self.max_dti})"
+                f"the DTI that declines ({dti}) is below the DTI that approves ({approves})"
             )
-        return self
+        return dti
 
 
 class Policy(Value):
@@ -63,13 +67,12 @@ class Policy(Value):
     income_tolerance: Fraction  # how far verified income may fall below stated
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]
 
-    @model_validator(mode="after")
-    def _amounts_are_in_order(self) -> Self:
-        if self.min_amount > self.max_amount:
-            raise ValueError(
-                f"the smallest amount ({self.min_amount}) is above the largest ({self.max_amount})"
-            )
-        return self
+    @field_validator("max_amount")
+    @classmethod
+    def _amounts_are_in_order(cls, largest: Decimal, given: ValidationInfo) -> Decimal:
+        if largest < (smallest := given.data.get("min_amount", largest)):
+            raise ValueError(f"the smallest amount ({smallest}) is above the largest ({largest})")
+        return largest
 
     def terms(self, amount: Decimal, term_months: int | None, annual_rate: Decimal | None) -> Terms:
         """The given terms, with this policy's defaults for those left open."""

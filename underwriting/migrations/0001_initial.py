@@ -354,23 +354,6 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="PolicyVersion",
-            fields=[
-                ("number", models.PositiveIntegerField(primary_key=True, serialize=False)),
-                ("content", models.JSONField()),
-                ("source", models.TextField()),
-                ("note", models.TextField(default="")),
-                ("author", models.TextField()),
-                ("published_by", models.TextField()),
-                ("published_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("effective_at", models.DateTimeField(unique=True)),
-                ("applies_to_open_cases", models.BooleanField(default=False)),
-            ],
-            options={
-                "db_table": "agent_policy_versions",
-            },
-        ),
-        migrations.CreateModel(
             name="Reconciliation",
             fields=[
                 (
@@ -766,6 +749,85 @@ class Migration(migrations.Migration):
             ],
             options={
                 "db_table": "agent_messages",
+            },
+        ),
+        migrations.CreateModel(
+            name="PolicyVersion",
+            fields=[
+                ("number", models.PositiveIntegerField(primary_key=True, serialize=False)),
+                ("content", models.JSONField()),
+                ("source", models.TextField()),
+                ("note", models.TextField(default="")),
+                ("author", models.TextField()),
+                ("published_by", models.TextField()),
+                ("published_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("effective_at", models.DateTimeField()),
+                ("applies_to_open_cases", models.BooleanField(default=False)),
+                (
+                    "settings_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="underwriting.policyversion",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "agent_policy_versions",
+            },
+        ),
+        migrations.CreateModel(
+            name="PolicyDraft",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("content", models.JSONField()),
+                ("note", models.TextField(verbose_name="reason for the change")),
+                ("editors", models.JSONField(default=list)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                (
+                    "edited_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, verbose_name="last edited"
+                    ),
+                ),
+                (
+                    "state",
+                    models.TextField(
+                        choices=[
+                            ("open", "Waits for a second person"),
+                            ("published", "Published"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="open",
+                    ),
+                ),
+                (
+                    "base",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="underwriting.policyversion",
+                    ),
+                ),
+                (
+                    "published_as",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="underwriting.policyversion",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "policy_drafts",
             },
         ),
         migrations.AddField(
@@ -1176,6 +1238,22 @@ class Migration(migrations.Migration):
             model_name="command",
             index=models.Index(fields=["submitted_at"], name="commands_by_time"),
         ),
+        migrations.AddIndex(
+            model_name="command",
+            index=models.Index(fields=["actor", "submitted_at"], name="commands_by_actor"),
+        ),
+        migrations.AddIndex(
+            model_name="command",
+            index=models.Index(fields=["action", "submitted_at"], name="commands_by_action"),
+        ),
+        migrations.AddIndex(
+            model_name="command",
+            index=models.Index(
+                condition=models.Q(("status", "rejected")),
+                fields=["submitted_at"],
+                name="rejected_commands",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="command",
             constraint=models.CheckConstraint(
@@ -1236,6 +1314,25 @@ class Migration(migrations.Migration):
             model_name="event",
             index=models.Index(fields=["at"], name="events_by_time"),
         ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(
+                    ("kind__in", ["received", "started", "tool_called", "review_opened"]),
+                    _negated=True,
+                ),
+                fields=["kind", "at"],
+                name="rarer_events",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="event",
+            index=models.Index(
+                condition=models.Q(("actor", "(system)"), _negated=True),
+                fields=["actor", "at"],
+                name="events_by_actor",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="event",
             constraint=models.CheckConstraint(
@@ -1264,6 +1361,28 @@ class Migration(migrations.Migration):
                 condition=models.Q(("notice_owed", ""), _negated=True),
                 fields=["due_on", "created_at", "id"],
                 name="cases_that_owe_a_notice",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(fields=["created_at", "id"], name="cases_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(
+                    ("status", "cancelled"),
+                    ("outcome__in", ["withdrawn", "incomplete"]),
+                    _connector="OR",
+                ),
+                fields=["outcome", "created_at"],
+                name="cases_that_ended_undecided",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("on_hold", True)), fields=["created_at"], name="cases_on_hold"
             ),
         ),
         migrations.AddConstraint(
@@ -1369,6 +1488,22 @@ class Migration(migrations.Migration):
             model_name="decision",
             index=models.Index(fields=["decided_at"], name="decisions_by_time"),
         ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["decided_by", "decided_at"], name="decisions_by_person"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(fields=["action", "decided_at"], name="decisions_by_action"),
+        ),
+        migrations.AddIndex(
+            model_name="decision",
+            index=models.Index(
+                condition=models.Q(("override", ""), _negated=True),
+                fields=["override", "decided_at"],
+                name="overrides",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="decision",
             constraint=models.CheckConstraint(
@@ -1378,5 +1513,21 @@ class Migration(migrations.Migration):
                 ),
                 name="checker_is_not_the_maker",
             ),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(fields=["created_at"], name="tool_calls_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="toolcall",
+            index=models.Index(
+                condition=models.Q(("available", False)),
+                fields=["created_at"],
+                name="failed_tool_calls",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="review",
+            index=models.Index(fields=["opened_at"], name="reviews_by_time"),
         ),
     ]

@@ -38,7 +38,7 @@ from underwriting.models.notices import (
     SendingMethod,
 )
 from underwriting.models.people import DECIDERS, Role, User
-from underwriting.models.policy import PolicyVersion
+from underwriting.models.policy import DraftState, PolicyDraft, PolicyVersion
 from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation
 
 __all__ = [
@@ -63,6 +63,7 @@ __all__ = [
     "DenialReason",
     "Divergence",
     "DivergenceKind",
+    "DraftState",
     "Event",
     "Feed",
     "FeedChange",
@@ -79,6 +80,7 @@ __all__ = [
     "NoticeWording",
     "Outcome",
     "Override",
+    "PolicyDraft",
     "PolicyVersion",
     "Reconciliation",
     "Review",

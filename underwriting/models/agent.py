@@ -37,6 +37,12 @@ class ToolCall(Record):
 
     class Meta:
         db_table = "agent_tool_calls"
+        indexes = [
+            models.Index(fields=["created_at"], name="tool_calls_by_time"),
+            models.Index(
+                fields=["created_at"], condition=models.Q(available=False), name="failed_tool_calls"
+            ),
+        ]
 
 
 class Speaker(models.TextChoices):
@@ -91,6 +97,7 @@ class Review(Record):
 
     class Meta:
         db_table = "agent_reviews"
+        indexes = [models.Index(fields=["opened_at"], name="reviews_by_time")]
 
     @cached_property
     def policy_check(self) -> PolicyCheck:

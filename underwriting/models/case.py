@@ -188,6 +188,13 @@ class Case(Record, Chain):
                 condition=~Q(notice_owed=""),
                 name="cases_that_owe_a_notice",
             ),
+            models.Index(fields=["created_at", "id"], name="cases_by_time"),
+            models.Index(
+                fields=["outcome", "created_at"],
+                condition=Q(status="cancelled") | Q(outcome__in=["withdrawn", "incomplete"]),
+                name="cases_that_ended_undecided",
+            ),
+            models.Index(fields=["created_at"], condition=Q(on_hold=True), name="cases_on_hold"),
         ]
 
     def __str__(self) -> str:

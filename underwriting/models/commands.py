@@ -82,7 +82,14 @@ class Command(Record):
                 fields=["case"], condition=Q(status="pending"), name="one_pending_command"
             ),
         ]
-        indexes = [models.Index(fields=["submitted_at"], name="commands_by_time")]
+        indexes = [
+            models.Index(fields=["submitted_at"], name="commands_by_time"),
+            models.Index(fields=["actor", "submitted_at"], name="commands_by_actor"),
+            models.Index(fields=["action", "submitted_at"], name="commands_by_action"),
+            models.Index(
+                fields=["submitted_at"], condition=Q(status="rejected"), name="rejected_commands"
+            ),
+        ]
 
 
 class TypedCommand(models.Model):
@@ -132,7 +139,14 @@ class Decision(Record):
                 name="checker_is_not_the_maker",
             )
         ]
-        indexes = [models.Index(fields=["decided_at"], name="decisions_by_time")]
+        indexes = [
+            models.Index(fields=["decided_at"], name="decisions_by_time"),
+            models.Index(fields=["decided_by", "decided_at"], name="decisions_by_person"),
+            models.Index(fields=["action", "decided_at"], name="decisions_by_action"),
+            models.Index(
+                fields=["override", "decided_at"], condition=~Q(override=""), name="overrides"
+            ),
+        ]
 
     @property
     def terms(self) -> Terms | None:

@@ -49,6 +49,9 @@ class Act(models.TextChoices):
     PURGED = "purged", "Cases purged"
 
 
+ROUTINE = ["received", "started", "tool_called", "review_opened"]  # every case has these
+
+
 class Event(Record):
     """One link of a case's chain or, with no case, of the installation's."""
 
@@ -69,6 +72,13 @@ class Event(Record):
         indexes = [
             models.Index(fields=["case", "number"], name="events_in_order"),
             models.Index(fields=["at"], name="events_by_time"),
+            # Most events are left out: the newest of those are never far back in time.
+            models.Index(
+                fields=["kind", "at"], condition=~Q(kind__in=ROUTINE), name="rarer_events"
+            ),
+            models.Index(
+                fields=["actor", "at"], condition=~Q(actor=SYSTEM), name="events_by_actor"
+            ),
         ]
         constraints = [models.CheckConstraint(condition=~Q(actor=""), name="event_has_an_actor")]
 

@@ -1,9 +1,11 @@
 """Publishing policy versions, and which one a case is assessed under."""
 
+import json
 import tomllib
 from datetime import datetime
 from decimal import Decimal
 
+from django.conf import settings
 from django.db import connection, transaction
 from django.db.models import Max
 from django.utils import timezone
@@ -13,11 +15,19 @@ from underwriting import rows
 from underwriting.audit.chain import log_installation_event
 from underwriting.lending.policy import Policy
 from underwriting.lending.values import problems
-from underwriting.models import Act, PolicyVersion
+from underwriting.models import SYSTEM, Act, PolicyVersion
+from underwriting.policy.errors import NoPolicy as NoPolicy
+from underwriting.policy.synced_table import TABLE, with_synced_limits
 
-
-class NoPolicy(Exception):
-    """There is no valid policy to assess under. The message says why."""
+# A version from the synced table is as old as the published one whose settings it carries. So the
+# version in force is never recalled, and a recall makes one new round and no more.
+_RECALLED = """
+SELECT number FROM agent_policy_versions WHERE coalesce(settings_from_id, number) < (
+    SELECT max(number) FROM agent_policy_versions recall
+    WHERE applies_to_open_cases AND effective_at <= %s AND NOT EXISTS (
+        SELECT FROM agent_policy_versions WHERE settings_from_id IS NULL
+        AND number > recall.number AND effective_at <= recall.effective_at))
+"""
 
 
 class InvalidPolicy(Exception):
@@ -34,25 +44,64 @@ def parse_policy(toml: str) -> Policy:
 
 
 def current_version() -> PolicyVersion:
-    """Never cached, so a new version needs no restart. Raises NoPolicy."""
-    found = rows.select(
-        PolicyVersion, "effective_at <= %s ORDER BY effective_at DESC LIMIT 1", timezone.now()
-    )
-    if not found:
+    """What a new case is assessed under. Never cached, so it needs no restart. Raises NoPolicy."""
+    published = published_in_force()
+    if published is None:
         raise NoPolicy("No policy has been published.")
-    return found[0]
+    return _synced_version(published) if settings.POLICY_FROM_TABLE else published
+
+
+def published_in_force() -> PolicyVersion | None:
+    """The last to be published wins, so a scheduled version never undoes a later one."""
+    found = rows.select(
+        PolicyVersion,
+        "settings_from_id IS NULL AND effective_at <= %s ORDER BY number DESC LIMIT 1",
+        timezone.now(),
+    )
+    return found[0] if found else None
+
+
+def scheduled() -> list[PolicyVersion]:
+    """The versions that are still to take effect, soonest first."""
+    return rows.select(
+        PolicyVersion,
+        "settings_from_id IS NULL AND effective_at > %s AND NOT EXISTS ("
+        " SELECT FROM agent_policy_versions later WHERE settings_from_id IS NULL"
+        " AND later.number > agent_policy_versions.number"
+        " AND later.effective_at <= agent_policy_versions.effective_at) ORDER BY number",
+        timezone.now(),
+    )
 
 
 def recalled_versions() -> set[int]:
     """The versions that a later one, published as applying to open cases, has replaced."""
     with connection.cursor() as cursor:
-        cursor.execute(
-            "SELECT number FROM agent_policy_versions WHERE effective_at < ("
-            " SELECT max(effective_at) FROM agent_policy_versions"
-            " WHERE applies_to_open_cases AND effective_at <= %s)",
-            [timezone.now()],
-        )
+        cursor.execute(_RECALLED, [timezone.now()])
         return {number for (number,) in cursor.fetchall()}
+
+
+def lock_versions() -> None:
+    """Nobody else adds a version until this transaction ends."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
+
+
+def _synced_version(published: PolicyVersion) -> PolicyVersion:
+    policy = with_synced_limits(published.policy)
+    same = ("settings_from_id = %s AND content = %s", published.pk, json.dumps(policy.as_json()))
+    if found := rows.select(PolicyVersion, *same):
+        return found[0]
+    with transaction.atomic():
+        lock_versions()
+        if found := rows.select(PolicyVersion, *same):  # another worker was first
+            return found[0]
+        return publish(
+            policy,
+            source=f"Limits from {TABLE}, the rest from version {published.number}",
+            author=SYSTEM,
+            published_by=SYSTEM,
+            settings_from=published,
+        )
 
 
 @transaction.atomic
@@ -65,9 +114,9 @@ def publish(
     note: str = "",
     effective_at: datetime | None = None,
     applies_to_open_cases: bool = False,
+    settings_from: PolicyVersion | None = None,
 ) -> PolicyVersion:
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
+    lock_versions()
     now = timezone.now()
     version = PolicyVersion.objects.create(
         number=PolicyVersion.objects.aggregate(last=Max("number", default=0))["last"] + 1,
@@ -79,6 +128,7 @@ def publish(
         published_at=now,
         effective_at=max(effective_at or now, now),
         applies_to_open_cases=applies_to_open_cases,
+        settings_from=settings_from,
     )
     log_installation_event(
         Act.POLICY_PUBLISHED,

@@ -33,6 +33,8 @@ TIME_ZONE = env.parsed(
     "a time zone such as America/Chicago",
 )
 REVIEW_OVERDUE_AFTER = timedelta(hours=env.duration("UNDERWRITING_REVIEW_OVERDUE_HOURS", 48))
+POLICY_FROM_TABLE = env.bool("UNDERWRITING_POLICY_FROM_TABLE", False)
+POLICY_TABLE_MAX_AGE = timedelta(hours=env.float("UNDERWRITING_POLICY_TABLE_MAX_AGE_HOURS", 24))
 
 # Postgres
 DATABASE_POOL_SIZE = env.count("UNDERWRITING_DATABASE_POOL_SIZE", 8)

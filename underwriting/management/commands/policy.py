@@ -1,20 +1,23 @@
 from argparse import ArgumentParser
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.utils import timezone
 
 from underwriting.lending.policy import Policy
 from underwriting.management.operator import operator
 from underwriting.models import PolicyVersion
+from underwriting.policy.synced_table import TABLE
 from underwriting.policy.versions import (
     InvalidPolicy,
     NoPolicy,
     current_version,
     parse_policy,
     publish,
+    published_in_force,
+    scheduled,
 )
 from underwriting.samples import starter_policy
 
@@ -49,7 +52,8 @@ class Command(BaseCommand):
         try:
             version = current_version() if number is None else PolicyVersion.objects.get(pk=number)
         except NoPolicy as error:
-            raise CommandError(f"{error} `policy load --starter` loads an example.") from error
+            hint = "" if published_in_force() else " `policy load --starter` loads an example."
+            raise CommandError(f"{error}{hint}") from error
         except PolicyVersion.DoesNotExist as error:
             raise CommandError(f"There is no policy version {number}.") from error
         self.stdout.write(f"# {_heading(version)}\n{_as_toml(version.policy)}")
@@ -59,10 +63,10 @@ class Command(BaseCommand):
             policy = parse_policy(file.read_text("utf-8-sig")) if file else starter_policy()
         except (OSError, UnicodeDecodeError, InvalidPolicy) as error:
             raise CommandError(f"{file}: {error}") from error
-        with suppress(NoPolicy):
-            if not open_cases and (version := current_version()).policy == policy:
-                self.stdout.write(f"{version} already has this content.")
-                return
+        in_force, overtaken = published_in_force(), scheduled()
+        if in_force and in_force.policy == policy and not (open_cases or overtaken):
+            self.stdout.write(f"{in_force} already has this content.")
+            return
         version = publish(
             policy,
             source=f"File {file.name}" if file else "Starter policy",
@@ -72,6 +76,10 @@ class Command(BaseCommand):
             applies_to_open_cases=open_cases,
         )
         self.stdout.write(f"{version} is now in force.")
+        for later in overtaken:
+            self.stdout.write(f"{later} was scheduled, and now will not take effect.")
+        if settings.POLICY_FROM_TABLE:
+            self.stdout.write(f"Its limits are not used: those come from {TABLE}.")
 
 
 def _heading(version: PolicyVersion) -> str:

@@ -1,0 +1,179 @@
+"""Tampering is done as the database's owner, with triggers disabled."""
+
+import io
+from threading import Thread
+
+import pytest
+from django.core.management import CommandError, call_command
+from django.db import connection, transaction
+
+from tests.support.cases import assessed, do, send
+from underwriting.audit import verify
+from underwriting.audit.chain import log_installation_event
+from underwriting.casefile import open_case
+from underwriting.models import Act, Case, SendingMethod, Tombstone, case_id_for
+from underwriting.notices.draft import owed_key
+from underwriting.notices.issuing import issue, mark_sent
+from underwriting.samples import BORDERLINE, load_sample_lender
+
+ID = case_id_for("LN-7")
+OURS = f"case_id = '{ID}'"
+LAST = f"(SELECT max(number) FROM agent_events WHERE {OURS})"
+WHOLE_CASE = "".join(
+    f"DELETE FROM {model._meta.db_table} WHERE {OURS};" for model in (*verify.VOUCHED, verify.Event)
+) + (f"DELETE FROM agent_runs WHERE id = '{ID}'")
+
+
+def tamper(sql):
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute(
+            "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL session_replication_role = replica"
+        )
+        cursor.execute(sql)
+        assert cursor.set_result(-1).rowcount > 0
+        cursor.execute("SET LOCAL session_replication_role = DEFAULT; SET CONSTRAINTS ALL DEFERRED")
+
+
+def verify_audit(*references):
+    out = io.StringIO()
+    try:
+        call_command("verify_audit", *references, stdout=out)
+    except CommandError as error:
+        return error.returncode, out.getvalue()
+    return 0, out.getvalue()
+
+
+def look_at(case_id):
+    with open_case(case_id) as file:
+        file.log(Act.VIEWED, actor="compliance")
+
+
+def copy_of(table, **changes):
+    return (
+        f"CREATE TEMP TABLE forged AS SELECT * FROM {table} WHERE {OURS} LIMIT 1;"
+        f"UPDATE forged SET {', '.join(f'{name} = {new!r}' for name, new in changes.items())};"
+        f"INSERT INTO {table} TABLE forged"
+    )
+
+
+@pytest.fixture
+def case(policy, underwriter, underwriter2):
+    """Two rounds, a rejected command, an approval and its notice; beside it, a pending command."""
+    load_sample_lender()
+    case = assessed(reference="LN-7")
+    do(case, underwriter, "request_more_info")
+    assert do(case, underwriter2, "approve").status == "rejected"
+    do(case, underwriter, "approve")
+    notice = issue(case.id, underwriter, owed_key(case))
+    mark_sent(case.id, underwriter, notice.number, SendingMethod.MAIL, notice.issued_on)
+    assert send(assessed(BORDERLINE), underwriter, "request_more_info").status == "pending"
+    return case
+
+
+def test_an_untouched_trail_is_intact(case):
+    assert verify_audit() == (0, "2 cases checked: the audit trail is intact.\n")
+    assert verify_audit("LN-7")[0] == 0
+    assert verify_audit("LN-8")[0] == 1
+
+
+def test_an_empty_installation_is_intact(db):
+    assert verify_audit()[0] == 0
+
+
+TAMPERING = [
+    (f"UPDATE agent_events SET actor = 'x' WHERE {OURS} AND number = 3", "event 3 was changed"),
+    (f"UPDATE agent_events SET covers = '7' WHERE {OURS} AND number = 3", "event 3 was changed"),
+    (f"DELETE FROM agent_events WHERE {OURS} AND number = 2", "event 2 is missing"),
+    (f"UPDATE agent_events SET number = 7 - number WHERE {OURS} AND number IN (3, 4)", "moved"),
+    (f"DELETE FROM agent_events WHERE {OURS} AND number = {LAST}", "is missing"),
+    (f"DELETE FROM agent_events WHERE {OURS}", "events 1 to"),
+    (copy_of("agent_events", id="forged", number=99), "not the one that was sealed"),
+    (f"UPDATE agent_tool_calls SET result = '{{}}' WHERE {OURS} AND tool = 'credit'", "changed"),
+    (f"UPDATE agent_review_decisions SET decided_by = 'x' WHERE {OURS}", "decision, named"),
+    (f"UPDATE agent_reviews SET memo = 'x' WHERE {OURS}", "agent_reviews/"),
+    (f"UPDATE applicants SET name = 'x' WHERE {OURS}", "applicants/"),
+    (f"DELETE FROM agent_commands WHERE {OURS} AND status = 'rejected'", "was removed"),
+    (f"UPDATE notices SET pdf = 'x' WHERE {OURS}", "notices/"),
+    (f"UPDATE notices SET sent_on = sent_on - 9 WHERE {OURS}", "the sending of"),
+    (copy_of("agent_tool_calls", id="forged"), "no event vouches for agent_tool_calls/forged"),
+    (copy_of("agent_review_decisions", id="forged", review_id="x"), "no event vouches"),
+    (f"UPDATE agent_runs SET amount = 1 WHERE id = '{ID}'", "agent_runs/"),
+    (f"UPDATE agent_runs SET outcome = 'denied' WHERE id = '{ID}'", "seal is broken"),
+    (f"UPDATE agent_runs SET closed_at = '2001-01-01' WHERE id = '{ID}'", "seal is broken"),
+]
+
+
+def test_tampering_exits_1_and_names_the_case_and_no_other(case):
+    for sql, found in TAMPERING:
+        with transaction.atomic():
+            tamper(sql)
+            status, report = verify_audit()
+            assert status == 1, sql
+            assert found in report, sql
+            assert all(line.startswith("Case LN-7: ") for line in report.splitlines()), sql
+            transaction.set_rollback(True)
+
+
+def test_a_later_event_does_not_bless_a_shortened_chain(case):
+    look_at(ID)
+    tamper(f"DELETE FROM agent_events WHERE {OURS} AND number = {LAST}")
+    tamper(
+        "UPDATE agent_runs SET (event_count, audit_head) ="
+        f" (SELECT number, hash FROM agent_events WHERE {OURS} AND number = {LAST})"
+        f" WHERE id = '{ID}'"
+    )
+    look_at(ID)
+    assert "Case LN-7: the seal is broken" in verify_audit()[1]
+
+
+def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case):
+    tamper(WHOLE_CASE)
+    assert verify_audit()[1].startswith(f"Case with id {ID}: the whole case is missing")
+    Tombstone.objects.create(case_id=ID)
+    assert verify_audit()[0] == 1
+    log_installation_event(Act.PURGED, data={"cases": [ID]})
+    assert verify_audit()[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("sql", "found"),
+    [
+        ("UPDATE agent_policy_versions SET content = '{}'", "agent_policy_versions/1, named"),
+        ("DELETE FROM agent_events WHERE id = 'installation:3'", "event 3 is missing"),
+        ("DELETE FROM agent_events WHERE id = 'installation:2'", "Case LN-7: no intake event"),
+        ("DELETE FROM installation", "not the one that was sealed"),
+    ],
+)
+def test_the_installations_chain_is_checked_too(case, sql, found):
+    tamper(sql)
+    status, report = verify_audit()
+    assert status == 1
+    assert found in report
+
+
+def test_any_listed_key_may_have_signed(case, settings):
+    settings.AUDIT_KEYS = ["a new key", *settings.AUDIT_KEYS]
+    look_at(ID)
+    log_installation_event(Act.EXPORTED)
+    assert verify_audit()[0] == 0
+    settings.AUDIT_KEYS = ["a new key"]
+    assert "its key is not set" in verify_audit()[1]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_an_event_added_during_the_check_is_no_problem(case):
+    count = Case.objects.get(pk=ID).event_count
+
+    def add_event():
+        look_at(ID)
+        connection.close()
+
+    def write_before_events_are_read(execute, sql, *rest):
+        if "FROM agent_events" in sql:
+            (writer := Thread(target=add_event)).start()
+            writer.join()
+        return execute(sql, *rest)
+
+    with connection.execute_wrapper(write_before_events_are_read):
+        assert verify.verify_cases([ID]) == []
+    assert Case.objects.get(pk=ID).event_count == count + 1

@@ -1,0 +1,151 @@
+"""What the rules would say under another policy, on the evidence of each case's latest review."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from django.db import connection
+
+from underwriting.lending.facts import Facts
+from underwriting.lending.findings import RULE_LABELS
+from underwriting.lending.policy import Policy
+from underwriting.lending.rules import Assessment, Recommendation, Result, assess
+from underwriting.models import Case
+
+MOST_CASES = 100_000  # of open cases, and again of past ones
+BATCH = 2000
+BLOCKED = "blocked"  # the policy has no limits for the case's purpose
+RESULTS = (*(result.value for result in Recommendation), BLOCKED)
+
+# The stored terms may hold the old policy's defaults, so the rate and term are read from the case,
+# where they are null unless the applicant or an underwriter chose them.
+_EVIDENCE = """
+SELECT c.id, c.reference, c.outcome, r.policy_version_id, r.rules_recommendation,
+    ((t.result -> 'facts') - 'sources')::text,
+    coalesce((c.adjustments ->> 'amount')::numeric, c.amount),
+    coalesce((c.adjustments ->> 'term_months')::int, c.term_months), c.annual_rate
+FROM agent_runs c
+CROSS JOIN LATERAL (
+    SELECT policy_version_id, rules_recommendation, policy_call_id FROM agent_reviews
+    WHERE case_id = c.id ORDER BY round DESC LIMIT 1) r
+JOIN agent_tool_calls t ON t.id = r.policy_call_id
+WHERE c.id = ANY (%s::text[])
+"""
+
+
+class Retried(NamedTuple):
+    case_id: str
+    reference: str
+    outcome: str
+    policy_version: int
+    purpose: str
+    amount: Decimal
+    before: str
+    after: str
+    assessment: Assessment | None
+
+    @property
+    def cause(self) -> str:
+        """The rules that lead to the new result."""
+        if self.assessment is None:
+            return "The purpose has no limits"
+        worst = [Result.DECLINE] if self.after == "decline" else [Result.REFER, Result.UNKNOWN]
+        rules = [RULE_LABELS[rule] for rule, got in self.assessment.results.items() if got in worst]
+        return ", ".join(rules) or "Passes every rule"
+
+
+@dataclass
+class Tally:
+    """Results before and after, for one purpose or for all."""
+
+    moves: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    @property
+    def cases(self) -> int:
+        return self.moves.total()
+
+    @property
+    def stricter(self) -> int:
+        return self._moved(1)
+
+    @property
+    def looser(self) -> int:
+        return self._moved(-1)
+
+    @property
+    def changed(self) -> int:
+        return self.stricter + self.looser
+
+    def before(self, result: str) -> int:
+        return sum(count for (before, _), count in self.moves.items() if before == result)
+
+    def after(self, result: str) -> int:
+        return sum(count for (_, after), count in self.moves.items() if after == result)
+
+    def _moved(self, direction: int) -> int:
+        return sum(
+            count
+            for (before, after), count in self.moves.items()
+            if (RESULTS.index(after) - RESULTS.index(before)) * direction > 0
+        )
+
+
+@dataclass
+class Summary:
+    by_purpose: dict[str, Tally]
+    first_changed: list[Retried]
+    is_capped: bool
+
+    @property
+    def total(self) -> Tally:
+        return Tally(sum((tally.moves for tally in self.by_purpose.values()), Counter()))
+
+
+def open_cases() -> list[str]:
+    cases = Case.objects.filter(closed_at__isnull=True).order_by("-created_at")
+    return list(cases.values_list("id", flat=True)[:MOST_CASES])
+
+
+def past_cases(since: datetime) -> list[str]:
+    cases = Case.objects.filter(closed_at__gte=since).order_by("-closed_at")
+    return list(cases.values_list("id", flat=True)[:MOST_CASES])
+
+
+def retry(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> Iterator[Retried]:
+    """With no baseline, "before" is what the rules said at the time. Unreviewed cases drop out."""
+    for start in range(0, len(case_ids), BATCH):
+        with connection.cursor() as cursor:
+            cursor.execute(_EVIDENCE, [list(case_ids[start : start + BATCH])])
+            batch = cursor.fetchall()
+        for case_id, reference, outcome, version, before, stored, *asked in batch:
+            facts = Facts.model_validate_json(stored)
+            if baseline:
+                before, _ = _under(baseline, facts, *asked)
+            after = _under(policy, facts, *asked)
+            yield Retried(
+                case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
+            )
+
+
+def summarise(
+    case_ids: Sequence[str], policy: Policy, baseline: Policy | None, *, listed: int = 50
+) -> Summary:
+    by_purpose: dict[str, Tally] = defaultdict(Tally)
+    changed: list[Retried] = []
+    for case in retry(case_ids, policy, baseline):
+        by_purpose[case.purpose].moves[case.before, case.after] += 1
+        if case.before != case.after and len(changed) < listed:
+            changed.append(case)
+    return Summary(dict(sorted(by_purpose.items())), changed, len(case_ids) == MOST_CASES)
+
+
+def _under(
+    policy: Policy, facts: Facts, amount: Decimal, months: int | None, rate: Decimal | None
+) -> tuple[str, Assessment | None]:
+    if facts.purpose not in policy.limits:
+        return BLOCKED, None
+    assessment = assess(facts, policy.terms(amount, months, rate), policy)
+    return assessment.recommendation.value, assessment
