@@ -34,7 +34,9 @@ def workflow_id(case_id: str) -> str:
     return f"{settings.TASK_QUEUE}-{case_id}"
 
 
-async def start_case(client: Client, case_id: str, *, signal: str = "", **options: Any) -> None:
+async def start_case(
+    client: Client, case_id: str, *, signal: str = "", decisions_seen: int = 0, **options: Any
+) -> None:
     """Starts the case's workflow unless it is running, and sends it `signal` if there is one.
 
     Raises WorkflowAlreadyStartedError if it has ended. Whether such a case may run again is for
@@ -52,7 +54,7 @@ async def start_case(client: Client, case_id: str, *, signal: str = "", **option
         options |= {"start_signal": "wake", "start_signal_args": [signal]}
     await client.start_workflow(
         CaseWorkflow.run,
-        CaseStart(first=Advance(case_id=case_id), budgets=budgets),
+        CaseStart(first=Advance(case_id=case_id, decisions_seen=decisions_seen), budgets=budgets),
         id=workflow_id(case_id),
         task_queue=settings.TASK_QUEUE,
         id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,

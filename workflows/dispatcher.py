@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
@@ -21,8 +22,10 @@ POLL_SECONDS = 1  # for deliveries that fall due later, and for a NOTIFY that wa
 
 
 class Dispatcher:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: Client, on_ended: Callable[[str], Awaitable[None]]) -> None:
+        """`on_ended` is told the case's id when a delivery finds that its workflow has ended."""
         self._client = client
+        self._on_ended = on_ended
         self._roused = asyncio.Event()
         self._temporal_failed = False
 
@@ -54,7 +57,7 @@ class Dispatcher:
             signal = delivery.signal or (deliveries.WAKE if again else "")
             await start_case(self._client, case_id, signal=signal)
         except WorkflowAlreadyStartedError:
-            log.info("The case's workflow has ended", extra={"case_id": case_id})
+            await self._on_ended(case_id)
         except RPCError as error:
             self._temporal_failed = True
             log.warning("Temporal took no delivery: %s", error, extra={"case_id": case_id})

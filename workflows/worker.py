@@ -17,6 +17,7 @@ from workflows.client import connect
 from workflows.dispatcher import Dispatcher
 from workflows.gateway import Gateway
 from workflows.housekeeping import Housekeeping
+from workflows.reconciler.routine import Reconciler
 
 log = logging.getLogger(__name__)
 
@@ -50,9 +51,11 @@ async def run_worker() -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(housekeeping.run())
         housekeeping.client = client = await _connect_when_up()
+        reconciler = Reconciler(client)
+        tasks.create_task(reconciler.run())
         async with temporal_worker(client):
             log.info("The worker is running")
-            await Dispatcher(client).run()
+            await Dispatcher(client, reconciler.look_at).run()
 
 
 async def _connect_when_up() -> Client:

@@ -364,6 +364,7 @@ class Migration(migrations.Migration):
                 ),
                 ("started_at", models.DateTimeField(null=True)),
                 ("finished_at", models.DateTimeField(null=True)),
+                ("changes_read_to", models.DateTimeField(null=True)),
                 ("open_cases", models.PositiveIntegerField(default=0)),
                 ("repaired", models.PositiveIntegerField(default=0)),
                 ("claimed_until", models.DateTimeField(default=django.utils.timezone.now)),

@@ -38,6 +38,7 @@ class Reconciliation(models.Model):
 
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)  # empty until a first pass has finished
+    changes_read_to = models.DateTimeField(null=True)
     open_cases = models.PositiveIntegerField(default=0)
     repaired = models.PositiveIntegerField(default=0)
     claimed_until = models.DateTimeField(default=timezone.now)

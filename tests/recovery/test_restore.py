@@ -1,0 +1,99 @@
+"""A real dump, restored under a Temporal that has gone on since."""
+
+import subprocess
+from contextlib import contextmanager
+
+from django.db import connection
+
+from tests.support.cases import eventually, reaches, send, take_in
+from tests.support.recovery import administrator, findings, latest_run, reconcile, rests
+from tests.support.worker import process_environment, running_worker
+from underwriting.embedded import programs
+from underwriting.models import Act, Decision
+from underwriting.samples import load_starter_policy
+
+
+def postgres_tool(name, *arguments):
+    program = programs.install(programs.POSTGRES) / name
+    database = f"--dbname={process_environment()['DATABASE_URL']}"
+    subprocess.run([program, database, *arguments], check=True)
+
+
+def use_database(name):
+    connection.close()
+    connection.close_pool()
+    connection.settings_dict["NAME"] = name
+
+
+@contextmanager
+def restored(dump):
+    original = connection.settings_dict["NAME"]
+    copy = f"{original}_restored"
+    with administrator() as server:
+        server.execute(f'CREATE DATABASE "{copy}"')
+        try:
+            use_database(copy)
+            postgres_tool("pg_restore", "--single-transaction", dump)
+            yield
+        finally:
+            use_database(original)
+            server.execute(f'DROP DATABASE "{copy}" WITH (FORCE)')
+
+
+def test_every_difference_after_a_restore_is_repaired_or_reported(
+    underwriter, supervisor, temporal, tmp_path
+):
+    load_starter_policy()
+    names = ("untouched", "approved", "sent-back", "hurried")
+    with running_worker():
+        cases = [take_in(reference=name) for name in names]
+        untouched, approved, sent_back, hurried = (
+            rests(case, status="awaiting_review") for case in cases
+        )
+        assert reconcile()[0]
+    queued = take_in(reference="queued")
+    postgres_tool("pg_dump", "--format=custom", f"--file={tmp_path / 'dump'}")
+
+    with running_worker():
+        later = take_in(reference="later")
+        for case in (approved, hurried, rests(later, status="awaiting_review")):
+            send(case, underwriter, "approve")
+            rests(case, outcome="approved")
+        send(sent_back, underwriter, "request_more_info")
+        rests(sent_back, round=2, status="awaiting_review")
+        rests(queued, status="awaiting_review")
+
+    with restored(tmp_path / "dump"):
+        assert not Decision.objects.exists()
+        expected = {case.id: "lost_decision" for case in (approved, sent_back, hurried)}
+        expected |= {later.id: "no_case", queued.id: "projection_behind"}
+        eventually(lambda: not reconcile()[0] and findings() == expected, "all five findings")
+
+        # Someone decides a case again before anything has been repaired.
+        second_decision = send(hurried, underwriter, "approve")
+        with running_worker():
+            rests(hurried, blocked_on="diverged")
+            assert not reconcile("--repair")[0]
+            for case in (approved, sent_back):
+                rests(case, blocked_on="diverged", round=1)
+            rests(queued, status="awaiting_review")
+            clean, output = reconcile("--repair")
+            assert not clean
+            assert output.count("A supervisor finds out") == 3
+            assert not untouched.events.filter(kind=Act.REPAIRED).exists()
+            assert approved.events.filter(kind=Act.REPAIRED).count() == 1
+            second_decision.refresh_from_db()
+            assert second_decision.status == "rejected"
+            assert not Decision.objects.exists()
+
+            # The lost application comes back, and is not decided a second time either.
+            later = rests(take_in(reference="later"), blocked_on="diverged")
+            assert send(approved, underwriter, "retry").status == "rejected"
+            for case in (approved, hurried, later):
+                send(case, supervisor, "cancel")
+                rests(case, status="cancelled")
+            send(sent_back, supervisor, "retry")
+            rests(sent_back, status="awaiting_review", round=2)
+            assert latest_run(sent_back).decisions_seen == 0
+            assert reconcile()[0]
+            reaches(untouched, status="awaiting_review", round=1)

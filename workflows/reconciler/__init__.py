@@ -1,0 +1,1 @@
+"""Finding where Postgres and Temporal disagree, and mending what can be mended."""

@@ -1,0 +1,117 @@
+"""Temporal's side: which workflows there are, and what one's history says about its case."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from django.conf import settings
+from temporalio.api.enums.v1 import EventType
+from temporalio.api.history.v1 import HistoryEvent
+from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
+from temporalio.client import Client
+from temporalio.service import RPCError, RPCStatusCode
+
+from workflows.client import RPC_TIMEOUT, workflow_id
+from workflows.encryption import UnknownKey
+from workflows.messages import CaseStart, CaseState
+
+ENDINGS = {
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED: "completed",
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_TERMINATED: "was terminated",
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_CANCELED: "was cancelled",
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_FAILED: "failed",
+    EventType.EVENT_TYPE_WORKFLOW_EXECUTION_TIMED_OUT: "timed out",
+}
+# What a history ends with while its workflow waits and no workflow task is due.
+AT_REST = (
+    EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED,
+    EventType.EVENT_TYPE_MARKER_RECORDED,
+    EventType.EVENT_TYPE_TIMER_STARTED,
+    EventType.EVENT_TYPE_TIMER_CANCELED,
+)
+TASK_RESULTS = (
+    EventType.EVENT_TYPE_WORKFLOW_TASK_COMPLETED,
+    EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED,
+)
+
+
+@dataclass(frozen=True)
+class History:
+    """A case's latest run. Earlier runs hand on all that matters in its input."""
+
+    run_id: str
+    ending: str = ""  # finishes the sentence "The workflow …"; empty while it runs
+    state: CaseState | None = None  # the last answer of the database step
+    decisions_seen: int = 0
+    at_rest: bool = False  # nothing is under way that would bring `state` up to date
+    failing_since: datetime | None = None  # when its workflow task failed, with no success since
+    readable: bool = True
+
+
+async def read_history(client: Client, case_id: str) -> History | None:
+    handle = client.get_workflow_handle(workflow_id(case_id))
+    try:
+        events = (await handle.fetch_history(rpc_timeout=RPC_TIMEOUT)).events
+    except RPCError as error:
+        if error.status == RPCStatusCode.NOT_FOUND:
+            return None
+        raise
+    started, last = events[0].workflow_execution_started_event_attributes, events[-1]
+    run_id, ending = started.original_execution_run_id, ENDINGS.get(last.event_type, "")
+    steps = [
+        event.marker_recorded_event_attributes
+        for event in events
+        if event.event_type == EventType.EVENT_TYPE_MARKER_RECORDED
+        and event.marker_recorded_event_attributes.marker_name == "core_local_activity"
+    ]
+    answers = [step.details["result"].payloads for step in steps if "result" in step.details]
+    decode = client.data_converter.decode
+    try:
+        [start] = await decode(started.input.payloads, [CaseStart])
+        [state] = await decode(answers[-1], [CaseState]) if answers else [None]
+    except (UnknownKey, ValueError, RuntimeError):
+        return History(run_id, ending, readable=False)
+    waits = bool(state and not state.calls and "result" in steps[-1].details)
+    return History(
+        run_id,
+        ending,
+        state,
+        decisions_seen=state.decision_count if state else start.first.decisions_seen,
+        at_rest=waits and last.event_type in AT_REST,
+        failing_since=_failing_since([each for each in events if each.event_type in TASK_RESULTS]),
+    )
+
+
+def _failing_since(task_results: list[HistoryEvent]) -> datetime | None:
+    since = None
+    for event in task_results:
+        failed = event.event_type == EventType.EVENT_TYPE_WORKFLOW_TASK_FAILED
+        since = (since or event.event_time.ToDatetime(UTC)) if failed else None
+    return since
+
+
+async def running_cases(client: Client) -> set[str]:
+    return await _listed(client, "ExecutionStatus = 'Running'")
+
+
+async def cases_ended_since(client: Client, since: datetime) -> set[str]:
+    return await _listed(client, f"CloseTime >= '{since.isoformat()}'")
+
+
+async def _listed(client: Client, condition: str) -> set[str]:
+    """From Temporal's visibility index, which lags: this finds suspects, and proves nothing."""
+    request = ListWorkflowExecutionsRequest(
+        namespace=client.namespace,
+        query=f"WorkflowType = 'Case' AND TaskQueue = '{settings.TASK_QUEUE}' AND {condition}",
+        page_size=1000,
+    )
+    prefix, case_ids = workflow_id(""), set()
+    while True:
+        # The client's own listing builds an object for each workflow, at several times the cost.
+        page = await client.workflow_service.list_workflow_executions(
+            request, retry=True, timeout=6 * RPC_TIMEOUT
+        )
+        ids = (listed.execution.workflow_id for listed in page.executions)
+        case_ids |= {each.removeprefix(prefix) for each in ids if each.startswith(prefix)}
+        if not page.next_page_token:
+            return case_ids
+        request.next_page_token = page.next_page_token
