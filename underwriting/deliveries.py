@@ -8,6 +8,7 @@ from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from underwriting import rows
 from underwriting.models import Case, Lane
 
 CHANNEL = "deliveries"
@@ -56,20 +57,18 @@ def claim_due() -> list[Claimed]:
 
 def notify() -> None:
     """Rouses the dispatchers when this transaction commits."""
-    with connection.cursor() as cursor:
-        cursor.execute(f"NOTIFY {CHANNEL}")
+    rows.execute(f"NOTIFY {CHANNEL}")
 
 
 def send(case_id: str, lane: Lane, signal: str = WAKE, at: datetime | None = None) -> None:
     """Replaces the case's delivery, if it has one, and so frees its slot."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
-            " VALUES (%s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
-            " lane = excluded.lane, signal = excluded.signal, due_at = excluded.due_at,"
-            f" attempts = 0, slot_until = NULL; NOTIFY {CHANNEL}",
-            [case_id, int(lane), signal, at or timezone.now()],
-        )
+    rows.execute(
+        "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
+        " VALUES (%s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
+        " lane = excluded.lane, signal = excluded.signal, due_at = excluded.due_at,"
+        f" attempts = 0, slot_until = NULL RETURNING pg_notify('{CHANNEL}', '')",
+        *(case_id, int(lane), signal, at or timezone.now()),
+    )
 
 
 def wake_in_bulk(cases: QuerySet[Case]) -> None:
@@ -93,9 +92,8 @@ def wake_in_bulk(cases: QuerySet[Case]) -> None:
 
 def done(case_id: str) -> None:
     """The workflow has acted. If that frees a slot, the next case in line may start."""
-    with connection.cursor() as cursor:
-        cursor.execute(
-            "WITH gone AS (DELETE FROM deliveries WHERE case_id = %s RETURNING slot_until)"
-            f" SELECT pg_notify('{CHANNEL}', '') FROM gone WHERE slot_until IS NOT NULL",
-            [case_id],
-        )
+    rows.execute(
+        "WITH gone AS (DELETE FROM deliveries WHERE case_id = %s RETURNING slot_until)"
+        f" SELECT pg_notify('{CHANNEL}', '') FROM gone WHERE slot_until IS NOT NULL",
+        case_id,
+    )

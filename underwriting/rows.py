@@ -1,7 +1,7 @@
 """Quick reads and writes of whole rows, for the paths that every case takes.
 
-On those paths the ORM spends several times longer building each statement than Postgres spends
-running it. Here the statement is built once per model, and rows travel as one JSON parameter.
+On those paths building and parsing a statement costs several times more than running it. Here it
+is built once per model and prepared once per connection, and rows travel as one JSON parameter.
 """
 
 from collections import defaultdict
@@ -9,12 +9,20 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-from django.db import connection
-from django.db.models import Model
+from django.db import DEFAULT_DB_ALIAS, connections
+from django.db.models import JSONField, Model
 from django.db.models.base import ModelState
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 M = TypeVar("M", bound=Model)
+
+
+def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    """Runs one statement, prepared, and returns its rows. `sql` is written in the source."""
+    backend: Any = connections[DEFAULT_DB_ALIAS]
+    with backend.preparing_cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.rownumber is not None else []
 
 
 @cache
@@ -52,8 +60,17 @@ def values(row: Model, names: Iterable[str] | None = None) -> dict[str, Any]:
 
 def select(model: type[M], condition: str, *parameters: Any) -> list[M]:
     """`condition` is SQL written in the source; anything variable goes in `parameters`."""
-    sql = f"SELECT {_listed(columns(model))} FROM {model._meta.db_table} WHERE {condition}"
-    return list(model._default_manager.raw(sql, parameters))
+    return [_loaded(model, row) for row in execute(_select_sql(model) + condition, *parameters)]
+
+
+def _loaded(model: type[M], stored: tuple[Any, ...]) -> M:
+    row = model.__new__(model)
+    row.__dict__ = fields = dict(zip(columns(model), stored, strict=True))
+    for name in _json_columns(model):
+        fields[name] = fields[name] and from_json(fields[name])
+    row._state = ModelState()
+    row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    return row
 
 
 def insert(rows: Iterable[Model]) -> None:
@@ -63,8 +80,7 @@ def insert(rows: Iterable[Model]) -> None:
         by_model[type(row)].append(values(row))
     if by_model:
         steps = ", ".join(f"t{n} AS ({_insert_sql(model)})" for n, model in enumerate(by_model))
-        with connection.cursor() as cursor:
-            cursor.execute(f"WITH {steps} SELECT", [_json(batch) for batch in by_model.values()])
+        execute(f"WITH {steps} SELECT", *map(_json, by_model.values()))
 
 
 def insert_new(rows: Sequence[Model]) -> set[str]:
@@ -73,28 +89,35 @@ def insert_new(rows: Sequence[Model]) -> set[str]:
         return set()
     model = type(rows[0])
     sql = f"{_insert_sql(model)} ON CONFLICT DO NOTHING RETURNING {model._meta.pk.attname}"
-    with connection.cursor() as cursor:
-        cursor.execute(sql, [_json([values(row) for row in rows])])
-        return {inserted for (inserted,) in cursor.fetchall()}
+    return {inserted for (inserted,) in execute(sql, _json([values(row) for row in rows]))}
 
 
 def update(row: Model, names: Sequence[str], *, moving_from: dict[str, Any]) -> None:
     """Writes the named fields, provided that the stored row is still in the given state."""
     table, listed = row._meta.db_table, _listed(names)
     guard = {row._meta.pk.attname: row.pk, **moving_from}
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"UPDATE {table} SET ({listed}) ="
-            f" (SELECT {listed} FROM json_populate_record(NULL::{table}, %s))"
-            f" WHERE {' AND '.join(f'{name} = %s' for name in guard)}",
-            [_json(values(row, names)), *guard.values()],
-        )
-        if cursor.rowcount != 1:
-            raise MovedOn(f"{table} {row.pk} is no longer at {moving_from}")
+    if not execute(
+        f"UPDATE {table} SET ({listed}) ="
+        f" (SELECT {listed} FROM json_populate_record(NULL::{table}, %s))"
+        f" WHERE {' AND '.join(f'{name} = %s' for name in guard)} RETURNING true",
+        _json(values(row, names)),
+        *guard.values(),
+    ):
+        raise MovedOn(f"{table} {row.pk} is no longer at {moving_from}")
 
 
 class MovedOn(Exception):
     """A guarded update found its row in another state. Under the case's lock that is a bug."""
+
+
+@cache
+def _json_columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields if isinstance(field, JSONField)]
+
+
+@cache
+def _select_sql(model: type[Model]) -> str:
+    return f"SELECT {_listed(columns(model))} FROM {model._meta.db_table} WHERE "
 
 
 @cache

@@ -123,6 +123,9 @@ class Intake:
         added = [case_id for case_id in new if case_id in inserted]
         rows.insert(row for case_id in added for row in drafts[new[case_id]].related)
         self._added += added
+        if len(added) > 1:
+            # Plans made while these tables were small, foreign-key checks' too, scan them whole.
+            rows.execute("DISCARD PLANS")
         # Another intake stored these while we looked.
         for case_id, theirs in self._fingerprints(list(new.keys() - inserted)).items():
             results[new[case_id]] = _compare(theirs, known[case_id])

@@ -1,9 +1,8 @@
 """The agent's work on a case: tool calls, messages, and the review that it hands to a person."""
 
-from functools import cached_property
-
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.offers import Offer

@@ -1,9 +1,8 @@
 """Lending policy: published versions, and the drafts that lead to them."""
 
-from functools import cached_property
-
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from underwriting.lending.policy import Policy
 

@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 from pydantic import ValidationError
@@ -75,15 +75,12 @@ def scheduled() -> list[PolicyVersion]:
 
 def recalled_versions() -> set[int]:
     """The versions that a later one, published as applying to open cases, has replaced."""
-    with connection.cursor() as cursor:
-        cursor.execute(_RECALLED, [timezone.now()])
-        return {number for (number,) in cursor.fetchall()}
+    return {number for (number,) in rows.execute(_RECALLED, timezone.now())}
 
 
 def lock_versions() -> None:
     """Nobody else adds a version until this transaction ends."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
+    rows.execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
 
 
 def _synced_version(published: PolicyVersion) -> PolicyVersion:

@@ -51,8 +51,9 @@ DATABASES = {
         "OPTIONS": {
             "connect_timeout": 5,
             "tcp_user_timeout": 15_000,
+            "prepare_threshold": 1,  # affects only underwriting.rows; the ORM never prepares
             **_database.get("OPTIONS", {}),
-            "options": "-c search_path=public,agent_ops -c jit=off",
+            "options": "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1",
             # A short reconnect_timeout ends the pool's back-off, which would otherwise grow
             # with an outage and keep it away for minutes after Postgres is back.
             "pool": {

@@ -4,6 +4,7 @@ from typing import Any
 
 import psycopg
 from django.db.backends.postgresql import base
+from django.db.backends.utils import CursorWrapper
 from psycopg_pool import ConnectionPool
 
 
@@ -23,6 +24,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.pool.drain()
             return super().get_new_connection(conn_params)
         return connection
+
+    def preparing_cursor(self) -> CursorWrapper:
+        """A cursor that binds on the server, so that psycopg can prepare its statements."""
+        self.ensure_connection()
+        wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
+        with self.wrap_database_errors:
+            return wrap(psycopg.Cursor(self.connection))
 
     def connect_outside_pool(self) -> psycopg.Connection[Any]:
         """A connection to keep for a long time, as LISTEN needs."""
