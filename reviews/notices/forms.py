@@ -68,6 +68,8 @@ class FactsForm(forms.Form):
         if draft.credit and Fact.KEY_FACTORS in draft.to_enter:
             score = f"{'corrected ' if draft.credit.corrected else ''}score of {draft.credit.score}"
             self.fields["key_factors"].label = f"Key factors behind the {score}"
+        if draft.credit and draft.credit.corrected and not draft.entered.score_basis:
+            del self.initial["score_dated"]  # it did not come with the application
 
     def _known(self) -> dict[str, Any]:
         draft, entered = self.draft, self.draft.entered
@@ -90,7 +92,7 @@ class FactsForm(forms.Form):
         """The report's own bureau first, then compliance's list from the last one used."""
         credit, chosen = self.draft.credit, self.draft.entered.bureau
         listed = CreditBureau.objects.filter(active=True).values(*Bureau.model_fields)
-        offered = [credit and credit.bureau, *map(Bureau.model_validate, listed)]
+        offered = [credit.bureau if credit else None, *map(Bureau.model_validate, listed)]
         self.bureaus: dict[str, Bureau] = {}
         for bureau in filter(None, offered):
             self.bureaus.setdefault(f"named:{bureau.name}", bureau)
@@ -100,7 +102,7 @@ class FactsForm(forms.Form):
             self.initial["bureau"] = f"named:{chosen.name}"
         elif chosen or not choices:
             self.initial["bureau"] = ANOTHER
-            self.initial |= {f"bureau_{name}": value for name, value in chosen or ()}
+            self.initial.update({f"bureau_{name}": value for name, value in chosen or ()})
 
     @property
     def types_a_bureau(self) -> bool:
@@ -161,7 +163,7 @@ class FactsForm(forms.Form):
 
 
 class SentForm(forms.Form):
-    method = forms.ChoiceField(label="Sent by", choices=SendingMethod.choices)
+    method = forms.ChoiceField(label="Method", choices=SendingMethod.choices)
     sent_on = _day_field("Sent on")
 
     def __init__(self, notice: Notice, data: Any = None) -> None:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from reviews.notices.forms import FactsForm, SentForm
 from underwriting.models import Case, Notice, User
 from underwriting.notices.draft import Draft, awaiting_dispatch
-from underwriting.notices.issuing import is_misaddressed, may_send_notices
+from underwriting.notices.issuing import may_send_notices
 
 
 class Panel:
@@ -23,8 +23,7 @@ class Panel:
     @cached_property
     def waiting(self) -> Notice | None:
         """Issued, and fit to be sent."""
-        notice = awaiting_dispatch(self.case) if self.draft and self.notices else None
-        return None if notice and self.draft and is_misaddressed(notice, self.draft) else notice
+        return awaiting_dispatch(self.case) if self.draft and self.notices else None
 
     @property
     def earlier(self) -> list[Notice]:

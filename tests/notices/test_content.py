@@ -70,6 +70,7 @@ def test_a_denial_gives_the_reasons_the_rights_the_bureau_and_the_score(underwri
         "Your score 585 Possible scores 300 to 850 Date of the score December 1, 2026",
         "1. Serious delinquency 2. Balances are too high",
         *ECOA,
+        "Page 1 of 2",
         *FCRA,
     )
     assert case.decisions.get().rationale not in text

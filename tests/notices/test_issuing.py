@@ -20,7 +20,7 @@ from tests.notices.letters import (
 )
 from tests.support.cases import in_days
 from underwriting.audit.chain import row_digest, row_name
-from underwriting.models import Event, Lender, Notice
+from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
 
@@ -62,7 +62,7 @@ def test_a_wrong_address_is_put_right_by_a_second_notice_and_both_are_kept(under
     case = approved(underwriter)
     first = issue(case, underwriter)
     enter(case, underwriter, address="9 Right Road\nReno, NV 89501")
-    with pytest.raises(Blocked, match="Issue it again"):
+    with pytest.raises(Blocked, match="obsolete"):
         send_off(first, underwriter)
     second = issue(case, underwriter)
     with pytest.raises(Blocked, match="obsolete"):
@@ -77,11 +77,20 @@ def test_a_wrong_address_is_put_right_by_a_second_notice_and_both_are_kept(under
 def test_a_notice_that_the_case_has_left_behind_goes_nowhere(underwriter, action):
     case = countered(underwriter)
     offer = issue(case, underwriter)
-    decide(type(case).objects.get(), underwriter, action)
+    decide(Case.objects.get(), underwriter, action)
     with pytest.raises(Blocked, match="no longer owed"):
         issue(case, underwriter)
     with pytest.raises(Blocked, match="obsolete"):
         send_off(offer, underwriter)
+
+
+def test_a_notice_whose_key_factors_were_corrected_must_be_issued_again(underwriter):
+    case = denied(underwriter)
+    first = issue(case, underwriter, **CREDIT_FACTS)
+    enter(case, underwriter, key_factors=["Too few accounts"])
+    with pytest.raises(Blocked, match="obsolete"):
+        send_off(first, underwriter)
+    assert send_off(issue(case, underwriter, **CREDIT_FACTS), underwriter).number == 2
 
 
 def test_an_earlier_rounds_request_does_not_stand_for_the_next(underwriter):

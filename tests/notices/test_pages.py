@@ -159,6 +159,8 @@ def test_compliance_edits_are_checked_and_audited(client, underwriter, complianc
     for bad in ("{ssn}", "{applicant_name.__class__}", "{{ reference }}", "{% now 'Y' %}", "{"):
         assert "is not one of" in client.post(wording, {"opening": bad}).text
     assert "cannot print" in client.post(wording, {"opening": "你好"}).text
+    reason = "/admin/underwriting/denialreason/bankruptcy/change/"
+    assert "cannot print" in client.post(reason, {"text": "破产"}).text
     opening = "Hello {applicant_name}.\r\n\r\nAbout your {purpose} loan:"
     assert client.post(wording, {"opening": opening}).status_code == 302
     assert client.post("/admin/underwriting/lender/1/change/", LENDER).status_code == 302

@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.contrib import admin
 from django.db import models
@@ -15,7 +13,7 @@ class PrintedAdmin(AuditedAdmin):
     section = Section.NOTICES
     formfield_overrides = {
         models.CharField: {"form_class": PrintedField},
-        models.TextField: {"form_class": PrintedField, "rows": 5},
+        models.TextField: {"form_class": PrintedField},
     }
 
 
@@ -46,7 +44,7 @@ class NoticeWordingAdmin(PrintedAdmin):
     summary = "The opening and closing of each kind of notice."
     form = WordingForm
     list_display = ("kind", "opening")
-    fieldsets: Any = [
+    fieldsets = [
         (
             None,
             {

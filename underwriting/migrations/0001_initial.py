@@ -932,6 +932,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
                 ("number", models.PositiveIntegerField()),
+                ("position", models.PositiveIntegerField()),
                 (
                     "kind",
                     models.TextField(

@@ -61,10 +61,10 @@ REFUSED_UPDATES = {
     "notices": """
         OLD.sent_on IS NOT NULL
         OR (OLD.id, OLD.case_id, OLD.number, OLD.review_id, OLD.kind, OLD.letter, OLD.pdf,
-            OLD.issued_by, OLD.issued_at, OLD.due_on)
+            OLD.position, OLD.issued_by, OLD.issued_at, OLD.due_on)
         IS DISTINCT FROM
            (NEW.id, NEW.case_id, NEW.number, NEW.review_id, NEW.kind, NEW.letter, NEW.pdf,
-            NEW.issued_by, NEW.issued_at, NEW.due_on)
+            NEW.position, NEW.issued_by, NEW.issued_at, NEW.due_on)
     """,
 }
 

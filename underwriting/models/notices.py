@@ -94,6 +94,7 @@ class Notice(Record):
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="notices")
     number = models.PositiveIntegerField()  # within the case
+    position = models.PositiveIntegerField()  # the number of the event that recorded it
     review = models.ForeignKey(Review, models.PROTECT, related_name="+")
     kind = models.TextField(choices=NoticeKind)
     letter = models.JSONField()

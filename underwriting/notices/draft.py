@@ -31,9 +31,11 @@ def owed_key(case: Case) -> str:
 
 
 def awaiting_dispatch(case: Case) -> Notice | None:
-    """The one issued notice that may still be marked sent."""
+    """The one issued notice that may still be marked sent: none, if facts were corrected since."""
     owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed)
-    return owed.defer("pdf").order_by("number").last()
+    latest = owed.defer("pdf").order_by("number").last()
+    corrected = latest and case.notice_facts.filter(position__gt=latest.position).exists()
+    return None if corrected else latest
 
 
 class Draft:

@@ -75,6 +75,7 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
             id=f"{case.id}:notice:{number}",
             case_id=case.id,
             number=number,
+            position=case.event_count + 1,
             review_id=case.review_id,
             kind=case.notice_owed,
             letter=letter.as_json(),
@@ -86,8 +87,7 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
         file.log(
             Act.NOTICE_ISSUED,
             actor=user.username,
-            reason=f"{notice.get_kind_display()} notice, number {number}."
-            + (f" It replaces number {waiting.number}." if waiting else ""),
+            reason=f"{notice.get_kind_display()} notice, number {number}.",
             covers=[notice],
             notice=notice.id,
         )
@@ -136,9 +136,7 @@ def _check_sendable(file: CaseFile, notice: Notice, day: date) -> None:
     if notice.sent_on:
         raise Blocked(f"{notice.sent_by} has marked it sent on {long_date(notice.sent_on)}.")
     if notice != awaiting_dispatch(file.case):
-        raise Blocked("That notice is obsolete: it was replaced, or the case has moved on.")
-    if is_misaddressed(notice, Draft(file.case)):
-        raise Blocked("The address was corrected after this notice was issued. Issue it again.")
+        raise Blocked("That notice is obsolete: it was corrected, or the case has moved on.")
     if day < notice.issued_on:
         raise Blocked(
             f"It cannot have been sent before its issue on {long_date(notice.issued_on)}."
@@ -149,7 +147,3 @@ def _check_sendable(file: CaseFile, notice: Notice, day: date) -> None:
         last_day = Decision.objects.get(review_id=notice.review_id).respond_by
         if last_day and day > last_day:
             raise Blocked(f"The applicant's time to answer ended on {long_date(last_day)}.")
-
-
-def is_misaddressed(notice: Notice, draft: Draft) -> bool:
-    return tuple(notice.letter["recipient"]) != draft.recipient

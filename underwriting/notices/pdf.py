@@ -6,6 +6,7 @@ from io import BytesIO
 from threading import Lock
 from xml.sax.saxutils import escape
 
+from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.pagesizes import LETTER
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.units import inch
@@ -37,16 +38,23 @@ HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, spaceBefore=9, spaceAft
 ITEM = ParagraphStyle(
     "item", BODY, leftIndent=30, bulletIndent=12, bulletFontName=REGULAR, spaceAfter=2
 )
-RIGHT = ParagraphStyle("right", TIGHT, alignment=2)
+RIGHT = ParagraphStyle("right", TIGHT, alignment=TA_RIGHT)
 
 # reportlab's fonts are shared by the process, and keep their place in the file as they are read.
 _one_at_a_time = Lock()
 
 
 def render(letter: Letter, *, preview: bool = False) -> bytes:
-    typeface.load()
+    with _one_at_a_time:
+        typeface.load()
+        pdf, pages = _lay_out(letter, preview, pages=1)
+        # "Page 1 of 2" tells both sender and reader that there is more.
+        return pdf if pages == 1 else _lay_out(letter, preview, pages)[0]
+
+
+def _lay_out(letter: Letter, preview: bool, pages: int) -> tuple[bytes, int]:
     output = BytesIO()
-    footer = partial(_draw_footer, letter, preview)
+    footer = partial(_draw_footer, letter, preview, pages)
     first = PageTemplate(
         frames=[_frame(BOTTOM, PAGE_HEIGHT - FIRST_FOLD - 0.1 * inch)],
         onPage=partial(_draw_head, letter),
@@ -65,10 +73,9 @@ def render(letter: Letter, *, preview: bool = False) -> bytes:
         lang="en-US",
         initialFontName=REGULAR,
     )
-    with _one_at_a_time:
-        sections = [KeepTogether(list(_flow(section))) for section in letter.sections[1:]]
-        document.build([_text(letter.title, TITLE), *_flow(letter.sections[0]), *sections])
-    return output.getvalue()
+    sections = [KeepTogether(list(_flow(section))) for section in letter.sections[1:]]
+    document.build([_text(letter.title, TITLE), *_flow(letter.sections[0]), *sections])
+    return output.getvalue(), document.page
 
 
 def _frame(bottom: float, top: float) -> Frame:
@@ -123,10 +130,12 @@ def _draw_head(letter: Letter, canvas: Canvas, _: BaseDocTemplate) -> None:
     canvas.line(0.3 * inch, PAGE_HEIGHT - FIRST_FOLD, 0.5 * inch, PAGE_HEIGHT - FIRST_FOLD)
 
 
-def _draw_footer(letter: Letter, preview: bool, canvas: Canvas, document: BaseDocTemplate) -> None:
+def _draw_footer(
+    letter: Letter, preview: bool, pages: int, canvas: Canvas, document: BaseDocTemplate
+) -> None:
     canvas.setFont(REGULAR, 8)
     canvas.drawString(MARGIN, 0.55 * inch, f"Application {letter.reference}")
-    canvas.drawRightString(PAGE_WIDTH - MARGIN, 0.55 * inch, f"Page {document.page}")
+    canvas.drawRightString(PAGE_WIDTH - MARGIN, 0.55 * inch, f"Page {document.page} of {pages}")
     if preview:
         canvas.setFont(BOLD, 64)
         canvas.setFillGray(0, alpha=0.12)
