@@ -8,6 +8,7 @@ from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.envconfig import ClientConfig
 
+from underwriting.workflow_ids import workflow_id
 from workflows.case_workflow import CaseWorkflow
 from workflows.encryption import data_converter
 from workflows.messages import Advance, Budget, Budgets, CaseStart
@@ -27,11 +28,6 @@ async def is_reachable(client: Client) -> bool:
         return await client.service_client.check_health(timeout=timedelta(seconds=2))
     except Exception:
         return False
-
-
-def workflow_id(case_id: str) -> str:
-    """With the task queue in it, installations can share a namespace."""
-    return f"{settings.TASK_QUEUE}-{case_id}"
 
 
 async def start_case(

@@ -63,5 +63,5 @@ async def _connect_when_up() -> Client:
         try:
             return await connect()
         except RuntimeError as error:
-            log.warning("Waiting for Temporal: %s", error)
+            log.warning("Waiting for Temporal: %s", str(error))
             await asyncio.sleep(1)

@@ -13,7 +13,8 @@ from underwriting.commands.submit import submit_command
 from underwriting.intake.store import Intake
 from underwriting.models import Source, User, case_id_for
 from underwriting.samples import synthetic_application
-from workflows.client import connect, workflow_id
+from underwriting.workflow_ids import workflow_id
+from workflows.client import connect
 from workflows.database import in_database
 
 CASE_TIMEOUT_SECONDS = 300

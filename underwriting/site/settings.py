@@ -90,6 +90,19 @@ MODEL_MAX_TOKENS = env.count("UNDERWRITING_MODEL_MAX_TOKENS", 2000)
 MODEL_ATTEMPTS = env.count("UNDERWRITING_MODEL_ATTEMPTS", 4)
 MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
 
+# Operations
+TEMPORAL_UI_URL = env.address("UNDERWRITING_TEMPORAL_UI_URL")
+TEMPORAL_NAMESPACE = env.str("TEMPORAL_NAMESPACE", "default")
+METRICS_TOKEN = env.str("UNDERWRITING_METRICS_TOKEN", "")
+if 0 < len(METRICS_TOKEN) < 32:
+    env.problems.append("UNDERWRITING_METRICS_TOKEN must be 32 or more random characters.")
+# The web server and the worker add JSON logs to this. The pool would report every try to connect.
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "loggers": {"psycopg.pool": {"level": "ERROR"}},
+}
+
 # Django
 INSTALLED_APPS = [
     "underwriting",
@@ -114,6 +127,9 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "underwriting.site.sessions.no_store",
+    "reviews.operations.probes.answer_probes",
+    "underwriting.site.logs.log_requests",
+    "reviews.operations.outage.fail_fast",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

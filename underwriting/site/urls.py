@@ -6,3 +6,6 @@ urlpatterns = [
     path("admin/", site.urls),
     path("", include("reviews.urls")),
 ]
+
+handler400 = "reviews.operations.outage.bad_request"
+handler500 = "reviews.operations.outage.server_error"

@@ -10,7 +10,8 @@ from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from workflows.client import RPC_TIMEOUT, workflow_id
+from underwriting.workflow_ids import workflow_id
+from workflows.client import RPC_TIMEOUT
 from workflows.encryption import UnknownKey
 from workflows.messages import CaseStart, CaseState
 

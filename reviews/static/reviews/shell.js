@@ -70,15 +70,29 @@ htmx.onLoad((content) => {
 
 // Failures. htmx swaps none of these in, so what was typed stays where it is.
 
-document.addEventListener("htmx:afterRequest", ({ detail: { xhr } }) => {
-  const trouble = $("#trouble");
-  trouble.hidden = xhr.status > 0 && (xhr.status < 400 || [409, 422].includes(xhr.status));
-  trouble.textContent =
-    xhr.status === 403
-      ? "That was refused: your role does not allow it, or you signed in again elsewhere. " +
-        "Reload the page; what you typed is kept."
-      : "The server is not answering properly, so this page may be out of date. " +
-        "What you typed is kept.";
+function troubleWith(xhr, verb) {
+  if (xhr.status === 403) {
+    return (
+      "That was refused: your role does not allow it, or you signed in again elsewhere. " +
+      "Reload the page; what you typed is kept."
+    );
+  }
+  // Ours explains itself. A proxy's 503 is a page of its own.
+  if (xhr.status === 503 && xhr.getResponseHeader("X-Outage")) return xhr.responseText;
+  return verb === "get"
+    ? "The server is not answering properly, so that could not be loaded. Try again in a moment."
+    : "The server is not answering properly, so we cannot tell whether that was saved. " +
+        "What you typed is kept, and sending it again is safe.";
+}
+
+document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
+  const answered = xhr.status > 0 && (xhr.status < 400 || [409, 422].includes(xhr.status));
+  const polled = "X-Poll" in requestConfig.headers;
+  if (answered || polled) $("#stale").hidden = answered;
+  // A poll raises no alarm, and does not clear one about something that a person sent.
+  if (polled) return;
+  $("#trouble").hidden = answered;
+  $("#trouble").textContent = answered ? "" : troubleWith(xhr, requestConfig.verb);
 });
 
 // Drafts are applicants' details, so they leave with the person who typed them.

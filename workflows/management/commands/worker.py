@@ -1,11 +1,15 @@
 import asyncio
+import logging
 import signal
 from contextlib import suppress
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
+from temporalio import activity
+from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 
+from underwriting.site.logs import start_json_logs
 from workflows.worker import configured_callers, run_worker
 
 
@@ -17,7 +21,17 @@ class Command(BaseCommand):
             configured_callers()
         except ImproperlyConfigured as error:
             raise CommandError(error) from None
+        _start_logs()
         asyncio.run(_run_until_signalled())
+
+
+def _start_logs() -> None:
+    start_json_logs()
+    activity.logger.activity_info_on_message = False
+    # The SDK's Rust core would otherwise write plain text, with whole failures in its fields.
+    core = LogForwardingConfig(logging.getLogger("temporalio"), append_log_fields_to_message=False)
+    logs = LoggingConfig(LoggingConfig.default.filter, forwarding=core)
+    Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=logs)))
 
 
 async def _run_until_signalled() -> None:

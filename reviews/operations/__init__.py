@@ -1,0 +1,1 @@
+"""Seeing how the system is doing, and saying so when it is not."""
