@@ -1,69 +1,78 @@
-"""The whole product to measure: `manage.py demo --empty`, with this process attached to it."""
+"""The whole product to measure, as real processes, with this process attached to it."""
 
-import json
 import os
+import statistics
+import sys
 import tempfile
 import time
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from contextlib import contextmanager, suppress
 
 import django
 import psutil
 
-from underwriting.embedded.ports import free_port
-from underwriting.embedded.processes import Module
-
-
-@dataclass
-class Installation:
-    home: Path
-    url: str
-    database_url: str
-    temporal_address: str
-    users: dict
-    start_seconds: float
-
-    def process(self, name):
-        """`worker`, `web`, `change_feed`, `temporal` or `postgres`."""
-        [pid_file] = self.home.rglob(f"{name}.pid")
-        return psutil.Process(int(pid_file.read_text().split()[0]))
-
-    def cpu_seconds(self, name):
-        process = self.process(name)
-        total = 0
-        for member in (process, *process.children(recursive=True)):
-            try:
-                total += sum(member.cpu_times()[:4])
-            except psutil.NoSuchProcess:
-                continue
-        return total
-
-
-class Demo(Module):
-    def __init__(self, home, settings):
-        environment = os.environ | {f"UNDERWRITING_{k}": str(v) for k, v in settings.items()}
-        arguments = ["underwriting", "demo", "--empty", f"--port={free_port()}"]
-        super().__init__("bench-demo", arguments, home, environment)
-
-    def is_ready(self):
-        return (self.folder / "demo.json").exists()
+from tests.drills.stack import Stack
 
 
 @contextmanager
-def installation(**settings):
-    """Only once in a process, since Django's settings are read from its home."""
-    with tempfile.TemporaryDirectory(prefix="underwriting-bench-") as folder:
-        home = Path(os.environ.get("BENCH_HOME", folder))
-        os.environ["UNDERWRITING_HOME"] = str(home)
-        os.environ["DJANGO_SETTINGS_MODULE"] = "underwriting.site.settings"
-        began = time.perf_counter()
-        with Demo(home, settings):
-            seconds = time.perf_counter() - began
-            django.setup()
-            described = json.loads((home / "demo.json").read_text())
-            keys = ("url", "database_url", "temporal_address", "users")
-            try:
-                yield Installation(home, *(described[key] for key in keys), seconds)
-            finally:
-                django.db.connection.close_pool()
+def installation(*, workers=1, feed=True, **settings):
+    """Once in a process, for Django reads its settings once. Import the product after this."""
+    with (
+        tempfile.TemporaryDirectory(prefix="underwriting-bench-") as folder,
+        Stack(folder, workers=workers, settings=settings) as stack,
+    ):
+        os.environ.update(stack.environment)
+        django.setup()
+        stack.feed = stack.process("feed", "underwriting", "change_feed")
+        try:
+            if feed:
+                stack.feed.start()
+                while not stack.sql("SELECT FROM pg_trigger WHERE tgname LIKE 'feed%'"):
+                    assert stack.feed.running, stack.feed.log.read_text()
+                    time.sleep(0.1)
+            yield stack
+        finally:
+            stack.feed.stop()
+            django.db.connection.close_pool()
+
+
+def family(service):
+    process = psutil.Process(service.pid)
+    return [process, *process.children(recursive=True)]
+
+
+def cpu_seconds(service):
+    total = 0
+    for process in family(service):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
+def share_of_a_core(services, seconds):
+    before = sum(map(cpu_seconds, services))
+    time.sleep(seconds)
+    return (sum(map(cpu_seconds, services)) - before) / seconds
+
+
+def timed_command(stack, *arguments):
+    """The seconds and peak megabytes of a management command, start-up included."""
+    command = [sys.executable, "-m", "underwriting", *map(str, arguments)]
+    began = time.perf_counter()
+    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    pid = os.posix_spawn(sys.executable, command, stack.web.environment, file_actions=silence)
+    peak, process = 0, psutil.Process(pid)
+    while not (ended := os.waitpid(pid, os.WNOHANG))[0]:
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    assert ended[1] == 0, f"{arguments} failed"
+    return f"{time.perf_counter() - began:.1f} s, {peak / 1e6:.0f} MB"
+
+
+def percentile(values, percent):
+    return statistics.quantiles(values, n=100, method="inclusive")[percent - 1]
+
+
+def print_table(header, rows):
+    for row in (header, ["---"] * len(header), *rows):
+        print("|", " | ".join(map(str, row)), "|")
+    print(flush=True)

@@ -20,7 +20,7 @@ from workflows.database import in_database
 CASE_TIMEOUT_SECONDS = 300
 
 
-def fresh_applications(count, seed=None):
+def fresh_applications(count, seed):
     dice = random.Random(seed)
     batch = uuid.uuid4().hex[:8]
     return [synthetic_application(f"B-{batch}-{number}", dice) for number in range(count)]
@@ -113,3 +113,13 @@ async def whole_cases(database_url, applications, concurrency):
         "history_events": len(events),
         "history_kb": sum(event.ByteSize() for event in events) / 1000,
     }
+
+
+def wait_until_assessed(stack):
+    while is_assessing(stack):
+        time.sleep(0.1)
+
+
+def is_assessing(stack):
+    gathering = "closed_at IS NULL AND status IN ('queued', 'running')"
+    return bool(stack.sql(f"SELECT FROM agent_runs WHERE {gathering} LIMIT 1"))

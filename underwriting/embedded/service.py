@@ -51,6 +51,10 @@ class Service:
     def running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
     def start(self) -> None:
         """Return once the service answers."""
         if not self.running:

@@ -70,7 +70,6 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The worker. Temporal's address and credentials are TEMPORAL_*, which its SDK reads.
 TASK_QUEUE = env.str("UNDERWRITING_TASK_QUEUE", "underwriting")
-BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", 16)
 DATABASE_ATTEMPTS = env.count("UNDERWRITING_DATABASE_ATTEMPTS", 5)
 DATABASE_TIMEOUT_SECONDS = env.duration("UNDERWRITING_DATABASE_TIMEOUT_SECONDS", 15)
 
@@ -89,6 +88,11 @@ MODEL_CONCURRENCY = env.count("UNDERWRITING_MODEL_CONCURRENCY", 16)
 MODEL_MAX_TOKENS = env.count("UNDERWRITING_MODEL_MAX_TOKENS", 2000)
 MODEL_ATTEMPTS = env.count("UNDERWRITING_MODEL_ATTEMPTS", 4)
 MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
+
+# Imported cases gathering at once: enough to keep the slowest service busy, and so few that a
+# person's work never stands in a long line behind them.
+_slots = 2 * MODEL_CONCURRENCY if MODEL_URL else GATEWAY_CONCURRENCY // 2 if GATEWAY_URL else 8
+BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", max(_slots, 1))
 
 # Operations
 TEMPORAL_UI_URL = env.address("UNDERWRITING_TEMPORAL_UI_URL")
