@@ -119,6 +119,13 @@ class CaseFile:
         self.log(Act.MESSAGE, message)
         return message
 
+    def messages(self, id_prefix: str) -> list[Message]:
+        """Oldest first, with those that are yet to be saved."""
+        condition = "case_id = %s AND starts_with(id, %s) ORDER BY position"
+        new = [row for row in self._new_rows if isinstance(row, Message)]
+        stored = rows.select(Message, condition, self.case.id, id_prefix)
+        return stored + [message for message in new if message.id.startswith(id_prefix)]
+
     @cached_property
     def tool_calls(self) -> list[ToolCall]:
         """This round's calls and all earlier evidence, oldest first."""

@@ -3,7 +3,6 @@
 from itertools import zip_longest
 from typing import Any
 
-from underwriting import rows
 from underwriting.casefile import CaseFile
 from underwriting.models import Message, Speaker
 from workflows.agent.replies import Reply
@@ -13,12 +12,7 @@ class Transcript:
     def __init__(self, file: CaseFile) -> None:
         self._file = file
         self._prefix = f"{file.case.review_id}:turn:"
-        self.messages = rows.select(
-            Message,
-            "case_id = %s AND starts_with(id, %s) ORDER BY position",
-            file.case.id,
-            self._prefix,
-        )
+        self.messages = file.messages(self._prefix)
 
     @property
     def next_reply_id(self) -> str:

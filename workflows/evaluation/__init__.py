@@ -1,0 +1,1 @@
+"""`manage.py evaluate`: scenarios with known answers, put through the real assessment."""
