@@ -1,0 +1,66 @@
+"""Django's entry for the database, from DATABASE_URL and the Lakebase settings."""
+
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+import certifi
+
+from underwriting.site.environment import Environment
+from underwriting.site.postgres.lakebase import Workspace
+
+ENDPOINT = "UNDERWRITING_LAKEBASE_ENDPOINT"
+
+
+def database(env: Environment, pool_size: int) -> dict[str, Any]:
+    example = "like postgresql://user:password@host:5432/database, its password percent-encoded"
+    given: dict[str, Any] = env.parsed("DATABASE_URL", {}, _postgres_url, example)
+    entry = {
+        **given,
+        "ENGINE": "underwriting.site.postgres",
+        "OPTIONS": {
+            "connect_timeout": 5,
+            "tcp_user_timeout": 15_000,
+            "prepare_threshold": 1,  # affects only underwriting.rows; the ORM never prepares
+            **given.get("OPTIONS", {}),
+            "options": "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1",
+            # A short reconnect_timeout ends the pool's back-off, which would otherwise grow
+            # with an outage and keep it away for minutes after Postgres is back.
+            "pool": {
+                "min_size": 1,
+                "max_size": pool_size,
+                "timeout": 3,
+                "reconnect_timeout": 2,
+                "max_lifetime": 2700,
+            },
+        },
+    }
+    if env.str(ENDPOINT, ""):
+        _use_lakebase(entry, env)
+    return entry
+
+
+def _use_lakebase(entry: dict[str, Any], env: Environment) -> None:
+    if not re.fullmatch(r"projects/[^/]+/branches/[^/]+/endpoints/[^/]+", env.str(ENDPOINT)):
+        env.problems.append(f"{ENDPOINT} must be like projects/P/branches/B/endpoints/E.")
+    if entry.get("PASSWORD"):
+        env.problems.append(f"DATABASE_URL must hold no password when {ENDPOINT} is set.")
+    names = ("DATABRICKS_HOST", "DATABRICKS_CLIENT_ID", "DATABRICKS_CLIENT_SECRET")
+    workspace = Workspace(env.str(ENDPOINT), *(env.needed(name, by=ENDPOINT) for name in names))
+    entry.update(LAKEBASE=workspace, USER=entry.get("USER") or workspace.client_id)
+
+    options = entry["OPTIONS"]
+    if options.setdefault("sslmode", "verify-full") in ("verify-ca", "verify-full"):
+        options.setdefault("sslrootcert", certifi.where())
+    elif options["sslmode"] != "require":
+        env.problems.append("Lakebase tokens need TLS. Take sslmode out of DATABASE_URL.")
+    options["pool"].update(timeout=8, reconnect_timeout=7)  # Time to wake, and to fetch a token.
+
+
+def _postgres_url(text: str) -> dict[str, Any]:
+    if urlsplit(text).scheme not in ("postgres", "postgresql"):
+        raise ValueError
+    given: dict[str, Any] = Environment.db_url_config(text)
+    if not given.get("NAME"):
+        raise ValueError
+    return given
