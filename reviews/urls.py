@@ -1,4 +1,4 @@
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
 from reviews import queue
@@ -6,6 +6,5 @@ from reviews import queue
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
-    path("accounts/login/", LoginView.as_view(), name="login"),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

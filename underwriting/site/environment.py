@@ -10,6 +10,7 @@ from pydantic import TypeAdapter
 
 T = TypeVar("T")
 
+ROLES = ("underwriter", "supervisor", "compliance", "engineer")  # Models need the settings first.
 EXPECTED = {
     bool: "true or false",
     int: "a whole number, 0 or more",
@@ -49,6 +50,13 @@ class Environment(environ.Env):  # type: ignore[misc]
     def address(self, name: str) -> str:
         return self.parsed(name, "", web_address, "an address that starts with https:// or http://")
 
+    def needed(self, name: str, *, by: str) -> str:
+        """A setting that must be given whenever another is."""
+        value: str = self.str(name, "")
+        if not value and self.str(by, ""):
+            self.problems.append(f"{name} is not set, and {by} needs it.")
+        return value
+
     def _cast(self, text: str, cast: Any) -> Any:
         if cast is bool:  # The library would read a mistyped "true" as false.
             return TypeAdapter(bool).validate_python(text)
@@ -68,13 +76,12 @@ def web_address(text: str) -> str:
     return text
 
 
-def postgres_url(text: str) -> dict[str, Any]:
-    if urlsplit(text).scheme not in ("postgres", "postgresql"):
+def group_roles(text: str) -> list[tuple[str, str]]:
+    pairs = [item.rpartition("=") for item in text.split(",")]
+    mapped = [(group.strip(), role.strip()) for group, _, role in pairs]
+    if not all(group and role in ROLES for group, role in mapped):
         raise ValueError
-    database: dict[str, Any] = environ.Env.db_url_config(text)
-    if not database.get("NAME"):
-        raise ValueError
-    return database
+    return mapped
 
 
 def _above_zero(number: Any) -> Any:

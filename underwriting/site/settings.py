@@ -7,7 +7,8 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 
-from underwriting.site.environment import Environment, postgres_url, web_address
+from underwriting.site.environment import Environment, group_roles, web_address
+from underwriting.site.postgres.configuration import database
 
 env = Environment()
 MALFORMED_SETTINGS = env.problems
@@ -38,34 +39,7 @@ POLICY_TABLE_MAX_AGE = timedelta(hours=env.float("UNDERWRITING_POLICY_TABLE_MAX_
 
 # Postgres
 DATABASE_POOL_SIZE = env.count("UNDERWRITING_DATABASE_POOL_SIZE", 8)
-_database = env.parsed(
-    "DATABASE_URL",
-    {},
-    postgres_url,
-    "like postgresql://user:password@host:5432/database, its password percent-encoded",
-)
-DATABASES = {
-    "default": {
-        **_database,
-        "ENGINE": "underwriting.site.postgres",
-        "OPTIONS": {
-            "connect_timeout": 5,
-            "tcp_user_timeout": 15_000,
-            "prepare_threshold": 1,  # affects only underwriting.rows; the ORM never prepares
-            **_database.get("OPTIONS", {}),
-            "options": "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1",
-            # A short reconnect_timeout ends the pool's back-off, which would otherwise grow
-            # with an outage and keep it away for minutes after Postgres is back.
-            "pool": {
-                "min_size": 1,
-                "max_size": DATABASE_POOL_SIZE,
-                "timeout": 3,
-                "reconnect_timeout": 2,
-                "max_lifetime": 2700,
-            },
-        },
-    }
-}
+DATABASES = {"default": database(env, DATABASE_POOL_SIZE)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 # The worker. Temporal's address and credentials are TEMPORAL_*, which its SDK reads.
@@ -192,13 +166,34 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
+# Single sign-on
+OIDC_ISSUER = env.address("UNDERWRITING_OIDC_ISSUER")
+OIDC_RP_CLIENT_ID = env.needed("UNDERWRITING_OIDC_CLIENT_ID", by="UNDERWRITING_OIDC_ISSUER")
+OIDC_RP_CLIENT_SECRET = env.needed("UNDERWRITING_OIDC_CLIENT_SECRET", by="UNDERWRITING_OIDC_ISSUER")
+OIDC_GROUP_ROLES: list[tuple[str, str]] = env.parsed(
+    "UNDERWRITING_OIDC_GROUPS",
+    [],
+    group_roles,
+    "like Lenders=underwriter,Leads=supervisor,Audit=compliance,Platform=engineer",
+)
+env.needed("UNDERWRITING_OIDC_GROUPS", by="UNDERWRITING_OIDC_ISSUER")
+OIDC_GROUPS_CLAIM = env.str("UNDERWRITING_OIDC_GROUPS_CLAIM", "groups")
+OIDC_RP_SCOPES = env.str("UNDERWRITING_OIDC_SCOPES", "openid profile email")
+OIDC_RP_SIGN_ALGO = "RS256"
+OIDC_USE_PKCE = True
+OIDC_TIMEOUT = 10
+if HTTPS and OIDC_ISSUER.startswith("http:"):
+    env.problems.append("UNDERWRITING_OIDC_ISSUER must start with https://.")
+
 # Signing in
 IDLE_SECONDS = env.duration("UNDERWRITING_IDLE_MINUTES", 30) * 60
 SESSION_COOKIE_AGE = round(env.duration("UNDERWRITING_SESSION_HOURS", 12) * 3600)
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
-    "django.contrib.auth.backends.ModelBackend",
+    "underwriting.site.oidc.Backend"
+    if OIDC_ISSUER
+    else "django.contrib.auth.backends.ModelBackend",
 ]
 _validators = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [
@@ -214,6 +209,8 @@ AXES_CLIENT_IP_CALLABLE = "underwriting.site.throttling.client_address"
 AXES_FAILURE_LIMIT = env.count("UNDERWRITING_LOGIN_ATTEMPTS", 5)
 AXES_COOLOFF_TIME = timedelta(minutes=env.duration("UNDERWRITING_LOCKOUT_MINUTES", 15))
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_LOCKOUT_TEMPLATE = "registration/locked_out.html"
+AXES_ENABLED = not OIDC_ISSUER
 AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_RETRY_AFTER_HEADER = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False

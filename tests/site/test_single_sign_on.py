@@ -1,0 +1,180 @@
+"""Against a loopback provider that checks the client's secret and PKCE, and signs with RSA."""
+
+import secrets
+import time
+from urllib.parse import urlencode
+
+import httpx
+import jwt
+import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from django.contrib.auth import authenticate, get_user
+from django.core.management import CommandError
+from django.test import Client
+from mozilla_django_oidc.utils import generate_code_challenge
+
+from tests.site.test_add_user import add_user
+from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET, OAuthServer
+from tests.support.record import PASSWORD
+from underwriting.models import Act, Event, User
+
+KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
+ANA = {"sub": "00u1", "email": "ana@bank.example", "groups": ["Lenders", "Everyone"]}
+
+
+class Provider(OAuthServer):
+    claims, userinfo, key, down = ANA, {}, KEY, False
+
+    def reply(self, path, headers, fields):
+        if self.down:
+            return 503, {}, {}
+        if path == "/.well-known/openid-configuration":
+            names = ["authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri"]
+            return 200, {"issuer": self.url, **{name: f"{self.url}/{name}" for name in names}}, {}
+        if path == "/jwks_uri":
+            key = jwt.algorithms.RSAAlgorithm.to_jwk(KEY.public_key(), as_dict=True)
+            return 200, {"keys": [key | {"kid": "1"}]}, {}
+        if path == "/authorization_endpoint":
+            self.asked, self.code = fields, secrets.token_hex()
+            query = urlencode({"code": self.code, "state": fields["state"]})
+            return 302, {}, {"Location": f"{fields['redirect_uri']}?{query}"}
+        if path == "/userinfo_endpoint":
+            return 200, self.userinfo, {}
+        proof = generate_code_challenge(fields["code_verifier"], "S256")
+        expected = CLIENT_LOGIN, self.code, self.asked["code_challenge"]
+        if (headers["Authorization"], fields["code"], proof) != expected:
+            return 400, {"error": "invalid_grant"}, {}
+        usual = {"iss": self.url, "aud": CLIENT_ID, "exp": time.time() + 60}
+        claims = usual | {"nonce": self.asked["nonce"]} | self.claims
+        token = jwt.encode(claims, self.key, "RS256", {"kid": "1"})
+        return 200, {"id_token": token, "access_token": "opaque"}, {}
+
+
+@pytest.fixture
+def provider(configure, db):
+    with Provider().serving() as provider:
+        environment = {
+            "UNDERWRITING_OIDC_ISSUER": provider.url,
+            "UNDERWRITING_OIDC_CLIENT_ID": CLIENT_ID,
+            "UNDERWRITING_OIDC_CLIENT_SECRET": CLIENT_SECRET,
+            "UNDERWRITING_OIDC_GROUPS": "Lenders=underwriter, Leads=supervisor, Audit=compliance",
+        }
+        configure(environment, "OIDC_", "AUTHENTICATION_BACKENDS", "AXES_ENABLED")
+        yield provider
+
+
+def sign_in(provider, client=None, then="/", **claims):
+    client, provider.claims = client or Client(), ANA | claims
+    away = client.get("/accounts/oidc/", {"next": then})
+    landed = client.get(httpx.get(away.url, trust_env=False).headers["Location"])
+    return get_user(client), landed
+
+
+def test_groups_become_roles_and_the_limit_starts_at_nothing(provider):
+    user, landed = sign_in(provider, then="/?tab=mine")
+
+    assert (user.username, user.roles, user.lending_limit) == (ANA["email"], ["underwriter"], 0)
+    assert not user.has_usable_password()
+    assert landed.url == "/?tab=mine"
+    assert provider.asked["max_age"] == "1800"
+
+
+def test_roles_follow_the_groups_at_each_sign_in_and_are_audited(provider, client):
+    sign_in(provider, client)
+    assert sign_in(provider, groups="Audit")[0].roles == ["compliance"]
+    assert client.get("/admin/").status_code == 200
+
+    user, landed = sign_in(provider, groups=["Everyone"])
+
+    assert (user.is_authenticated, landed.status_code) == (False, 403)
+    assert client.get("/").status_code == 403
+    changes = Event.objects.filter(kind=Act.ROLES_CHANGED, actor="(single sign-on)")
+    held = [change.data["after"]["roles"] for change in changes.order_by("number")]
+    assert held == ["underwriter", "compliance", ""]
+
+
+def test_a_person_is_their_subject_and_not_their_address(provider, supervisor):
+    ana, _ = sign_in(provider)
+
+    assert sign_in(provider, email="ana.married@bank.example")[0] == ana
+    assert sign_in(provider, sub="00u2")[0].username == "ana@bank.example-2"
+    assert sign_in(provider, sub="00u3", preferred_username="supervisor")[0] != supervisor
+
+
+def test_a_local_account_is_linked_only_by_an_operator(provider, underwriter):
+    add_user("underwriter --subject 00u1")
+
+    user, _ = sign_in(provider)
+
+    assert (user, user.lending_limit) == (underwriter, 50_000)
+    with pytest.raises(CommandError, match="already signs in as underwriter"):
+        add_user("ana --subject 00u1")
+
+
+def test_groups_may_come_from_the_userinfo_endpoint(provider, settings):
+    settings.OIDC_GROUPS_CLAIM = "teams"
+    provider.userinfo = {"sub": "someone else", "teams": ["Leads"]}
+    assert not sign_in(provider)[0].is_authenticated
+
+    provider.userinfo["sub"] = ANA["sub"]
+    assert sign_in(provider)[0].roles == ["supervisor"]
+
+
+@pytest.mark.parametrize(
+    "claims",
+    [{"aud": "other"}, {"iss": "other"}, {"exp": 1}, {"nonce": "old"}, {"groups": "Lenders-EU"}],
+    ids=str,
+)
+def test_a_wrong_token_lets_nobody_in(provider, claims):
+    _, landed = sign_in(provider, **claims)
+
+    assert landed.status_code == 403
+    assert not User.objects.exists()
+
+
+def test_a_token_under_another_key_lets_nobody_in(provider):
+    provider.key = OTHER_KEY
+
+    assert sign_in(provider)[1].status_code == 403
+    assert not User.objects.exists()
+
+
+def test_a_deactivated_person_is_out_whatever_the_provider_says(provider, client):
+    user, _ = sign_in(provider, client)
+
+    add_user(f"{user.username} --deactivate")
+
+    assert not get_user(client).is_authenticated
+    assert sign_in(provider)[1].status_code == 403
+
+
+def test_an_outage_of_the_provider_stops_only_new_sign_ins(provider, client):
+    sign_in(provider, client)
+    back = httpx.get((other := Client()).get("/accounts/oidc/").url, trust_env=False)
+    provider.down = True
+
+    assert "not answering" in other.get(back.headers["Location"]).text
+    assert client.get("/").status_code == 200
+
+
+def test_passwords_are_off_everywhere(provider, client, compliance, rf):
+    fields = {"username": "compliance", "password": PASSWORD}
+
+    for address in ("/accounts/login/", "/admin/login/"):
+        page = client.post(address, fields, follow=True)
+        assert "single sign-on" in page.text
+        assert not get_user(client).is_authenticated
+    assert authenticate(rf.post("/"), **fields) is None
+    with pytest.raises(CommandError, match="passwords are off"):
+        add_user("compliance --new-password")
+
+
+def test_a_session_begun_with_a_password_ends_when_single_sign_on_begins(
+    client, compliance, request
+):
+    client.post("/accounts/login/", {"username": "compliance", "password": PASSWORD})
+    assert client.get("/admin/").status_code == 200
+
+    request.getfixturevalue("provider")
+
+    assert client.get("/admin/").status_code == 302

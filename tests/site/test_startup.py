@@ -1,0 +1,113 @@
+"""Real processes, with nothing in their environment but what each test gives."""
+
+import os
+import re
+import runpy
+import secrets
+import subprocess
+import sys
+from pathlib import Path
+from unittest.mock import patch
+
+import pytest
+
+from underwriting.models import Role
+from underwriting.site.environment import ROLES
+
+NOTHING = {"UNDERWRITING_HOME": "/nonexistent", "PATH": os.defpath}
+KEYS = ["UNDERWRITING_SECRET_KEY", "UNDERWRITING_AUDIT_KEYS", "UNDERWRITING_PAYLOAD_KEYS"]
+PRODUCTION = {
+    **{name: secrets.token_hex(32) for name in KEYS},
+    "DATABASE_URL": "postgresql://app:secret@127.0.0.1:1/loans",
+    "UNDERWRITING_ALLOWED_HOSTS": "loans.example.com",
+}
+LAKEBASE = {"UNDERWRITING_LAKEBASE_ENDPOINT": "projects/p/branches/b/endpoints/e"}
+OIDC = {"UNDERWRITING_OIDC_ISSUER": "https://127.0.0.1:1"}
+
+
+def run(*arguments, **environment):
+    command = [sys.executable, "-m", *arguments]
+    return subprocess.run(
+        command, env=NOTHING | environment, capture_output=True, text=True, timeout=60
+    )
+
+
+def named_in(refusal):
+    assert refusal.returncode == 1
+    assert "Traceback" not in refusal.stderr
+    return re.findall(r"^  - (\w+)", refusal.stderr, re.MULTILINE)
+
+
+def test_the_worker_names_everything_that_is_missing():
+    refusal = run("underwriting", "worker")
+
+    assert named_in(refusal) == [*KEYS, "DATABASE_URL", "TEMPORAL_ADDRESS"]
+    assert "secrets.token_hex" in refusal.stderr
+
+
+def test_the_web_server_refuses_a_weak_key_without_quoting_it():
+    weak = {
+        "UNDERWRITING_AUDIT_KEYS": f"{secrets.token_hex(32)},hunter2",
+        "UNDERWRITING_BULK_SLOTS": "x",
+    }
+    flags = ["--config=python:underwriting.site.gunicorn", "--bind=127.0.0.1:0"]
+
+    refusal = run("gunicorn", *flags, **PRODUCTION | weak)
+
+    assert named_in(refusal) == ["UNDERWRITING_BULK_SLOTS", "UNDERWRITING_AUDIT_KEYS"]
+    assert "hunter2" not in refusal.stderr
+
+
+@pytest.mark.parametrize("arguments", ["help worker", "makemigrations --check"])
+def test_some_commands_need_no_settings(arguments):
+    finished = run("underwriting", *arguments.split())
+
+    assert (finished.returncode, finished.stderr) == (0, "")
+
+
+def test_djangos_deployment_checks_find_nothing():
+    finished = run("underwriting", "check", "--deploy", **PRODUCTION)
+
+    assert finished.stdout == "System check identified no issues (0 silenced).\n", finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "beside"),
+    [
+        ("UNDERWRITING_HTTPS", "ture", {}),
+        ("UNDERWRITING_TIME_ZONE", "Mars/Olympus", {}),
+        ("UNDERWRITING_TIME_ZONE", "America", {}),
+        ("UNDERWRITING_DATABASE_POOL_SIZE", "0", {}),
+        ("UNDERWRITING_REVIEW_OVERDUE_HOURS", "nan", {}),
+        ("UNDERWRITING_PROXY_COUNT", "-1", {}),
+        ("UNDERWRITING_GATEWAY_URL", "bureau.internal", {}),
+        ("UNDERWRITING_TRUSTED_ORIGINS", "loans.example.com", {}),
+        ("DATABASE_URL", "sqlite:///loans.db", {}),
+        ("DATABASE_URL", "postgresql://app:pass/word@db/loans", {}),
+        ("DATABASE_URL", "postgresql://app:password@db/loans", LAKEBASE),
+        ("DATABASE_URL", "postgresql://db/loans?sslmode=prefer", LAKEBASE),
+        ("DATABRICKS_CLIENT_SECRET", "", LAKEBASE),
+        ("UNDERWRITING_LAKEBASE_ENDPOINT", "primary", {}),
+        ("UNDERWRITING_OIDC_GROUPS", "Lenders=admin", OIDC),
+        ("UNDERWRITING_OIDC_CLIENT_ID", "", OIDC),
+        ("UNDERWRITING_OIDC_ISSUER", "http://127.0.0.1:1", {}),
+    ],
+)
+def test_a_bad_value_is_named(name, value, beside):
+    with patch.dict(os.environ, NOTHING | PRODUCTION | beside | {name: value}, clear=True):
+        problems = runpy.run_path("underwriting/site/settings.py")["MALFORMED_SETTINGS"]
+
+    assert any(problem.startswith(name) or problem.endswith(f"{name}.") for problem in problems)
+
+
+def test_groups_can_be_mapped_to_every_role():
+    assert set(ROLES) == set(Role.values)
+
+
+def test_every_setting_is_documented():
+    source = "".join(path.read_text() for path in Path("underwriting/site").rglob("*.py"))
+    names = set(re.findall(r'"((?:UNDERWRITING|DATABRICKS|DATABASE|WEB)_[A-Z_]+)"', source))
+    documented = set(re.findall(r"`(\w+)`", Path("docs/settings.md").read_text()))
+
+    assert len(names) > 20
+    assert names - documented == set()
