@@ -17,6 +17,7 @@ from underwriting.embedded.temporal import Temporal
 
 pytest_plugins = [
     "tests.support.browser",
+    "tests.support.feed",
     "tests.support.record",
     "tests.support.gateway",
     "tests.support.model",

@@ -10,10 +10,14 @@ class UnderwritingConfig(AppConfig):
     name = "underwriting"
 
     def ready(self) -> None:
+        from underwriting.feed.capture import capture_new_tables
         from underwriting.notices.wording import add_standard_wording
+        from underwriting.retention.role import grant_purge_role
 
         post_migrate.connect(self.add_standard_reasons, sender=self)
         post_migrate.connect(add_standard_wording, sender=self)
+        post_migrate.connect(capture_new_tables, sender=self)
+        post_migrate.connect(grant_purge_role, sender=self)
 
     def add_standard_reasons(self, **_: Any) -> None:
         """The rules propose these by code, so compliance may reword or retire but not lose them."""

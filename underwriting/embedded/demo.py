@@ -17,7 +17,7 @@ from underwriting.embedded.staff import STAFF
 from underwriting.embedded.temporal import Temporal
 
 # The management commands that run beside the web server.
-BACKGROUND_COMMANDS = ["worker"]
+BACKGROUND_COMMANDS = ["worker", "change_feed"]
 RESTART_SECONDS = 5
 
 

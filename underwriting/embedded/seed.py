@@ -1,15 +1,28 @@
 """What a first run puts into the database."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
-from django.db import transaction
+from django.db import ProgrammingError, transaction
 
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
 from underwriting.embedded.staff import STAFF
+from underwriting.feed import capture
+from underwriting.models import Feed
 from underwriting.models.people import Role, User
+from underwriting.retention.role import create_purge_role
 from underwriting.samples import load_sample_cases, load_sample_lender, load_starter_policy
+
+
+def prepare_feed_and_purge() -> None:
+    if not Feed.objects.filter(on=False).exists():
+        # Named on every start, since a home may have been moved or copied.
+        capture.switch_on(capture.destination(settings.FEED_URL or str(settings.HOME / "delta")))
+    with suppress(ProgrammingError):  # Someone else's server may let us create no roles.
+        create_purge_role()
 
 
 @transaction.atomic

@@ -16,9 +16,11 @@ from underwriting.embedded.home import Home
 
 def main(*, samples: bool) -> None:
     django.setup()
-    from underwriting.embedded.seed import seed  # Models can be imported only after setup.
+    # Models can be imported only after setup.
+    from underwriting.embedded.seed import prepare_feed_and_purge, seed
 
     call_command("migrate", verbosity=0)
+    prepare_feed_and_purge()
     seed(Home(settings.HOME).read_state(), samples=samples)
 
 

@@ -1,0 +1,45 @@
+"""Taking purged cases out of the analytical history."""
+
+from collections.abc import Sequence
+
+from underwriting.feed import FeedError
+from underwriting.feed.catalog import fed_tables, history_name
+from underwriting.feed.export import TableExport
+from underwriting.feed.history import History
+from underwriting.feed.lock import feed_lock
+from underwriting.models import Act, Event, Feed, FeedTable
+
+
+def erase_from_delta(case_ids: Sequence[str]) -> None:
+    """The cases must have tombstones already: those keep exporters from writing them again."""
+    with feed_lock():
+        tables = fed_tables()
+        for progress in FeedTable.objects.order_by("name"):
+            place, name = Feed.objects.get().destination, progress.name
+            if progress.written and name in tables and not History.find(place, name):
+                raise FeedError(
+                    f"There is no {history_name(name)} at {place}. Run purge where that can be "
+                    "reached. If it was removed on purpose, run `change_feed --once` first."
+                )
+            if name in tables:
+                TableExport(place, tables[name]).run()  # drops the cases' waiting changes
+            if history := History.find(place, name):
+                history.erase(case_ids)
+
+
+def lakebase_erasure() -> str:
+    """Databricks SQL for the native feed. It reads the purged ids from the audit trail there."""
+    purged = (
+        "SELECT explode(from_json(get_json_object(data, '$.cases'), 'array<string>'))"
+        f" FROM {history_name(Event._meta.db_table)} WHERE kind = '{Act.PURGED}'"
+    )
+    statements = [f"CREATE OR REPLACE TEMPORARY VIEW purged (case_id) AS {purged};"]
+    for table in fed_tables().values():
+        if column := table.case_column:
+            history = history_name(table.name)
+            statements += [
+                f"DELETE FROM {history} WHERE {column} IN (SELECT case_id FROM purged);",
+                f"REORG TABLE {history} APPLY (PURGE);",
+                f"VACUUM {history};",
+            ]
+    return "\n".join(statements)

@@ -1,0 +1,96 @@
+"""Moving one table's changes from the outbox to Delta, exactly once.
+
+A batch is claimed in Postgres, appended to Delta together with its number, and then removed.
+After a crash, the number in Delta says whether the append happened. A batch is a list of ids and
+not a range, so a transaction that commits late is simply in a later one.
+"""
+
+from itertools import islice
+
+from django.db import connection, transaction
+from django.db.models import Max
+
+from underwriting.feed import FeedError, source
+from underwriting.feed.catalog import Table, fed_tables
+from underwriting.feed.compare import pairs
+from underwriting.feed.history import History
+from underwriting.models import FeedChange, FeedTable
+
+KEY_TYPES = ("string", "short", "integer", "long", "date")  # spelled alike on both sides
+
+
+class TableExport:
+    """Hold the feed's lock for as long as this is in use."""
+
+    def __init__(self, destination: str, table: Table) -> None:
+        if not table.keys or any(table.types[key] not in KEY_TYPES for key in table.keys):
+            raise FeedError("It needs a primary key of text, whole numbers or dates.")
+        self.table = table
+        self.rows = 0
+        self._progress = FeedTable.objects.get(name=table.name)
+        self.history = History.find(destination, table.name) or History.create(destination, table)
+        if self._progress.claimed and self.history.written >= self._progress.claimed_through:
+            self._settle(self._progress.claimed_through)
+
+    @property
+    def is_out_of_step(self) -> bool:
+        """Delta was replaced or rolled back, or Postgres was restored from a backup."""
+        return not self._progress.needs_snapshot and self.history.written != self._progress.written
+
+    def run(self) -> None:
+        """Exports all that was committed before the call."""
+        waiting = FeedChange.objects.filter(table_name=self.table.name)
+        newest = waiting.aggregate(id=Max("id"))["id"] or 0
+        if self._progress.needs_snapshot or self.is_out_of_step:
+            self._snapshot()
+        while self._progress.claimed or self._claim(newest):
+            self._send()
+        # A new column's default reaches old rows without firing a trigger. This comes last
+        # because images from before the column existed would undo it.
+        if self._progress.shape != self.table.shape:
+            self._snapshot()
+            self._save(shape=self.table.shape)
+        if self.rows:
+            self.history.compact()
+
+    def _claim(self, newest: int) -> bool:
+        waiting = FeedChange.objects.filter(table_name=self.table.name, id__lte=newest)
+        if ids := list(waiting.order_by("id").values_list("id", flat=True)[: source.BATCH_ROWS]):
+            self._save(claimed=ids, claimed_through=self.history.sort_key_after(len(ids)))
+        return bool(ids)
+
+    def _send(self) -> None:
+        table = fed_tables()[self.table.name]  # read after the claim, to miss no new column
+        if changes := source.claimed_changes(table):
+            self.history.append(table, changes, self._progress.claimed_through)
+            self.rows += len(changes)
+        self._settle(self.history.written)
+
+    def _settle(self, written: int) -> None:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute(
+                "DELETE FROM feed_changes"
+                " WHERE id = ANY ((SELECT claimed FROM feed_tables WHERE name = %s)::bigint[])",
+                [self.table.name],
+            )
+            self._save(claimed=[], written=written)
+
+    def _snapshot(self) -> None:
+        """Appends whatever Delta lacks or has wrong. Run again after a crash, it adds the rest."""
+        self._save(needs_snapshot=True, claimed=[])
+        self.history.fit(self.table)
+        with source.exported_state(self.table) as batches:
+            origin = (source.wal_position(), None)
+            corrections = (
+                (*ours, "insert", *origin) if ours else (*(theirs or ()), "delete", *origin)
+                for ours, theirs in pairs(self.table, batches, self.history)
+                if ours != theirs
+            )
+            while batch := list(islice(corrections, source.BATCH_ROWS)):
+                self.history.append(self.table, batch, self.history.sort_key_after(len(batch)))
+                self.rows += len(batch)
+        self._save(needs_snapshot=False, written=self.history.written)
+
+    def _save(self, **fields: object) -> None:
+        FeedTable.objects.filter(name=self.table.name).update(**fields)
+        self._progress.__dict__.update(fields)

@@ -1,0 +1,18 @@
+"""One process at a time writes to Delta. Postgres lets go for one that dies."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import Error, connection
+
+
+@contextmanager
+def feed_lock() -> Iterator[None]:
+    """Spans transactions, and may be taken again by its holder."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(hashtext('change feed'))")
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:  # a lost connection took it along
+            cursor.execute("SELECT pg_advisory_unlock(hashtext('change feed'))")

@@ -1,0 +1,5 @@
+"""Removing cases from Postgres once they are past retention. `purge` does the other stores."""
+
+
+class RetentionError(Exception):
+    """Worded for the operator, with the fix."""

@@ -1,0 +1,88 @@
+"""Taking cases that have left Postgres out of Temporal and Delta too."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
+from temporalio.client import Client
+from temporalio.service import RPCError, RPCStatusCode
+
+from underwriting.feed.erase import erase_from_delta
+from underwriting.models import UnfinishedPurge
+from underwriting.retention import RetentionError
+from workflows.client import RPC_TIMEOUT, connect, workflow_id
+
+ROUND = 10_000  # each round rewrites the Delta files that it touches
+AT_ONCE = 8
+PATIENCE_SECONDS = 300  # Temporal deletes in the background
+
+
+def finish_purges() -> int:
+    """Safe to repeat: a case stays on the list until every store has let it go."""
+    finished = 0
+    while ids := list(UnfinishedPurge.objects.values_list("case_id", flat=True)[:ROUND]):
+        erase_from_delta(ids)
+        try:
+            asyncio.run(_delete_workflows(ids))
+        except (RuntimeError, RPCError, TimeoutError) as error:
+            cause = str(error) or "it has not finished deleting"
+            raise RetentionError(f"Temporal may still hold some of the cases: {cause}") from error
+        UnfinishedPurge.objects.filter(case_id__in=ids).delete()
+        finished += len(ids)
+    return finished
+
+
+async def _delete_workflows(case_ids: Sequence[str]) -> None:
+    client = await connect()
+    left = await _delete_runs(client, [workflow_id(case_id) for case_id in case_ids])
+    while left:
+        before = len(left)
+        async with asyncio.timeout(PATIENCE_SECONDS):
+            while len(left) == before:
+                await asyncio.sleep(1)
+                left = await _delete_runs(client, left)
+
+
+async def _delete_runs(client: Client, workflows: list[str]) -> list[str]:
+    """Asks for every run to be deleted, and returns the workflows that still had one."""
+    left = []
+    for start in range(0, len(workflows), AT_ONCE):
+        some = workflows[start : start + AT_ONCE]
+        found = await asyncio.gather(*(_runs_of(client, workflow) for workflow in some))
+        for workflow, runs in zip(some, found, strict=True):
+            if runs:
+                left.append(workflow)
+                await asyncio.gather(*(_delete(client, workflow, run) for run in runs))
+    return left
+
+
+async def _runs_of(client: Client, workflow: str) -> set[str]:
+    listed = client.list_workflows(f"WorkflowId = '{workflow}'", rpc_timeout=RPC_TIMEOUT)
+    runs = {run.run_id async for run in listed}
+    with _unless_gone():  # the list lags, so it may lack the latest run
+        latest = await client.get_workflow_handle(workflow).describe(rpc_timeout=RPC_TIMEOUT)
+        runs.add(latest.run_id)
+    return runs
+
+
+async def _delete(client: Client, workflow: str, run: str) -> None:
+    request = DeleteWorkflowExecutionRequest(
+        namespace=client.namespace,
+        workflow_execution=WorkflowExecution(workflow_id=workflow, run_id=run),
+    )
+    with _unless_gone():
+        await client.workflow_service.delete_workflow_execution(
+            request, retry=True, timeout=RPC_TIMEOUT
+        )
+
+
+@contextmanager
+def _unless_gone() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        # A mistyped namespace answers NOT_FOUND too, but listing its workflows has failed by now.
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise
