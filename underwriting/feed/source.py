@@ -45,7 +45,8 @@ def exported_state(table: Table) -> Iterator[Iterator[list[Row]]]:
         cursor.execute(
             f"""
             WITH first AS (
-                SELECT DISTINCT ON ({of_row}) c.change_type, r.*::{table.sql} AS image FROM {_images(table)}
+                SELECT DISTINCT ON ({of_row}) c.change_type, r.*::{table.sql} AS image
+                FROM {_images(table)}
                 WHERE c.table_name = %s ORDER BY {of_row}, c.id
             )
             SELECT {_as_text(table)} FROM (

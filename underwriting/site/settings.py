@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import platformdirs
 
 from underwriting.site.environment import Environment, group_roles, web_address
-from underwriting.site.postgres.configuration import database
+from underwriting.site.postgres.configuration import database, postgres_url
 
 env = Environment()
 MALFORMED_SETTINGS = env.problems

@@ -14,7 +14,7 @@ ENDPOINT = "UNDERWRITING_LAKEBASE_ENDPOINT"
 
 def database(env: Environment, pool_size: int) -> dict[str, Any]:
     example = "like postgresql://user:password@host:5432/database, its password percent-encoded"
-    given: dict[str, Any] = env.parsed("DATABASE_URL", {}, _postgres_url, example)
+    given: dict[str, Any] = env.parsed("DATABASE_URL", {}, postgres_url, example)
     entry = {
         **given,
         "ENGINE": "underwriting.site.postgres",
@@ -57,7 +57,7 @@ def _use_lakebase(entry: dict[str, Any], env: Environment) -> None:
     options["pool"].update(timeout=8, reconnect_timeout=7)  # Time to wake, and to fetch a token.
 
 
-def _postgres_url(text: str) -> dict[str, Any]:
+def postgres_url(text: str) -> dict[str, Any]:
     if urlsplit(text).scheme not in ("postgres", "postgresql"):
         raise ValueError
     given: dict[str, Any] = Environment.db_url_config(text)
