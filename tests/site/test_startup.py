@@ -39,9 +39,14 @@ def named_in(refusal):
 
 
 def test_the_worker_names_everything_that_is_missing():
-    refusal = run("underwriting", "worker")
+    refusal = run("underwriting", "worker", TEMPORAL_TLS_CLIENT_KEY_PATH="/nonexistent")
 
-    assert named_in(refusal) == [*KEYS, "DATABASE_URL", "TEMPORAL_ADDRESS"]
+    assert named_in(refusal) == [
+        *KEYS,
+        "DATABASE_URL",
+        "TEMPORAL_ADDRESS",
+        "TEMPORAL_TLS_CLIENT_KEY_PATH",
+    ]
     assert "secrets.token_hex" in refusal.stderr
 
 

@@ -1,5 +1,8 @@
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
+from django.db.models.signals import post_migrate
+
+from underwriting.site.postgres.grants import grant_app_role
 
 
 class SiteConfig(AppConfig):
@@ -9,3 +12,4 @@ class SiteConfig(AppConfig):
         from underwriting.site.sessions import start_clocks
 
         user_logged_in.connect(start_clocks)
+        post_migrate.connect(grant_app_role, sender=self)

@@ -16,6 +16,8 @@ def require_settings(command: str) -> None:
     problems = list(settings.MALFORMED_SETTINGS)
     if command not in NEED_NOTHING:
         problems += _weak_keys() + _missing_addresses(command)
+    if command in NEED_TEMPORAL:
+        problems += _unreadable_certificates()
     if problems:
         listed = "".join(f"\n  - {problem}" for problem in problems)
         sys.exit(
@@ -49,4 +51,13 @@ def _missing_addresses(command: str) -> list[str]:
         f"{name} is not set. It looks like: {example}"
         for name, example in examples.items()
         if not os.environ.get(name, "").strip()
+    ]
+
+
+def _unreadable_certificates() -> list[str]:
+    return [
+        f"{name} must be a file that this user can read."
+        for name, path in os.environ.items()
+        if name.startswith("TEMPORAL_TLS_") and name.endswith("_PATH") and path
+        if not os.access(path, os.R_OK)
     ]
