@@ -53,7 +53,7 @@ def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:
     file.record_tool_call(call_id, tool, {"cause": cause}, available=False)
 
 
-def facts_of(file: CaseFile) -> Facts:
+def facts_of(file: CaseFile, *, adjusted: bool = True) -> Facts:
     case, have = file.case, latest_evidence(file)
     credit, income = have.get(Tool.CREDIT), have.get(Tool.INCOME)
     return establish_facts(
@@ -62,5 +62,5 @@ def facts_of(file: CaseFile) -> Facts:
         supplied=Supplied.model_validate(case.supplied),
         credit=CreditReport.model_validate(credit.result) if credit else None,
         income=IncomeReport.model_validate(income.result) if income else None,
-        adjustments=Adjustments.model_validate(case.adjustments),
+        adjustments=Adjustments.model_validate(case.adjustments if adjusted else {}),
     )

@@ -1,9 +1,16 @@
+import datetime
+
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
+import django.contrib.postgres.search
 import django.db.models.deletion
+import django.db.models.functions.comparison
 import django.utils.timezone
 from django.db import migrations, models
+
+import underwriting.models.search
 
 
 class Migration(migrations.Migration):
@@ -753,6 +760,25 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Note",
+            fields=[
+                ("id", models.TextField(db_collation="C", primary_key=True, serialize=False)),
+                ("position", models.PositiveIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="notes",
+                        to="underwriting.case",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "notes",
+            },
+        ),
+        migrations.CreateModel(
             name="PolicyVersion",
             fields=[
                 ("number", models.PositiveIntegerField(primary_key=True, serialize=False)),
@@ -1184,6 +1210,14 @@ class Migration(migrations.Migration):
                 ("address", models.TextField(default="")),
                 ("lender_id", models.TextField(default="", verbose_name="applicant id")),
                 ("fingerprint", models.TextField()),
+                (
+                    "name_words",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=underwriting.models.search.NameWords("name"),
+                        output_field=django.contrib.postgres.search.SearchVectorField(),
+                    ),
+                ),
             ],
             options={
                 "db_table": "applicants",
@@ -1192,7 +1226,10 @@ class Migration(migrations.Migration):
                         condition=models.Q(("lender_id", ""), _negated=True),
                         fields=["lender_id"],
                         name="applicant_by_id",
-                    )
+                    ),
+                    django.contrib.postgres.indexes.GinIndex(
+                        fields=["name_words"], name="applicant_by_name"
+                    ),
                 ],
             },
         ),
@@ -1344,8 +1381,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="case",
             index=models.Index(
+                models.ExpressionWrapper(
+                    models.Q(("escalated_at__isnull", True)), models.BooleanField()
+                ),
+                django.db.models.functions.comparison.Coalesce(
+                    "due_on", models.Value(datetime.date(9999, 12, 31))
+                ),
+                models.F("created_at"),
+                models.F("id"),
                 condition=models.Q(("closed_at__isnull", True)),
-                fields=["status", "due_on", "created_at", "id"],
+                include=(
+                    "status",
+                    "owner",
+                    "proposal",
+                    "pending_command",
+                    "escalated_at",
+                    "due_on",
+                ),
                 name="open_cases_by_urgency",
             ),
         ),
@@ -1355,6 +1407,14 @@ class Migration(migrations.Migration):
                 condition=models.Q(("closed_at__isnull", False)),
                 fields=["closed_at", "id"],
                 name="closed_cases",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", False)),
+                fields=["purpose", "closed_at", "id"],
+                name="closed_cases_by_purpose",
             ),
         ),
         migrations.AddIndex(

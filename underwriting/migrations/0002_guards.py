@@ -35,6 +35,7 @@ APPEND_ONLY = [
     "agent_reviews",
     "agent_tool_calls",
     "notice_facts",
+    "notes",
     "tombstones",
     "typed_commands",
 ]

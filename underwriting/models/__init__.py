@@ -29,6 +29,7 @@ from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
 from underwriting.models.events import SYSTEM, Act, Event, Installation
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
+from underwriting.models.notes import Note
 from underwriting.models.notices import (
     CreditBureau,
     Lender,
@@ -74,6 +75,7 @@ __all__ = [
     "Lender",
     "MemoSource",
     "Message",
+    "Note",
     "Notice",
     "NoticeFacts",
     "NoticeKind",

@@ -1,13 +1,18 @@
 """A case: one loan application, and where it stands."""
 
+from datetime import date
 from hashlib import sha256
 
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from underwriting.lending.rules import Recommendation
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
+from underwriting.models.search import NameWords
 
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
@@ -52,6 +57,15 @@ class NoticeKind(models.TextChoices):
     ADVERSE_ACTION = "adverse_action", "Adverse action"
     COUNTEROFFER = "counteroffer", "Counteroffer"
     INCOMPLETENESS = "incompleteness", "Incomplete application"
+
+
+# The order in which open cases are worked: escalated ones, then by legal deadline, then by age.
+URGENCY = (
+    models.ExpressionWrapper(Q(escalated_at__isnull=True), models.BooleanField()),
+    Coalesce("due_on", models.Value(date.max)),
+    F("created_at"),
+    F("id"),
+)
 
 
 def case_id_for(reference: str) -> str:
@@ -174,7 +188,16 @@ class Case(Record, Chain):
         ]
         indexes = [
             models.Index(
-                fields=["status", "due_on", "created_at", "id"],
+                *URGENCY,
+                # With these, the queue's tabs are counted and paged from the index alone.
+                include=[
+                    "status",
+                    "owner",
+                    "proposal",
+                    "pending_command",
+                    "escalated_at",
+                    "due_on",
+                ],
                 condition=Q(closed_at__isnull=True),
                 name="open_cases_by_urgency",
             ),
@@ -182,6 +205,11 @@ class Case(Record, Chain):
                 fields=["closed_at", "id"],
                 condition=Q(closed_at__isnull=False),
                 name="closed_cases",
+            ),
+            models.Index(
+                fields=["purpose", "closed_at", "id"],
+                condition=Q(closed_at__isnull=False),
+                name="closed_cases_by_purpose",
             ),
             models.Index(
                 fields=["due_on", "created_at", "id"],
@@ -218,13 +246,17 @@ class Applicant(models.Model):
     address = models.TextField(default="")
     lender_id = models.TextField("applicant id", default="")
     fingerprint = models.TextField()  # of the whole application, to know it when it comes again
+    name_words = models.GeneratedField(
+        expression=NameWords("name"), output_field=SearchVectorField(), db_persist=True
+    )
 
     changing_fields = ("address",)  # may be entered later, for a notice
 
     class Meta:
         db_table = "applicants"
         indexes = [
-            models.Index(fields=["lender_id"], condition=~Q(lender_id=""), name="applicant_by_id")
+            models.Index(fields=["lender_id"], condition=~Q(lender_id=""), name="applicant_by_id"),
+            GinIndex(fields=["name_words"], name="applicant_by_name"),
         ]
 
 

@@ -1,0 +1,27 @@
+"""Names as words that can be searched whatever their accents, with no Postgres extension."""
+
+from django.contrib.postgres.search import SearchQuery, SearchVectorField
+from django.db import connection
+from django.db.models import Func
+
+# Accents come apart from their letters and go, as do apostrophes. Letters such as ø have no parts.
+_PLAIN = (
+    "translate(regexp_replace(replace(normalize(%(expressions)s, NFKD), 'ß', 'ss'),"
+    r" '[\u0300-\u036f\u0027\u2019]', '', 'g'), 'øØłŁđĐı-./', 'oollddi   ')"
+)
+
+
+class NameWords(Func):
+    template = f"strip(to_tsvector('simple', {_PLAIN}))"
+    output_field = SearchVectorField()
+
+
+def name_query(text: str) -> SearchQuery:
+    """Matches the names that have a word starting with each word of the text."""
+    words = NameWords.template % {"expressions": "%s"}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT string_agg(quote_literal(lexeme) || ':*', ' & ') FROM unnest({words})", [text]
+        )
+        [query] = cursor.fetchone()
+    return SearchQuery(query or "", config="simple", search_type="raw")
