@@ -1,10 +1,22 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from reviews import queue
+from reviews import intake
+from reviews.case import views as case
+from reviews.queue import views as queue
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
+    path("cases/next/", queue.next_case, name="next_case"),
+    path("cases/new/", intake.new_case, name="new_case"),
+    path("cases/upload/", intake.upload, name="upload"),
+    path("cases/<str:reference>/", case.case_page, name="case"),
+    path("cases/<str:reference>/poll/", case.poll, name="poll"),
+    path("cases/<str:reference>/commands/", case.command, name="command"),
+    path("cases/<str:reference>/what-if/", case.what_if, name="what_if"),
+    path("cases/<str:reference>/before/<int:before>/", case.earlier_events, name="earlier_events"),
+    path("cases/<str:reference>/notes/", case.note, name="note"),
+    path("cases/<str:reference>/owner/", case.owner, name="owner"),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

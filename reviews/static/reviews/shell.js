@@ -16,23 +16,18 @@ function moveThroughRows(step) {
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.target.matches("input, textarea, select")) {
+  if (event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
     if (event.key === "Escape") event.target.blur();
     return;
   }
   const modified = event.ctrlKey || event.metaKey || event.altKey;
-  if (!shortcutsOn?.checked || modified || event.repeat || $("dialog[open]")) return;
+  if (!shortcutsOn?.checked || modified || $("dialog[open]")) return;
+  const step = { j: 1, k: -1 }[event.key];
+  if (step) return moveThroughRows(step);
   const target = $(`[data-key="${CSS.escape(event.key)}"]`);
-  if (!target) return;
+  if (!target || event.repeat) return;
   event.preventDefault();
   target.matches("input, textarea") ? target.focus() : target.click();
-});
-
-document.addEventListener("keydown", (event) => {
-  const step = { j: 1, k: -1 }[event.key];
-  if (step && shortcutsOn?.checked && !event.target.matches("input, textarea, select")) {
-    moveThroughRows(step);
-  }
 });
 
 document.addEventListener("click", (event) => {
@@ -40,12 +35,28 @@ document.addEventListener("click", (event) => {
   if (opener) document.getElementById(opener.dataset.opens).showModal();
 });
 
+// Forms
+
+document.addEventListener("change", ({ target }) => {
+  const { form } = target;
+  if (target.matches("[data-submit-on-change] select")) form.requestSubmit();
+  if (form?.dataset.clearsOnChange) $(`#${form.dataset.clearsOnChange}`).replaceChildren();
+});
+
+document.addEventListener("submit", (event) => {
+  const { dataset } = event.target;
+  if (!("once" in dataset)) return;
+  if (event.timeStamp - dataset.sentAt < 3000) event.preventDefault(); // a double click
+  else dataset.sentAt = event.timeStamp;
+});
+
 // Polling. An element with data-poll="<milliseconds>" and hx-trigger="poll" is asked to refresh,
-// but never in a hidden tab. X-Poll tells the server that no person was behind the request.
+// but never in a hidden tab, nor while rows would move under the pointer. X-Poll tells the server
+// that no person was behind the request.
 
 const lastPolled = new WeakMap();
 setInterval(() => {
-  if (document.hidden) return;
+  if (document.hidden || $("[data-holds-still]:hover")) return;
   for (const element of document.querySelectorAll("[data-poll]:not(.htmx-request)")) {
     if (!lastPolled.has(element)) lastPolled.set(element, Date.now());
     if (Date.now() - lastPolled.get(element) >= Number(element.dataset.poll)) {

@@ -1,0 +1,1 @@
+"""The case page: the evidence, the decision, and what has happened so far."""

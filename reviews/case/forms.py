@@ -1,0 +1,183 @@
+"""The case page's forms. They check spelling, and leave the rest to the commands."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from pydantic import TypeAdapter, ValidationError
+
+from reviews.fields import ColumnField
+from underwriting.commands.request import (
+    LONGEST_RATIONALE,
+    REQUIRED_ARGUMENTS,
+    CommandRequest,
+    Text,
+    arguments_of,
+)
+from underwriting.lending.facts import FIGURE_LABELS
+from underwriting.lending.reasons import MOST_REASONS
+from underwriting.lending.values import problems
+from underwriting.models import EVIDENCE, Action, DenialReason, User
+
+ENVELOPE = ("command_id", "review_id", "action", "rationale")
+CORRECTIONS = {f"correct_{name}": name for name in FIGURE_LABELS}
+ADJUSTMENTS = (*CORRECTIONS, "payoffs", "try_amount", "try_term_months")
+
+
+class Lines(forms.CharField):
+    widget = forms.Textarea({"rows": 3})
+
+    def clean(self, value: Any) -> Any:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class Payoffs(Lines):
+    def clean(self, value: Any) -> Any:
+        payoffs = []
+        for line in super().clean(value):
+            creditor, _, payment = line.rpartition(":")
+            if not creditor.strip():
+                raise forms.ValidationError("Write each debt as “creditor: monthly payment”.")
+            amount = ColumnField("amount").clean(payment)
+            payoffs.append({"creditor": creditor.strip(), "monthly_payment": amount})
+        return payoffs
+
+
+def _terms_field(name: str, **options: Any) -> ColumnField:
+    label = {"amount": "Amount ($)", "term_months": "Term (months)"}[name]
+    return ColumnField(name, label=label, help_text="", **options)
+
+
+class CommandForm(forms.Form):
+    """One form for every action. Only the fields of the action that was chosen are read."""
+
+    use_required_attribute = False
+
+    command_id = forms.CharField(widget=forms.HiddenInput)
+    review_id = forms.CharField(widget=forms.HiddenInput)
+    proposal_id = forms.CharField(widget=forms.HiddenInput, required=False)
+    action = forms.ChoiceField(choices=Action, error_messages={"required": "Choose what to do."})
+    rationale = forms.CharField(
+        widget=forms.Textarea({"rows": 3, "placeholder": "Why, for whoever reads this file later"}),
+        error_messages={"required": "Give your reason."},
+    )
+    reasons = forms.MultipleChoiceField(
+        label="Principal reasons",
+        required=False,
+        error_messages={"required": "Choose at least one."},
+    )
+    amount = _terms_field("amount", required=False)
+    term_months = _terms_field("term_months")
+    respond_by = forms.DateField(
+        label="Reply by", required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    )
+    items = Lines(
+        label="Items needed",
+        required=False,
+        help_text="One a line, as the applicant will read them.",
+    )
+    refresh = forms.MultipleChoiceField(
+        label="Run again",
+        required=False,
+        choices=[(tool.value, tool.label) for tool in EVIDENCE],
+        widget=forms.CheckboxSelectMultiple,
+    )
+    payoffs = Payoffs(
+        label="Debts that this loan pays off",
+        required=False,
+        help_text="One a line, as “Visa: 220” (the monthly payment). Replaces any earlier list.",
+    )
+    try_amount = _terms_field("amount", required=False)
+    try_term_months = _terms_field("term_months")
+
+    request: CommandRequest  # once it is valid
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
+        active = DenialReason.objects.filter(active=True).values_list("code", "text")
+        self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
+        for name, figure in CORRECTIONS.items():
+            self.fields[name] = ColumnField(
+                figure, label=FIGURE_LABELS[figure], help_text="", required=False
+            )
+
+    def full_clean(self) -> None:
+        """Sets the other actions' fields aside meanwhile, so that they can still be shown."""
+        action: Any = self.data.get("action")
+        arguments = arguments_of(action)
+        read = (*ENVELOPE, *arguments, *(ADJUSTMENTS if "adjustments" in arguments else ()))
+        for name in REQUIRED_ARGUMENTS.get(action, ()):
+            self.fields[name].required = True
+        every_field = self.fields
+        self.fields = {name: every_field[name] for name in read if name in every_field}
+        super().full_clean()
+        self.fields = every_field
+
+    def clean_reasons(self) -> list[str]:
+        reasons: list[str] = self.cleaned_data["reasons"]
+        if len(reasons) > MOST_REASONS:
+            raise forms.ValidationError(f"Choose no more than {MOST_REASONS}.")
+        return reasons
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        if "adjustments" in arguments_of(given["action"]):
+            given["adjustments"] = self._adjustments()
+        arguments = _filled({name: given[name] for name in arguments_of(given["action"])})
+        try:
+            self.request = CommandRequest.model_validate(
+                {name: given[name] for name in ENVELOPE} | {"arguments": arguments}
+            )
+        except ValidationError as error:
+            for fault in error.errors():
+                message = fault["msg"].removeprefix("Value error, ")
+                self.add_error(self._field_at(fault["loc"]), f"{message[0].upper()}{message[1:]}.")
+
+    def _adjustments(self) -> dict[str, Any]:
+        given = self.cleaned_data
+        return _filled(
+            {
+                "corrections": _filled({to: given[name] for name, to in CORRECTIONS.items()}),
+                "payoffs": given["payoffs"],
+                "amount": given["try_amount"],
+                "term_months": given["try_term_months"],
+            }
+        )
+
+    def _field_at(self, path: Sequence[int | str]) -> str | None:
+        names = (f"{prefix}{part}" for part in path for prefix in ("", "correct_"))
+        return next((name for name in names if name in self.fields), None)
+
+    def refuse_id(self, why: str) -> None:
+        self.add_error(None, f"{why} Check the timeline, then reload the page to send this one.")
+
+    @property
+    def corrections(self) -> list[forms.BoundField]:
+        return [self[name] for name in CORRECTIONS]
+
+
+def _filled(values: dict[str, Any]) -> dict[str, Any]:
+    """Zero is a figure; only what was left empty is dropped."""
+    return {name: value for name, value in values.items() if value not in (None, "", [], {})}
+
+
+class TermsForm(forms.Form):
+    amount = _terms_field("amount")
+    term_months = _terms_field("term_months", required=True)
+
+
+class NoteForm(forms.Form):
+    note = forms.CharField(error_messages={"required": "Write the note first."})
+
+    def clean_note(self) -> str:
+        try:
+            return TypeAdapter[str](Text).validate_python(self.cleaned_data["note"])
+        except ValidationError as error:
+            raise forms.ValidationError(problems(error)[0].capitalize()) from error
+
+
+class ReassignForm(forms.Form):
+    owner = forms.ModelChoiceField(User.objects.all(), to_field_name="username", required=False)

@@ -1,0 +1,158 @@
+"""Everything that has happened to a case, newest first, a stretch at a time."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from underwriting.lending.facts import FIGURE_LABELS, show_figure
+from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.offers import Offer
+from underwriting.models import (
+    SYSTEM,
+    Act,
+    Action,
+    Case,
+    Command,
+    Event,
+    Ground,
+    Message,
+    Note,
+    Review,
+    Speaker,
+    Tool,
+    ToolCall,
+)
+
+STRETCH = 30
+
+# A decision is shown as its command. Who only looked is for the audit trail.
+LEFT_OUT = (Act.VIEWED, Act.DECIDED)
+
+SPEAKERS = {
+    Speaker.USER: "Message to the agent",
+    Speaker.ASSISTANT: "Message from the agent",
+    Speaker.TOOL: "Tool reply",
+}
+
+
+@dataclass
+class Entry:
+    event: Event
+    title: str
+    text: str = ""
+    tone: str = ""
+    details: list[tuple[str, str]] = field(default_factory=list)  # shown when asked for
+
+    @property
+    def actor(self) -> str:
+        return "" if self.event.actor == SYSTEM else self.event.actor
+
+
+@dataclass(frozen=True)
+class Timeline:
+    entries: list[Entry]
+    continues_before: int | None = None
+
+
+def latest(case: Case, before: int | None = None) -> Timeline:
+    events = _events(case, 0, before or case.event_count + 1, STRETCH + 1)
+    more = len(events) > STRETCH
+    return Timeline(_entries(case, events[:STRETCH]), events[STRETCH - 1].number if more else None)
+
+
+def since(case: Case, number: int) -> Timeline:
+    return Timeline(_entries(case, _events(case, number, case.event_count + 1, None)))
+
+
+def _events(case: Case, after: int, before: int, limit: int | None) -> list[Event]:
+    events = case.events.filter(number__gt=after, number__lt=before).exclude(kind__in=LEFT_OUT)
+    return list(events.order_by("-number")[:limit])
+
+
+def _entries(case: Case, events: list[Event]) -> list[Entry]:
+    def numbers(kind: Act) -> list[int]:
+        return [event.number for event in events if event.kind == kind]
+
+    recorded: dict[int, ToolCall | Message | Note] = {}
+    for kind, rows in (
+        (Act.TOOL_CALLED, case.tool_calls),
+        (Act.MESSAGE, case.messages),
+        (Act.NOTED, case.notes),
+    ):
+        recorded |= {row.position: row for row in rows.filter(position__in=numbers(kind))}
+    command_ids = [event.data["command"] for event in events if "command" in event.data]
+    commands = Command.objects.select_related("typed").in_bulk(command_ids)
+    rounds = [event.data["round"] for event in events if event.kind == Act.REVIEW_OPENED]
+    reviews = {review.round: review for review in case.reviews.filter(round__in=rounds)}
+
+    def entry(event: Event) -> Entry:
+        match recorded.get(event.number), event.kind:
+            case ToolCall() as call, _:
+                return _tool_call(event, call)
+            case Message() as message, _:
+                said = [(message.author or "Text", message.content)] if message.content else []
+                return Entry(event, SPEAKERS[Speaker(message.role)], details=said)
+            case Note() as note, _:
+                return Entry(event, "Note", note.text, "info")
+            case _, Act.COMMAND_ACCEPTED | Act.COMMAND_REJECTED if "command" in event.data:
+                return _command(event, commands[event.data["command"]])
+            case _, Act.REVIEW_OPENED:
+                return _review(event, reviews[event.data["round"]])
+        return _plain(event)
+
+    return [entry(event) for event in events]
+
+
+def _plain(event: Event) -> Entry:
+    # A person's reason for these is their command's rationale, which is already shown.
+    repeats = event.kind in (Act.ROUND_STARTED, Act.CLOSED) and event.actor != SYSTEM
+    title = Act(event.kind).label
+    if event.kind == Act.ROUND_STARTED:
+        title = f"Round {event.data['round']} started"
+    elif event.kind == Act.CLOSED:
+        title = f"Case closed: {event.data['outcome'] or event.data['status']}"
+    alarming = event.kind in (Act.BLOCKED, Act.ESCALATED, Act.CONFLICT, Act.COMMAND_REJECTED)
+    return Entry(event, title, "" if repeats else event.reason, "warn" if alarming else "")
+
+
+def _tool_call(event: Event, call: ToolCall) -> Entry:
+    label = Tool(call.tool).label
+    if not call.available:
+        return Entry(event, f"{label}: unavailable", call.result.get("cause", ""), "warn")
+    if "findings" in call.result:
+        check = PolicyCheck.model_validate(call.result)
+        found = [(f.label, f"{f.actual} ({f.result})") for f in check.findings]
+        return Entry(event, label, details=[("Terms", str(check.terms)), *found])
+    if call.tool == Tool.NEAREST_OFFER:
+        return Entry(event, label, str(Offer.model_validate(call.result)))
+    return Entry(event, label, details=_listed(call.result))
+
+
+def _command(event: Event, command: Command) -> Entry:
+    what, typed = Action(command.action).label, command.typed
+    details = _listed(typed.arguments)
+    if event.kind == Act.COMMAND_REJECTED:
+        text = f"{typed.rationale}\nWhy it was rejected: {command.reason}"
+        return Entry(
+            event, f"Rejected: {show_figure(command.action).lower()}", text, "bad", details
+        )
+    if command.ground == Ground.PROPOSED:
+        what += ", subject to a second signature"
+    return Entry(event, what.capitalize(), typed.rationale, "info", details)
+
+
+def _review(event: Event, review: Review) -> Entry:
+    title = f"Round {review.round} ready for review: {review.recommendation} recommended"
+    details = [("Changed", change) for change in review.changes]
+    return Entry(event, title, details=[*details, ("Memo", review.memo or review.memo_note)])
+
+
+def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
+    """Stored JSON as labelled lines."""
+    lines = []
+    for name, value in values.items():
+        parts = value if isinstance(value, list) else [value]
+        if parts and isinstance(parts[0], dict):
+            lines += [line for part in parts for line in _listed(part)]
+        elif parts:
+            lines.append((FIGURE_LABELS.get(name) or show_figure(name), "\n".join(map(str, parts))))
+    return lines

@@ -1,0 +1,201 @@
+from typing import Any
+
+from django.contrib import messages
+from django.db import connection
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.access import CASE_READERS, Request, role_required
+from reviews.case import timeline
+from reviews.case.decision import DecisionDesk, try_terms
+from reviews.case.dossier import Dossier
+from reviews.case.forms import CommandForm, NoteForm, ReassignForm, TermsForm
+from reviews.case.watch import Seen, Watch
+from underwriting import desk
+from underwriting.casefile import CaseFile
+from underwriting.commands.submit import CommandIdReused, submit_command
+from underwriting.models import (
+    CONFLICTS,
+    DECIDERS,
+    Case,
+    Command,
+    Role,
+    Status,
+    User,
+    Verdict,
+    case_id_for,
+)
+
+PRESETS = ("action", "amount", "term_months")  # what a link may fill in
+
+
+@role_required(*CASE_READERS)
+@require_safe
+def case_page(request: Request, reference: str) -> HttpResponse:
+    try:
+        case = desk.record_view(case_id_for(reference), request.user)
+    except Case.DoesNotExist:
+        raise Http404 from None
+    followed = request.GET.get("command", "").replace("\0", "") or case.pending_command_id
+    return _page(request, case, Seen(), _own_command(request, case, followed))
+
+
+@role_required(*CASE_READERS)
+@require_safe
+def poll(request: Request, reference: str) -> HttpResponse:
+    seen = Seen.read(request.GET.get("seen", ""))
+    # Nearly every poll ends here, so it is spared the ORM.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT revision FROM agent_runs WHERE id = %s", [case_id_for(reference)])
+        found = cursor.fetchone()
+    if found and seen.still_holds(*found):
+        return HttpResponse(status=204)
+    case = _case(reference)
+    return _update(request, case, seen, _own_command(request, case, seen.command_id))
+
+
+@role_required(*DECIDERS)
+@require_POST
+def command(request: Request, reference: str) -> HttpResponse:
+    case_id, form = _case(reference).id, CommandForm(request.POST)
+    seen = Seen.read(request.POST.get("seen", ""))
+    answer = _update if request.htmx else _page
+    if not form.is_valid():
+        return answer(request, _case(reference), seen, sent=form, status=422)
+    try:
+        stored = submit_command(case_id, request.user, form.request)
+    except CommandIdReused as error:
+        form.refuse_id(str(error))
+        return answer(request, _case(reference), seen, sent=form, status=409)
+
+    # Read after the case, a verdict is never older than the state shown beside it.
+    case = _case(reference)
+    stored.refresh_from_db()
+    seen = seen.model_copy(update={"verdict_due": True})
+    if stored.status == Verdict.REJECTED:
+        status = 409 if stored.ground in CONFLICTS else 422
+        if request.htmx:
+            return _update(request, case, seen, stored, status=status)
+        return _page(
+            request, desk.record_view(case_id, request.user), Seen(), stored, status=status
+        )
+    if request.htmx:
+        return _update(request, case, seen, stored, status=202)
+    return redirect(reverse("case", args=[reference], query={"command": stored.id}))
+
+
+@role_required(*DECIDERS)
+@require_safe
+def what_if(request: Request, reference: str) -> HttpResponse:
+    case, terms = _case(reference), TermsForm(request.GET)
+    if case.status != Status.AWAITING_REVIEW:
+        return HttpResponse(status=204)
+    trial = try_terms(CaseFile(case), request.user, terms)
+    return render(request, "reviews/case/trial.html", {"terms": terms, "trial": trial})
+
+
+@role_required(*CASE_READERS)
+@require_safe
+def earlier_events(request: Request, reference: str, before: int) -> HttpResponse:
+    case = _case(reference)
+    template = "reviews/case/" + ("entries.html" if request.htmx else "earlier.html")
+    return render(request, template, {"case": case, "timeline": timeline.latest(case, before)})
+
+
+@role_required(*DECIDERS)
+@require_POST
+def note(request: Request, reference: str) -> HttpResponse:
+    case, form = _case(reference), NoteForm(request.POST)
+    context = {"case": case, "note_form": form}
+    if not form.is_valid():
+        if request.htmx:
+            return render(request, "reviews/case/note_form.html", context, status=422)
+        return _page(request, case, Seen(), status=422, note_form=form)
+    desk.add_note(case.id, request.user, form.cleaned_data["note"])
+    if not request.htmx:
+        return redirect(reverse("case", args=[reference], fragment="history"))
+    response = render(request, "reviews/case/note_form.html", {"case": case})
+    response["HX-Trigger"] = "noted"
+    return response
+
+
+@role_required(*DECIDERS)
+@require_POST
+def owner(request: Request, reference: str) -> HttpResponse:
+    case, form = _case(reference), ReassignForm(request.POST)
+    try:
+        match request.POST.get("change"):
+            case "claim":
+                desk.claim(case.id, request.user)
+            case "release":
+                desk.release(case.id, request.user)
+            case "reassign" if form.is_valid():
+                desk.reassign(case.id, request.user, form.cleaned_data["owner"])
+            case _:
+                messages.error(request, "Choose an owner from the list.")
+    except desk.DeskRefusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("case", reference)
+
+
+def _case(reference: str) -> Case:
+    return get_object_or_404(Case, pk=case_id_for(reference))
+
+
+def _own_command(request: Request, case: Case, command_id: str | None) -> Command | None:
+    if not command_id:
+        return None
+    own = case.commands.select_related("typed").filter(actor=request.user.username)
+    command = own.filter(pk=command_id).first()
+    if command and command.status != Verdict.PENDING and case.pending_command_id == command.id:
+        case.refresh_from_db()  # it was settled between the two reads
+    return command
+
+
+def _page(
+    request: Request,
+    case: Case,
+    seen: Seen,
+    command: Command | None = None,
+    *,
+    sent: CommandForm | None = None,
+    status: int = 200,
+    **extra: Any,
+) -> HttpResponse:
+    preset = {name: request.GET[name] for name in PRESETS if name in request.GET}
+    if command and command.status == Verdict.REJECTED:
+        preset["rationale"] = command.typed.rationale
+    deciding = DecisionDesk(Dossier(CaseFile(case)), request.user, preset, sent)
+    context = _context(Watch(deciding, seen, command)) | {"timeline": timeline.latest(case)}
+    return render(request, "reviews/case/page.html", context | extra, status=status)
+
+
+def _update(
+    request: Request,
+    case: Case,
+    seen: Seen,
+    command: Command | None = None,
+    *,
+    sent: CommandForm | None = None,
+    status: int = 200,
+) -> HttpResponse:
+    watch = Watch(DecisionDesk(Dossier(CaseFile(case)), request.user, {}), seen, command)
+    news = timeline.since(case, seen.event_count or case.event_count)
+    context = _context(watch) | {"timeline": news, "sent": sent}
+    return render(request, "reviews/case/update.html", context, status=status)
+
+
+def _context(watch: Watch) -> dict[str, Any]:
+    deciding = watch.desk
+    colleagues = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
+    return {
+        "watch": watch,
+        "desk": deciding,
+        "sent": deciding.sent,
+        "dossier": deciding.dossier,
+        "case": deciding.dossier.case,
+        "reassigns": deciding.user.has_role(Role.SUPERVISOR),
+        "colleagues": colleagues.order_by("username").values_list("username", flat=True),
+    }

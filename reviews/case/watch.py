@@ -1,0 +1,106 @@
+"""Keeping an open case page current, without changing what its reader is about to answer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Self
+
+from pydantic import Field, ValidationError
+
+from reviews.case.decision import DecisionDesk
+from underwriting.commands.request import Id
+from underwriting.intake.waiting import hindrance
+from underwriting.lending.values import Value
+from underwriting.models import GATHERING, Command, Verdict
+
+Number = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class Seen(Value):
+    """What a page is showing. The page holds it, and sends it with each poll and command."""
+
+    revision: Number | None = None
+    event_count: Number | None = None
+    form_stamp: str = ""
+    form_held: bool = False  # the form answers a review, so only its reader may replace it
+    command_id: Id | None = None  # the reader's own, whose fate is on show
+    verdict_due: bool = False
+    in_flight: bool = False
+    stalled: bool = False
+
+    @classmethod
+    def read(cls, text: str) -> Self:
+        try:
+            return cls.model_validate_json(text)
+        except ValidationError:
+            return cls()
+
+    def still_holds(self, revision: int) -> bool:
+        if revision != self.revision:
+            return False
+        return not self.in_flight or self.stalled == bool(hindrance())
+
+
+@dataclass
+class Watch:
+    """How a page that shows `before` is to be brought up to date."""
+
+    desk: DecisionDesk
+    before: Seen
+    command: Command | None = None
+
+    @property
+    def recording(self) -> bool:
+        return self.command is not None and self.command.status == Verdict.PENDING
+
+    @property
+    def verdict_is_news(self) -> bool:
+        return self.before.verdict_due and not self.recording
+
+    @cached_property
+    def replaces_form(self) -> bool:
+        if self.recording:
+            return not self.before.form_stamp
+        if self.verdict_is_news and self.command and self.command.status == Verdict.ACCEPTED:
+            return True
+        return self._form_is_behind and not self.before.form_held
+
+    @property
+    def moved_on(self) -> bool:
+        return self._form_is_behind and not self.replaces_form and not self.recording
+
+    @property
+    def in_flight(self) -> bool:
+        case = self.desk.dossier.case
+        return case.status in GATHERING or case.pending_command_id is not None
+
+    @cached_property
+    def stalled(self) -> bool:
+        return self.in_flight and bool(hindrance())
+
+    @property
+    def poll_milliseconds(self) -> int | None:
+        if self.desk.dossier.case.is_closed:
+            return None
+        if self.stalled:
+            return 3000
+        if self.recording:
+            return 300
+        return 1000 if self.in_flight else 10_000
+
+    @property
+    def after(self) -> Seen:
+        case, choices, before = self.desk.dossier.case, self.desk.choices, self.before
+        return Seen(
+            revision=case.revision,
+            event_count=case.event_count,
+            form_stamp=choices.stamp if self.replaces_form else before.form_stamp,
+            form_held=choices.answer_a_review if self.replaces_form else before.form_held,
+            command_id=self.command.id if self.command else None,
+            verdict_due=self.recording,
+            in_flight=self.in_flight,
+            stalled=self.stalled,
+        )
+
+    @property
+    def _form_is_behind(self) -> bool:
+        return self.before.form_stamp != self.desk.choices.stamp

@@ -1,0 +1,44 @@
+"""Form fields that read values exactly as an imported file's are read."""
+
+from typing import Any
+
+from django import forms
+
+from underwriting.intake.columns import COLUMNS
+from underwriting.intake.values import InvalidValue
+from underwriting.lending.application import Employment, Verification
+from underwriting.lending.facts import show_figure
+from underwriting.policy.versions import NoPolicy, current_version
+
+CHOICES = {"income_verification": Verification, "employment": Employment}
+
+
+class ColumnField(forms.Field):
+    def __init__(self, name: str, **options: Any) -> None:
+        self.column = column = COLUMNS[name]
+        attributes = {"autocomplete": "off"}
+        widget: forms.Widget
+        if name in CHOICES:
+            choices = [(member.value, show_figure(member)) for member in CHOICES[name]]
+            widget = forms.Select(choices=[("", "—"), *choices])
+        else:
+            widget = forms.TextInput(
+                attributes | {"inputmode": "decimal"} if column.is_number else attributes
+            )
+        usual = {"label": column.label, "help_text": column.help, "required": column.required}
+        super().__init__(**usual | {"widget": widget} | options)
+
+    def to_python(self, value: str | None) -> Any:
+        if not (value or "").strip():
+            return "" if self.column.is_text else None
+        try:
+            return self.column.parse(value or "")
+        except InvalidValue as error:
+            raise forms.ValidationError(str(error)) from error
+
+
+def purpose_choices() -> list[tuple[str, str]]:
+    try:
+        return [(name, show_figure(name)) for name in sorted(current_version().policy.limits)]
+    except NoPolicy:
+        return []

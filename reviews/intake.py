@@ -1,0 +1,125 @@
+"""Entering applications: one in a form, or a file of them."""
+
+import re
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.template.defaultfilters import pluralize
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import HttpResponseClientRedirect
+
+from reviews.access import Request, role_required
+from reviews.fields import ColumnField, purpose_choices
+from underwriting.intake.column_map import ColumnMap
+from underwriting.intake.columns import COLUMNS
+from underwriting.intake.importing import ImportOptions, ImportReport, import_file
+from underwriting.intake.limits import MAX_FILE_BYTES, MB, UnreadableFile
+from underwriting.intake.store import Intake, Refusal, Stored
+from underwriting.intake.values import Notation
+from underwriting.lending.application import Application
+from underwriting.models import DECIDERS, Source, User
+
+
+class ApplicationForm(forms.Form):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields.update({name: ColumnField(name) for name in COLUMNS})
+        self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
+        if purposes := purpose_choices():
+            self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
+
+
+@role_required(*DECIDERS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_case(request: Request) -> HttpResponse:
+    form = ApplicationForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        application = Application(**form.cleaned_data)
+        with Intake(source=Source.FORM, entered_by=request.user) as intake:
+            [result] = intake.add([application])
+        if not isinstance(result, Refusal):
+            if result is Stored.ALREADY_THERE:
+                messages.info(request, "This application had already been entered.")
+            return redirect("case", application.reference)
+        form.add_error(result.column, f"{result.cause[0].upper()}{result.cause[1:]}.")
+    status = 422 if form.errors else 200
+    return render(request, "reviews/new_case.html", {"form": form}, status=status)
+
+
+def _notation(label: str, **choices: str) -> forms.ChoiceField:
+    listed = [("", "Work it out from the file"), *choices.items()]
+    return forms.ChoiceField(label=label, choices=listed, required=False)
+
+
+class UploadForm(forms.Form):
+    """Its options are named as `import_applications` names them."""
+
+    file = forms.FileField(
+        label="File of applications",
+        help_text=f"CSV or Excel, up to {MAX_FILE_BYTES // MB} MB, with a header row.",
+    )
+    map = forms.FileField(
+        label="Column map",
+        required=False,
+        help_text="Optional. A TOML file, for columns that go by other names.",
+    )
+    decimal_mark = _notation("Decimal mark", point="Point: 1,234.50", comma="Comma: 1.234,50")
+    date_order = _notation("Date order", mdy="Month first: 12/31", dmy="Day first: 31/12")
+    rate_as = _notation("Rates", percent="Percent: 11.5", fraction="Fraction: 0.115")
+    dti_as = _notation("DTI", percent="Percent: 36", fraction="Fraction: 0.36")
+    sheet = forms.CharField(label="Sheet", required=False, max_length=200)
+    ignore_column = forms.CharField(
+        label="Columns to leave out",
+        required=False,
+        max_length=2000,
+        help_text="Headers, separated by commas.",
+    )
+
+    def run(self, user: User, step: str) -> ImportReport | None:
+        """Only checks the file, unless the step is to import all of it or its good rows."""
+        given = self.cleaned_data
+        ignored = (header.strip() for header in given["ignore_column"].split(","))
+        try:
+            options = ImportOptions(
+                column_map=ColumnMap.load(given["map"]) if given["map"] else ColumnMap(),
+                notation=Notation(**{f.name: given[f.name] or None for f in fields(Notation)}),
+                sheet=given["sheet"] or None,
+                ignore_columns=tuple(filter(None, ignored)),
+                dry_run=step not in ("import", "import_good_rows"),
+                skip_invalid=step == "import_good_rows",
+            )
+            return import_file(given["file"].file, options, entered_by=user)
+        except UnreadableFile as error:
+            self.add_error("file", self.in_own_words(str(error)))
+            return None
+
+    def in_own_words(self, message: str) -> str:
+        """Intake's messages name the command's options. Here those are fields."""
+        labels = {name.replace("_", "-"): field.label for name, field in self.fields.items()}
+        option = rf"--({'|'.join(labels)})\b(?: \w+ or \w+)?"
+        return re.sub(option, lambda found: f"set “{labels[found[1]]}”", message)
+
+
+@role_required(*DECIDERS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def upload(request: Request) -> HttpResponse:
+    """A checked file is not kept: the browser sends it again to import it."""
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    report = form.run(request.user, request.POST.get("step", "")) if form.is_valid() else None
+    if report and report.stored:
+        skipped = f" Skipped {report.invalid:,} with errors." if report.invalid else ""
+        imported = f"Imported {report.new:,} application{pluralize(report.new)}."
+        messages.success(request, imported + skipped)
+        return (HttpResponseClientRedirect if request.htmx else redirect)("/?tab=open")
+    context = {
+        "form": form,
+        "report": report,
+        "errors": [(e, form.in_own_words(e.cause)) for e in report.errors] if report else [],
+        "columns": COLUMNS.values(),
+    }
+    template = "reviews/upload.html" + ("#preview" if request.htmx else "")
+    return render(request, template, context, status=422 if form.errors else 200)

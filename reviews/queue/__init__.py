@@ -1,0 +1,1 @@
+"""The queue: which cases need someone, most urgent first."""

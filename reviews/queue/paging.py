@@ -1,0 +1,71 @@
+"""Keyset paging. A page starts after a row's sort keys, so the last costs as much as the first."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.core import signing
+from django.db.models import F, Field, Func, Q, Value
+from django.db.models.expressions import Combinable
+from django.db.models.lookups import GreaterThan, LessThan
+
+from underwriting.models import Case
+
+PAGE_SIZE = 50
+SHOWN = (
+    *("reference", "purpose", "amount", "status", "outcome", "closed_at", "blocked_on", "owner"),
+    *("recommendation", "main_concern", "credit_score", "dti", "escalated_at", "entered_by"),
+    *("pending_command", "proposal", "due_on", "notice_owed", "applicant__name"),
+)
+
+
+class Row(Func):
+    function = "ROW"
+    output_field: "Field[Any, Any]" = Field()
+
+
+@dataclass(frozen=True)
+class Run:
+    """Cases in the order of an index, whose condition and keys these must match."""
+
+    condition: Q
+    keys: Sequence[Combinable]
+    backwards: bool = False
+
+    def keys_after(self, start: list[Any], wanted: Q, limit: int) -> list[tuple[Any, ...]]:
+        """Each case's sort keys, of which its id is the last."""
+        named = {f"key{number}": key for number, key in enumerate(self.keys)}
+        cases = Case.objects.filter(self.condition, wanted).annotate(**named)
+        if start:
+            beyond = LessThan if self.backwards else GreaterThan
+            cases = cases.filter(beyond(Row(*self.keys), Row(*map(Value, start))))
+        order = [F(name).desc() if self.backwards else F(name).asc() for name in named]
+        return list(cases.order_by(*order).values_list(*named)[:limit])
+
+
+@dataclass(frozen=True)
+class Page:
+    cases: list[Case]
+    next_cursor: str
+
+
+def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
+    """Pages through the runs one after another. Another listing's cursor starts from the top."""
+    signer = signing.Signer(salt=f"queue:{listing}")
+    try:
+        first, *start = json.loads(signer.unsign(cursor))
+    except signing.BadSignature:
+        first, start = 0, []
+    found: list[tuple[Any, ...]] = []
+    for number in range(first, len(runs)):
+        if room := PAGE_SIZE + 1 - len(found):
+            found += [(number, *keys) for keys in runs[number].keys_after(start, wanted, room)]
+        start = []
+    ids = [keys[-1] for keys in found[:PAGE_SIZE]]
+    cases = Case.objects.select_related("applicant").only(*SHOWN).in_bulk(ids)
+    more = len(found) > PAGE_SIZE
+    return Page(
+        [cases[case_id] for case_id in ids if case_id in cases],
+        signer.sign(json.dumps(found[PAGE_SIZE - 1], default=str)) if more else "",
+    )

@@ -1,0 +1,44 @@
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from reviews.access import CASE_READERS, Request, role_required
+from reviews.queue.filters import QueueFilters
+from reviews.queue.paging import page_of
+from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
+from underwriting.desk import take_next_case
+from underwriting.models import DECIDERS, GATHERING, Role
+
+
+@role_required(*Role)
+@require_safe
+def queue(request: Request) -> HttpResponse:
+    if not request.user.has_role(*CASE_READERS):
+        return redirect("/operations/")
+    filters, tabs = QueueFilters(request.GET), counted_tabs(request.user)
+    cursor = request.GET.get("after", "")
+    if request.GET.get("q", "").strip():
+        # Whoever looks for a case seldom knows which tab it is in.
+        tab, page = None, page_of("search", (OPEN, CLOSED), filters.condition(), cursor)
+    else:
+        tab = tabs.get(request.GET.get("tab", "")) or first_useful(tabs)
+        page = page_of(tab.name, (tab.run,), tab.condition & filters.condition(), cursor)
+    context = {
+        "tabs": tabs.values(),
+        "tab": tab,
+        "filters": filters,
+        "page": page,
+        "in_flight": any(c.status in GATHERING or c.pending_command_id for c in page.cases),
+        "works_cases": request.user.has_role(*DECIDERS),
+    }
+    return render(request, "reviews/queue.html" + ("#refresh" if request.htmx else ""), context)
+
+
+@role_required(*DECIDERS)
+@require_POST
+def next_case(request: Request) -> HttpResponse:
+    if case := take_next_case(request.user):
+        return redirect("case", case.reference)
+    messages.info(request, "No case is waiting that you can take.")
+    return redirect("queue")
