@@ -11,6 +11,7 @@ from reviews.access import CASE_READERS, Request, role_required
 from reviews.notices.forms import FactsForm, SentForm
 from reviews.notices.panel import Panel
 from underwriting.casefile import open_case
+from underwriting.desk import record_view
 from underwriting.models import DECIDERS, Act, Case, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
@@ -21,7 +22,8 @@ from underwriting.notices.letter import Letter
 @require_GET
 @role_required(*CASE_READERS)
 def notices(request: Request, reference: str) -> HttpResponse:
-    panel = Panel(get_object_or_404(Case, reference=reference), request.user)
+    case = record_view(get_object_or_404(Case, reference=reference).id, request.user)
+    panel = Panel(case, request.user)
     response = _page(request, panel)
     # Issuing also downloads the PDF: once, and with no script.
     just_issued = request.session.pop("notice_to_download", None)

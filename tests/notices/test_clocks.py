@@ -16,8 +16,8 @@ from tests.notices.letters import (
     send_off,
 )
 from tests.support.cases import advance
-from underwriting.lending.deadlines import keep_through
 from underwriting.notices.compose import Blocked
+from underwriting.retention.expiry import kept_through
 
 pytestmark = pytest.mark.usefixtures("lender")
 
@@ -74,7 +74,7 @@ def test_retention_counts_from_the_day_of_notification(underwriter, clock, notif
     clock(notified)
     send_off(issue(case, underwriter), underwriter)
     case.refresh_from_db()
-    assert keep_through(case.notified_on, 25) == kept
+    assert kept_through(case, 25) == kept
 
 
 def test_silence_after_a_written_request_owes_nothing_more(underwriter, clock):

@@ -51,7 +51,7 @@ def test_a_denials_notice_takes_three_interactions_without_scripts(
             checked.goto(live_server.url + url(case))
             assert Axe().run(checked).response["violations"] == []
 
-        page.goto(live_server.url + url(case))
+        page.goto(f"{live_server.url}/cases/{case.reference}/")
         is_accessible()
         page.get_by_label("Key factors behind the score of 585").fill("Serious delinquency")
         with page.expect_download() as download:
