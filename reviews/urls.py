@@ -18,5 +18,6 @@ urlpatterns = [
     path("cases/<str:reference>/notes/", case.note, name="note"),
     path("cases/<str:reference>/owner/", case.owner, name="owner"),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
+    path("operations/", include("reviews.operations.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

@@ -46,6 +46,7 @@ class Attempt:
                 attempt=info.attempt,
                 failure=failure,
                 duration_ms=round((time.monotonic() - self._started) * 1000),
+                lag_ms=max(0, round((time.time() - info.scheduled_time.timestamp()) * 1000)),
             )
             file.add(metric)
 

@@ -1,6 +1,7 @@
 """What every worker does every few seconds, whatever else it is doing."""
 
 import asyncio
+import logging
 import os
 import socket
 from contextlib import suppress
@@ -11,40 +12,78 @@ from django.utils import timezone
 from temporalio.client import Client
 
 from underwriting.deliveries import wake_in_bulk
-from underwriting.models import SYSTEM, Act, Blocker, Case, Event, Status, WorkerHealth
+from underwriting.models import (
+    SYSTEM,
+    Act,
+    Blocker,
+    Case,
+    DatabaseTrouble,
+    Event,
+    Status,
+    WorkerHealth,
+)
 from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
+from underwriting.site.postgres.login import LoginRefused
 from workflows.client import is_reachable
 from workflows.database import DatabaseDown, in_database
+
+log = logging.getLogger(__name__)
 
 
 class Housekeeping:
     def __init__(self) -> None:
         self.client: Client | None = None  # until Temporal first answers
-        self._name = f"{socket.gethostname()}:{os.getpid()}"
-        self._started_at = self._swept_at = timezone.now()
+        self._swept_at = timezone.now()
+        self._health = WorkerHealth(f"{socket.gethostname()}:{os.getpid()}", self._swept_at)
+        self._in_trouble = False
 
     async def run(self) -> None:
         try:
             while True:
                 reachable = self.client is not None and await is_reachable(self.client)
-                with suppress(DatabaseDown):
+                began = timezone.now()
+                try:
                     await in_database(self._sweep, reachable)
+                except DatabaseDown as error:
+                    self._note_trouble(error, began)
                 await asyncio.sleep(WorkerHealth.INTERVAL.total_seconds())
         finally:
             with suppress(DatabaseDown):
                 await in_database(self._sign_off)
 
     def _sweep(self, temporal_reachable: bool) -> None:
-        now = timezone.now()
-        health = WorkerHealth(self._name, self._started_at, now, temporal_reachable)
+        now, health = timezone.now(), self._health
+        health.seen_at, health.temporal_reachable = now, temporal_reachable
+        if self._in_trouble:
+            health.trouble_ended_at = now
         health.save()
         wake_for_policy()
         wake_for_gateway(since=self._swept_at)
-        self._swept_at = now
+        self._swept_at, self._in_trouble = now, False
+
+    def _note_trouble(self, error: DatabaseDown, at: datetime) -> None:
+        """Kept until there is a database to tell. A server that is stopping or starting fails in
+        several ways, so the first cause stands, unless it turns out to be the login."""
+        log.warning("The database is unavailable: %s", error)
+        trouble = _trouble_behind(error)
+        if not self._in_trouble or trouble == DatabaseTrouble.LOGIN:
+            self._health.database_trouble = trouble
+        if not self._in_trouble:
+            self._in_trouble, self._health.trouble_began_at = True, at
 
     def _sign_off(self) -> None:
         long_dead = Q(seen_at__lt=timezone.now() - timedelta(days=1))
-        WorkerHealth.objects.filter(Q(name=self._name) | long_dead).delete()
+        WorkerHealth.objects.filter(Q(name=self._health.name) | long_dead).delete()
+
+
+def _trouble_behind(error: DatabaseDown) -> DatabaseTrouble:
+    driver_error = error.__cause__ and error.__cause__.__cause__
+    if isinstance(driver_error, LoginRefused):
+        return DatabaseTrouble.LOGIN
+    # Class 57P is a server that is shutting down or starting, and 08 a broken connection.
+    code = getattr(driver_error, "sqlstate", None)
+    answered = code and not code.startswith(("57P", "08"))
+    return DatabaseTrouble.REFUSING if answered else DatabaseTrouble.UNREACHABLE
 
 
 def wake_for_policy() -> None:

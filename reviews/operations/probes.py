@@ -4,11 +4,15 @@ from collections.abc import Callable
 from functools import cache
 
 from django import db
+from django.conf import settings
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils.crypto import constant_time_compare
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from reviews.operations.outage import breaker
+from reviews.operations.prometheus import FromPostgres
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -41,7 +45,16 @@ def _latest_migrations() -> set[tuple[str, str]]:
     return set(MigrationLoader(None).graph.leaf_nodes())
 
 
-PROBES: dict[str, View] = {"/healthz": healthz, "/readyz": readyz}
+def metrics(request: HttpRequest) -> HttpResponse:
+    if not settings.METRICS_TOKEN:
+        return HttpResponse("Metrics are off.\n", "text/plain", 404)
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    if scheme.lower() != "bearer" or not constant_time_compare(token, settings.METRICS_TOKEN):
+        return HttpResponse(status=401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(generate_latest(FromPostgres()), CONTENT_TYPE_PLAIN_0_0_4)
+
+
+PROBES: dict[str, View] = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics}
 
 
 def answer_probes(get_response: View) -> View:

@@ -406,6 +406,19 @@ class Migration(migrations.Migration):
                 ("started_at", models.DateTimeField()),
                 ("seen_at", models.DateTimeField()),
                 ("temporal_reachable", models.BooleanField()),
+                (
+                    "database_trouble",
+                    models.TextField(
+                        choices=[
+                            ("unreachable", "Database unreachable"),
+                            ("login", "Database login refused"),
+                            ("refusing", "Database refusing work"),
+                        ],
+                        default="",
+                    ),
+                ),
+                ("trouble_began_at", models.DateTimeField(null=True)),
+                ("trouble_ended_at", models.DateTimeField(null=True)),
             ],
             options={
                 "db_table": "worker_health",
@@ -543,6 +556,7 @@ class Migration(migrations.Migration):
                 ("attempt", models.PositiveIntegerField()),
                 ("failure", models.TextField(default="")),
                 ("duration_ms", models.BigIntegerField()),
+                ("lag_ms", models.BigIntegerField(null=True)),
                 (
                     "finished_at",
                     models.DateTimeField(db_index=True, default=django.utils.timezone.now),
@@ -1399,6 +1413,15 @@ class Migration(migrations.Migration):
                     "due_on",
                 ),
                 name="open_cases_by_urgency",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="case",
+            index=models.Index(
+                condition=models.Q(("closed_at__isnull", True)),
+                fields=["status", "status_since"],
+                include=("id", "blocked_on", "escalated_at", "pending_command"),
+                name="open_cases_by_state",
             ),
         ),
         migrations.AddIndex(

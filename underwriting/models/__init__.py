@@ -25,7 +25,7 @@ from underwriting.models.commands import (
     TypedCommand,
     Verdict,
 )
-from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
+from underwriting.models.dispatch import DatabaseTrouble, Delivery, Lane, WorkerHealth
 from underwriting.models.events import SYSTEM, Act, Event, Installation
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
@@ -59,6 +59,7 @@ __all__ = [
     "Chain",
     "Command",
     "CreditBureau",
+    "DatabaseTrouble",
     "Decision",
     "Delivery",
     "DenialReason",

@@ -202,6 +202,12 @@ class Case(Record, Chain):
                 name="open_cases_by_urgency",
             ),
             models.Index(
+                fields=["status", "status_since"],
+                include=["id", "blocked_on", "escalated_at", "pending_command"],
+                condition=Q(closed_at__isnull=True),
+                name="open_cases_by_state",
+            ),
+            models.Index(
                 fields=["closed_at", "id"],
                 condition=Q(closed_at__isnull=False),
                 name="closed_cases",

@@ -41,22 +41,39 @@ class Delivery(models.Model):
         ]
 
 
+class DatabaseTrouble(models.TextChoices):
+    UNREACHABLE = "unreachable", "Database unreachable"
+    LOGIN = "login", "Database login refused"
+    REFUSING = "refusing", "Database refusing work"  # read-only, full, or lacking a grant or table
+
+
 class WorkerHealthQuerySet(models.QuerySet["WorkerHealth"]):
     def alive(self) -> "WorkerHealthQuerySet":
-        return self.filter(seen_at__gte=timezone.now() - 5 * WorkerHealth.INTERVAL)
+        return self.filter(seen_at__gte=timezone.now() - WorkerHealth.SILENT_AFTER)
 
 
 class WorkerHealth(models.Model):
     """A worker's heartbeat: how the pages know about workers, and about Temporal."""
 
     INTERVAL = timedelta(seconds=2)
+    SILENT_AFTER = 5 * INTERVAL
 
     name = models.TextField(primary_key=True)
     started_at = models.DateTimeField()
     seen_at = models.DateTimeField()
     temporal_reachable = models.BooleanField()
 
+    # The last time that it was without the database, which it can report only afterwards.
+    database_trouble = models.TextField(choices=DatabaseTrouble, default="")
+    trouble_began_at = models.DateTimeField(null=True)
+    trouble_ended_at = models.DateTimeField(null=True)
+
     objects = WorkerHealthQuerySet.as_manager()
 
     class Meta:
         db_table = "worker_health"
+
+    @property
+    def trouble_lasted(self) -> timedelta | None:
+        began, ended = self.trouble_began_at, self.trouble_ended_at
+        return ended - began if began and ended else None

@@ -47,6 +47,7 @@ class AttemptMetric(Record):
     attempt = models.PositiveIntegerField()
     failure = models.TextField(default="")
     duration_ms = models.BigIntegerField()
+    lag_ms = models.BigIntegerField(null=True)  # since the workflow ordered the first attempt
     finished_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:

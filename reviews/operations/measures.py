@@ -1,0 +1,168 @@
+"""How recent work went. Each figure comes from the latest rows of one table, read by an index,
+so it costs the same after a busy hour as after a quiet one."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from math import ceil
+from typing import Any
+
+from django.db.models import QuerySet
+
+from underwriting.models import AttemptMetric, Command, Ground, TurnMetric, Verdict, WorkflowMetric
+
+LATEST = 1000
+DATABASE_STEP = "advance"
+PHASES = ("queued", "agent", "blocked", "review", "applicant")
+
+
+class Spread:
+    def __init__(self, milliseconds: Iterable[float]) -> None:
+        self.milliseconds = sorted(milliseconds)
+
+    def __len__(self) -> int:
+        return len(self.milliseconds)
+
+    def at(self, share: float) -> timedelta | None:
+        """By nearest rank, so it is always a time that was measured."""
+        rank = ceil(share * len(self))
+        return timedelta(milliseconds=self.milliseconds[rank - 1]) if rank else None
+
+    @property
+    def median(self) -> timedelta | None:
+        return self.at(0.5)
+
+    @property
+    def p95(self) -> timedelta | None:
+        return self.at(0.95)
+
+    @property
+    def longest(self) -> timedelta | None:
+        return self.at(1)
+
+
+@dataclass(frozen=True)
+class Sample:
+    size: int
+    since: datetime | None
+
+
+@dataclass(frozen=True)
+class Workflows(Sample):
+    phases: dict[str, Spread]  # each over the cases that went through it
+    rounds: Counter[int]
+
+
+@dataclass(frozen=True)
+class Turns(Sample):
+    duration: Spread
+    fell_back: int
+    model_calls: int
+    with_tokens: int  # turns for which a model said what it used
+    input_tokens: int
+    output_tokens: int
+
+
+@dataclass(frozen=True)
+class Activity:
+    name: str
+    duration: Spread
+    failed: int
+    retries: int
+
+
+@dataclass(frozen=True)
+class Attempts(Sample):
+    activities: list[Activity]
+    by_number: Counter[int]
+    failures: Counter[tuple[str, str]]  # by activity and cause
+    projection_lag: Spread
+
+
+@dataclass(frozen=True)
+class Commands(Sample):
+    accepted: int
+    rejected: Counter[Ground]
+    lag: Spread  # from stored to accepted
+
+
+@dataclass(frozen=True)
+class Measures:
+    workflows: Workflows
+    turns: Turns
+    attempts: Attempts
+    commands: Commands
+
+
+def recent_measures() -> Measures:
+    return Measures(_workflows(), _turns(), _attempts(), _commands())
+
+
+def _latest(table: QuerySet[Any], time: str, *fields: str) -> tuple[list[Any], datetime | None]:
+    rows = list(table.order_by(f"-{time}").values_list(time, *fields, named=True)[:LATEST])
+    return rows, rows[-1][0] if rows else None
+
+
+def _workflows() -> Workflows:
+    columns = {phase: f"{phase}_ms" for phase in PHASES}
+    rows, since = _latest(WorkflowMetric.objects.all(), "closed_at", "rounds", *columns.values())
+    phases = {
+        phase: Spread(filter(None, (getattr(row, column) for row in rows)))
+        for phase, column in columns.items()
+    }
+    return Workflows(len(rows), since, phases, Counter(row.rounds for row in rows))
+
+
+def _turns() -> Turns:
+    fields = ("duration_ms", "fell_back", "model_calls", "input_tokens", "output_tokens")
+    rows, since = _latest(TurnMetric.objects.all(), "finished_at", *fields)
+    return Turns(
+        len(rows),
+        since,
+        duration=Spread(row.duration_ms for row in rows),
+        fell_back=sum(row.fell_back for row in rows),
+        model_calls=sum(row.model_calls for row in rows),
+        with_tokens=sum(row.input_tokens is not None for row in rows),
+        input_tokens=sum(row.input_tokens or 0 for row in rows),
+        output_tokens=sum(row.output_tokens or 0 for row in rows),
+    )
+
+
+def _attempts() -> Attempts:
+    fields = ("activity", "attempt", "failure", "duration_ms", "lag_ms")
+    rows, since = _latest(AttemptMetric.objects.all(), "finished_at", *fields)
+    by_activity = defaultdict(list)
+    for row in rows:
+        by_activity[row.activity].append(row)
+    activities = [
+        Activity(
+            name,
+            Spread(row.duration_ms for row in its),
+            failed=sum(bool(row.failure) for row in its),
+            retries=sum(row.attempt > 1 for row in its),
+        )
+        for name, its in sorted(by_activity.items())
+    ]
+    steps = by_activity[DATABASE_STEP]
+    return Attempts(
+        len(rows),
+        since,
+        activities,
+        by_number=Counter(row.attempt for row in rows),
+        failures=Counter((row.activity, row.failure) for row in rows if row.failure),
+        projection_lag=Spread(row.lag_ms for row in steps if row.lag_ms is not None),
+    )
+
+
+def _commands() -> Commands:
+    rows, since = _latest(Command.objects.all(), "submitted_at", "settled_at", "status", "ground")
+    # Most rejections are given at the door, and would flatter the lag.
+    accepted = [row for row in rows if row.status == Verdict.ACCEPTED]
+    return Commands(
+        len(rows),
+        since,
+        accepted=len(accepted),
+        rejected=Counter(Ground(row.ground) for row in rows if row.status == Verdict.REJECTED),
+        lag=Spread((row.settled_at - row.submitted_at).total_seconds() * 1000 for row in accepted),
+    )

@@ -1,0 +1,75 @@
+"""How things stand now. The page and the Prometheus metrics both read this."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from reviews.operations.delays import CAUSES, Cause, Condition, Delay, delays
+from reviews.operations.workers import Workers, workers
+from underwriting.feed.status import FeedStatus, feed_status
+from underwriting.models import Command, Divergence, Reconciliation, TurnMetric, Verdict
+from underwriting.policy.versions import NoPolicy, current_version
+
+LATELY = timedelta(minutes=15)
+LATEST_TURNS = 100
+
+
+@dataclass(frozen=True)
+class Group:
+    condition: Condition
+    delays: list[Delay]
+
+    @property
+    def cases(self) -> int:
+        return sum(delay.cases for delay in self.delays)
+
+
+@dataclass(frozen=True)
+class State:
+    at: datetime
+    workers: Workers
+    delays: dict[Cause, Delay]
+    pending_commands: int
+    oldest_command_at: datetime | None
+    findings: dict[str, int]  # by kind
+    reconciliation: Reconciliation | None
+    policy_version: int | None
+    fallbacks_lately: int
+    feed: FeedStatus
+
+    @property
+    def groups(self) -> list[Group]:
+        return [
+            Group(condition, [self.delays[cause] for cause in causes])
+            for condition, causes in CAUSES.items()
+        ]
+
+    @property
+    def finding_count(self) -> int:
+        return sum(self.findings.values())
+
+
+def current_state() -> State:
+    now, heard = timezone.now(), workers()
+    pending = Command.objects.filter(status=Verdict.PENDING)
+    turns = TurnMetric.objects.filter(finished_at__gte=now - LATELY).order_by("-finished_at")
+    return State(
+        at=now,
+        workers=heard,
+        delays=delays(heard),
+        **pending.aggregate(pending_commands=Count("*"), oldest_command_at=Min("submitted_at")),
+        findings=dict(Divergence.objects.values_list("kind").annotate(cases=Count("*"))),
+        reconciliation=Reconciliation.objects.filter(finished_at__isnull=False).first(),
+        policy_version=_policy_version(),
+        fallbacks_lately=sum(turns.values_list("fell_back", flat=True)[:LATEST_TURNS]),
+        feed=feed_status(),
+    )
+
+
+def _policy_version() -> int | None:
+    try:
+        return current_version().number
+    except NoPolicy:
+        return None

@@ -1,0 +1,157 @@
+"""Real gunicorn, worker and Chromium, with a Postgres that is really stopped."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import httpx
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+from psycopg import sql
+
+from tests.drills.stack import Stack
+from tests.support.cases import eventually
+from underwriting.models import case_id_for
+
+TOKEN = "metrics-test-token-0123456789abcdef"
+TYPED = 'Zenobia\'s "boat" <b>&amp;\nis fine'
+APPLICATIONS = """reference,applicant_name,amount,purpose,stated_annual_income
+A-1,Zenobia Quill,9000,other,80000
+A-2,Zenobia Quill,9000,other,80000
+"""
+
+
+@pytest.fixture(scope="module")
+def stack(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("outage")
+    (folder / "in.csv").write_text(APPLICATIONS)
+    with Stack(folder, settings={"METRICS_TOKEN": TOKEN}) as stack:
+        imported = stack.manage("import_applications", folder / "in.csv", "--wait")
+        assert imported.returncode == 0, imported.stderr
+        yield stack
+
+
+@pytest.fixture
+def page(browser, stack):
+    with browser.new_context(base_url=stack.web.url) as context:
+        context.set_default_timeout(60_000)
+        page = context.new_page()
+        page.goto("/accounts/login/?next=/operations/")
+        page.fill("[name=username]", "supervisor")
+        page.fill("[name=password]", stack.passwords["supervisor"])
+        page.press("[name=password]", "Enter")
+        page.wait_for_url("**/operations/")
+        yield page
+
+
+@contextmanager
+def postgres_stopped(stack):
+    stack.postgres.stop()
+    try:
+        yield
+    finally:
+        stack.postgres.start()
+
+
+def shows(locator):
+    expect(locator).to_be_visible(timeout=60_000)
+
+
+def assert_accessible(page):
+    results = Axe().run(page)
+    assert not results.violations_count, results.generate_report()
+
+
+def log_of(service):
+    text = service.log.read_text()
+    assert "Zenobia" not in text
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def test_the_pages_are_accessible_and_refresh_around_what_is_being_typed(page):
+    complaints = []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.clock.install()
+    page.reload()
+    page.get_by_label("Reference, case id").fill("A-2")
+    with page.expect_response("**/?part=measures") as poll:
+        page.clock.fast_forward(1000)
+        page.clock.fast_forward(30_000)
+    assert poll.value.request.headers["x-poll"] == "1"
+    assert page.locator(".chart rect").first.bounding_box()["height"] > 1
+    page.keyboard.press("Enter")
+    shows(page.get_by_text("Waiting on people: Reviewer"))
+    assert complaints == []  # such as the CSP's
+    for path in (page.url, "/operations/", "/operations/delays/reviewer/"):
+        page.goto(path)
+        assert_accessible(page)
+
+
+def test_an_outage_keeps_what_was_typed_and_ends_without_a_restart(stack, page):
+    case_id = case_id_for("A-1")
+    page.goto(f"/operations/cases/{case_id}/")
+    page.get_by_label("Reason").fill(TYPED)
+    cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    http = httpx.Client(base_url=stack.web.url, cookies=cookies, timeout=60, trust_env=False)
+
+    with http, postgres_stopped(stack), ThreadPoolExecutor(20) as threads:
+        paths = ["/", "/?q=Zenobia", "/admin/", "/operations/", "/readyz"] * 4
+        assert {answer.status_code for answer in threads.map(http.get, paths)} == {503}
+        assert http.get("/healthz").status_code == 200
+        scrape = threads.submit(http.get, "/metrics", headers={"Authorization": f"Bearer {TOKEN}"})
+        sign_in = threads.submit(http.post, "/accounts/login/", data={"password": "Zenobia-1234"})
+
+        shows(page.get_by_text("This page cannot refresh"))
+        expect(page.locator("#trouble")).to_be_hidden()
+        page.evaluate("htmx.ajax('POST', location.href, {source: 'form.padded', target: 'main'})")
+        expect(page.locator("#trouble")).to_contain_text("Sending it again is safe")
+        expect(page.get_by_label("Reason")).to_have_value(TYPED)
+
+        page.get_by_role("button", name="Cancel the case").click()
+        shows(page.get_by_role("button", name="Send again"))
+        assert_accessible(page)
+        assert "underwriting_database_up 0" in scrape.result().text
+        assert sign_in.result().status_code == 503
+        assert "Zenobia" not in sign_in.result().text
+        eventually(lambda: "database is unavailable" in stack.workers[0].log.read_text())
+
+    def sent_again():
+        with page.expect_navigation() as answer:
+            page.get_by_role("button", name="Send again").click()
+        return answer.value.status != 503
+
+    eventually(sent_again)
+    shows(page.get_by_text("Your cancel was accepted"))
+    [typed] = stack.sql("SELECT rationale FROM typed_commands")
+    assert typed.rationale == TYPED
+    page.goto("/operations/")
+    shows(page.get_by_text("Database unreachable, now over"))
+    assert_accessible(page)
+
+    web = log_of(stack.web)
+    assert {302, 503} <= {line.get("status_code") for line in web if line.get("case_id") == case_id}
+    assert 0 < sum(line["message"] == "The database is unavailable" for line in web) < len(paths)
+    assert log_of(stack.workers[0])
+
+
+def test_a_worker_reports_a_refused_login_once_it_is_let_in(stack, page):
+    with stack.connect() as kept:
+
+        def set_password(password):
+            kept.execute(sql.SQL("ALTER ROLE CURRENT_USER PASSWORD {}").format(password))
+
+        set_password("changed")
+        kept.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            " WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
+        )
+        try:
+            assert page.reload().status == 503
+            eventually(lambda: "unavailable: LoginRefused" in stack.workers[0].log.read_text())
+        finally:
+            set_password(stack.postgres.password)
+
+    eventually(lambda: stack.sql("SELECT FROM worker_health WHERE database_trouble = 'login'"))
+    eventually(lambda: page.reload().status == 200)
+    shows(page.get_by_text("Database login refused, now over"))
