@@ -12,8 +12,8 @@ def events(kind):
 
 
 def test_a_stranger_is_sent_to_the_products_own_sign_in(client, db):
-    hop = client.get("/admin/underwriting/user/").url
-    assert client.get(hop).url == "/accounts/login/?next=/admin/underwriting/user/"
+    for path in ("/admin/", "/admin/login/"):
+        assert client.get(path).url == "/accounts/login/?next=/admin/"
 
 
 def test_only_compliance_and_superusers_get_in(client, compliance, supervisor):

@@ -1,5 +1,3 @@
-"""Tampering is done as the database's owner, with triggers disabled."""
-
 import io
 from threading import Thread
 
@@ -7,14 +5,13 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 
-from tests.support.cases import assessed, do, send
+from tests.support.audit import storied_case, tamper
+from tests.support.cases import assessed, send
 from underwriting.audit import verify
 from underwriting.audit.chain import log_installation_event
 from underwriting.casefile import open_case
-from underwriting.models import Act, Case, SendingMethod, Tombstone, case_id_for
-from underwriting.notices.draft import owed_key
-from underwriting.notices.issuing import issue, mark_sent
-from underwriting.samples import BORDERLINE, load_sample_lender
+from underwriting.models import Act, Case, Tombstone, case_id_for
+from underwriting.samples import BORDERLINE
 
 ID = case_id_for("LN-7")
 OURS = f"case_id = '{ID}'"
@@ -22,16 +19,6 @@ LAST = f"(SELECT max(number) FROM agent_events WHERE {OURS})"
 WHOLE_CASE = "".join(
     f"DELETE FROM {model._meta.db_table} WHERE {OURS};" for model in (*verify.VOUCHED, verify.Event)
 ) + (f"DELETE FROM agent_runs WHERE id = '{ID}'")
-
-
-def tamper(sql):
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(
-            "SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL session_replication_role = replica"
-        )
-        cursor.execute(sql)
-        assert cursor.set_result(-1).rowcount > 0
-        cursor.execute("SET LOCAL session_replication_role = DEFAULT; SET CONSTRAINTS ALL DEFERRED")
 
 
 def verify_audit(*references):
@@ -58,16 +45,10 @@ def copy_of(table, **changes):
 
 @pytest.fixture
 def case(policy, underwriter, underwriter2):
-    """Two rounds, a rejected command, an approval and its notice; beside it, a pending command."""
-    load_sample_lender()
-    case = assessed(reference="LN-7")
-    do(case, underwriter, "request_more_info")
-    assert do(case, underwriter2, "approve").status == "rejected"
-    do(case, underwriter, "approve")
-    notice = issue(case.id, underwriter, owed_key(case))
-    mark_sent(case.id, underwriter, notice.number, SendingMethod.MAIL, notice.issued_on)
-    assert send(assessed(BORDERLINE), underwriter, "request_more_info").status == "pending"
-    return case
+    """Beside it is a case with a command pending, which no event vouches for yet."""
+    command = send(assessed(BORDERLINE), underwriter, "request_more_info")
+    assert command.status == "pending"
+    return storied_case(underwriter, underwriter2)
 
 
 def test_an_untouched_trail_is_intact(case):
@@ -91,6 +72,7 @@ TAMPERING = [
     (f"UPDATE agent_tool_calls SET result = '{{}}' WHERE {OURS} AND tool = 'credit'", "changed"),
     (f"UPDATE agent_review_decisions SET decided_by = 'x' WHERE {OURS}", "decision, named"),
     (f"UPDATE agent_reviews SET memo = 'x' WHERE {OURS}", "agent_reviews/"),
+    (f"UPDATE notes SET text = 'x' WHERE {OURS}", "notes/"),
     (f"UPDATE applicants SET name = 'x' WHERE {OURS}", "applicants/"),
     (f"DELETE FROM agent_commands WHERE {OURS} AND status = 'rejected'", "was removed"),
     (f"UPDATE notices SET pdf = 'x' WHERE {OURS}", "notices/"),
@@ -140,7 +122,7 @@ def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case):
     [
         ("UPDATE agent_policy_versions SET content = '{}'", "agent_policy_versions/1, named"),
         ("DELETE FROM agent_events WHERE id = 'installation:3'", "event 3 is missing"),
-        ("DELETE FROM agent_events WHERE id = 'installation:2'", "Case LN-7: no intake event"),
+        ("DELETE FROM agent_events WHERE id = 'installation:3'", "Case LN-7: no intake event"),
         ("DELETE FROM installation", "not the one that was sealed"),
     ],
 )

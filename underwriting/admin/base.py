@@ -1,17 +1,21 @@
-"""The compliance site, and the two kinds of page on it: audited, and read-only."""
+"""The compliance site, and the kinds of page on it: audited, and read-only."""
 
+from collections.abc import Callable
 from enum import StrEnum
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.admin.utils import unquote
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
 from django.utils.decorators import method_decorator
+from django.utils.text import capfirst
 
+from underwriting.admin.overview import overview
 from underwriting.audit.chain import log_installation_event
 from underwriting.models import Act, Role, User
 
@@ -26,10 +30,44 @@ class Section(StrEnum):
     SETUP = "People and settings"
 
 
+def staff_member(request: HttpRequest) -> User:
+    assert isinstance(request.user, User), "every view on the site requires a sign-in"
+    return request.user
+
+
 class ComplianceSite(admin.AdminSite):
     site_header = site_title = "Underwriting compliance"
     index_title = "Overview"
     empty_value_display = "–"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._views: list[tuple[Section, Any, dict[str, str]]] = []
+
+    def add_view(
+        self,
+        route: str,
+        view: Callable[..., Any],
+        section: Section,
+        name: str,
+        summary: str,
+        **arguments: Any,
+    ) -> None:
+        """A page that belongs to no model."""
+        pattern = path(route, self.admin_view(view), arguments, name=route)
+        self._views.append((section, pattern, {"name": name, "summary": summary}))
+
+    def get_urls(self) -> list[Any]:
+        return [*(pattern for _, pattern, _ in self._views), *super().get_urls()]
+
+    def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+        return render(request, template, self.each_context(request) | {"title": title} | context)
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return super().index(request, overview())
+
+    def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        return redirect("admin:index")
 
     def has_permission(self, request: HttpRequest) -> bool:
         user = request.user
@@ -47,13 +85,15 @@ class ComplianceSite(admin.AdminSite):
         return redirect_to_login(request.GET.get("next", reverse("admin:index")))
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        """Grouped by subject instead of by Django app, in the order of registration."""
+        """Grouped by subject instead of by Django app."""
         apps = super().get_app_list(request)
         entries = {entry["model"]: entry for app in apps for entry in app["models"]}
         sections: dict[Section, list[Any]] = {section: [] for section in Section}
-        for model, page in self._registry.items():
+        for model, page in sorted(self._registry.items(), key=lambda it: it[0].__name__):
             if model in entries and isinstance(page, Page):
                 sections[page.section].append(entries[model] | {"summary": page.summary})
+        for section, pattern, entry in self._views:
+            sections[section].append(entry | {"admin_url": reverse(f"admin:{pattern.name}")})
         return [
             {"name": section, "app_label": section.name.lower(), "models": pages}
             for section, pages in sections.items()
@@ -72,6 +112,10 @@ class Page(admin.ModelAdmin):  # type: ignore[type-arg]
     summary = ""  # one sentence for the index
     show_facets = admin.ShowFacets.NEVER
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = str(self.opts.verbose_name_plural)
+        return super().changelist_view(request, {"title": capfirst(title), "summary": self.summary})
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.admin_site.has_permission(request)
 
@@ -89,10 +133,23 @@ class Page(admin.ModelAdmin):  # type: ignore[type-arg]
 
 
 class ReadOnlyAdmin(Page):
-    """Nobody adds, changes or deletes here, superusers included."""
+    """Nobody adds, changes or deletes here, superusers included. `show` draws a row's page."""
 
     section = Section.RECORD
     show_full_result_count = False
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **_: Any) -> Any:
+        if request.method != "GET":
+            return HttpResponseNotAllowed(["GET"])
+        if (row := self.get_object(request, unquote(object_id))) is None:
+            raise Http404
+        return self.show(request, row)
+
+    def show(self, request: HttpRequest, row: Any) -> HttpResponse:
+        raise NotImplementedError
+
+    def page(self, request: HttpRequest, template: str, title: str, **context: Any) -> HttpResponse:
+        return site.page(request, template, title, opts=self.opts, **context)
 
 
 class AuditedAdmin(Page):

@@ -21,6 +21,7 @@ from underwriting.models import (
     Event,
     Installation,
     Message,
+    Note,
     Notice,
     NoticeFacts,
     PolicyVersion,
@@ -34,7 +35,7 @@ INSTALLATION = "The installation's chain"
 # Each row of these belongs to a case, and an event of that case must vouch for it.
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
-    *(NoticeFacts, Notice),
+    *(Note, NoticeFacts, Notice),
 )
 
 # One statement, so one moment. A tombstone alone excuses nothing: anyone could insert one.

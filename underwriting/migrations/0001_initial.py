@@ -1141,6 +1141,8 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
+                "verbose_name": "evidence",
+                "verbose_name_plural": "evidence",
                 "db_table": "agent_tool_calls",
             },
         ),

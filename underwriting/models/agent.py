@@ -36,6 +36,7 @@ class ToolCall(Record):
 
     class Meta:
         db_table = "agent_tool_calls"
+        verbose_name = verbose_name_plural = "evidence"
         indexes = [
             models.Index(fields=["created_at"], name="tool_calls_by_time"),
             models.Index(

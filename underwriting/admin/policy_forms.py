@@ -1,0 +1,140 @@
+"""The forms of the policy pages. What makes a policy nonsense is decided by `Policy` alone."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.contrib.postgres.forms import SimpleArrayField
+from django.http import QueryDict
+from django.utils import timezone
+from pydantic import ValidationError
+
+from underwriting.lending.policy import Limits, Policy
+from underwriting.models import PolicyVersion
+from underwriting.policy.wording import LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
+
+MOST_PURPOSES = 100
+
+
+def _figure(help_text: str = "") -> forms.DecimalField:
+    return forms.DecimalField(max_digits=14, help_text=help_text, widget=forms.TextInput)
+
+
+def _whole(help_text: str = "") -> forms.IntegerField:
+    return forms.IntegerField(help_text=help_text, widget=forms.TextInput)
+
+
+class SettingsForm(forms.Form):
+    annual_rate = _figure("Percent a year, such as 11.5.")
+    term_months = _whole("Months.")
+    other_terms_months = SimpleArrayField(
+        forms.IntegerField(), required=False, max_length=20, help_text="For offers, such as 48, 60."
+    )
+    rounding = forms.ChoiceField(choices=[(way.value, text) for way, text in ROUNDINGS.items()])
+    min_amount = _figure("Dollars.")
+    max_amount = _figure("Dollars.")
+    min_open_trade_lines = _whole()
+    income_tolerance = _figure("How far verified income may fall below stated: 0.10 is 10%.")
+    note = forms.CharField(
+        label="Reason for the change",
+        max_length=2000,
+        widget=forms.Textarea({"rows": 3}),
+        help_text="The publisher reads it, and it stays with the version.",
+    )
+    revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
+    base = forms.ModelChoiceField(
+        PolicyVersion.objects.all(), required=False, widget=forms.HiddenInput
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, label in SETTING_LABELS.items():
+            self.fields[name].label = label
+
+
+class LimitsForm(forms.Form):
+    purpose = forms.CharField(max_length=64)
+    min_credit_score = _whole()
+    max_dti = _figure()
+    decline_below_credit_score = _whole()
+    decline_above_dti = _figure()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for name, label in LIMIT_LABELS.items():
+            self.fields[name].label = label
+
+    def clean_purpose(self) -> str:
+        return "_".join(self.cleaned_data["purpose"].lower().split())
+
+
+class PolicyEditor:
+    """The settings, and a row of limits for each purpose, validated as one policy."""
+
+    def __init__(self, posted: QueryDict | None, start: Policy | None, **initial: Any) -> None:
+        content = start.model_dump() if start else {}
+        limits = [
+            {"purpose": name, **row} for name, row in sorted(content.pop("limits", {}).items())
+        ]
+        content["other_terms_months"] = list(content.get("other_terms_months", ()))
+        rows = forms.formset_factory(
+            LimitsForm,
+            extra=2 if start else 8,
+            can_delete=True,
+            can_delete_extra=False,
+            max_num=MOST_PURPOSES,
+            validate_max=True,
+        )
+        self.form = SettingsForm(posted, initial=content | initial)
+        self.rows: Any = rows(posted, initial=None if posted else limits, prefix="limits")
+
+    def policy(self) -> Policy | None:
+        """None if anything is wrong, with each cause put beside its field."""
+        if not all([self.form.is_valid(), self.rows.is_valid()]):
+            return None
+        kept: dict[str, forms.Form] = {}
+        for row in self.rows:
+            is_wanted = row.cleaned_data and not row.cleaned_data.get("DELETE")
+            if is_wanted and kept.setdefault(row.cleaned_data["purpose"], row) is not row:
+                row.add_error("purpose", "This purpose is already listed.")
+        content = {name: self.form.cleaned_data[name] for name in SETTING_LABELS}
+        content["limits"] = {
+            purpose: {name: row.cleaned_data[name] for name in Limits.model_fields}
+            for purpose, row in kept.items()
+        }
+        try:
+            policy = Policy.model_validate(content)
+        except ValidationError as error:
+            for problem in error.errors():
+                self._blame(problem["loc"], problem["msg"], kept)
+            return None
+        return policy if self.rows.is_valid() else None
+
+    def _blame(self, where: tuple[Any, ...], cause: str, kept: dict[str, forms.Form]) -> None:
+        cause = cause.removeprefix("Value error, ").replace("Input should", "It must")
+        cause = f"{cause[0].upper()}{cause[1:]}."
+        match where:
+            case ("limits",):
+                self.form.add_error(None, "Give limits for at least one purpose.")
+            case ("limits", purpose, "[key]"):
+                kept[purpose].add_error("purpose", "Use only letters, digits and single spaces.")
+            case ("limits", purpose, name):
+                kept[purpose].add_error(name, cause)
+            case _:
+                self.form.add_error(where[0], cause)
+
+
+class PublishForm(forms.Form):
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    seen_standing = forms.CharField(required=False, widget=forms.HiddenInput)
+    effective_at = forms.DateTimeField(
+        label="Takes effect", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+    )
+    applies_to_open_cases = forms.BooleanField(label="Apply to open cases", required=False)
+
+    def clean_effective_at(self) -> datetime | None:
+        moment: datetime | None = self.cleaned_data["effective_at"]
+        now = timezone.now()
+        if moment and not now < moment < now + timedelta(days=366):
+            raise forms.ValidationError("Choose a time within the coming year, or leave it empty.")
+        return moment

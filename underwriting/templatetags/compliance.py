@@ -1,0 +1,66 @@
+"""Showing stored rows to people, on the compliance site and in the examiner file."""
+
+from collections.abc import Mapping
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.html import escape, format_html, format_html_join
+from django.utils.safestring import SafeString
+
+from underwriting.lending import money
+from underwriting.lending.policy import Policy
+from underwriting.policy import wording
+
+register = template.Library()
+register.filter("dollars", money.dollars)
+
+
+@register.filter
+def moment(value: datetime | None) -> str:
+    return f"{timezone.localtime(value):%Y-%m-%d %H:%M:%S %Z}" if value else "–"
+
+
+@register.filter
+def label(name: str) -> str:
+    words = ["DTI" if word == "dti" else word for word in name.split("_")]
+    text = " ".join(words)
+    return text[:1].upper() + text[1:]
+
+
+@register.filter
+def shown(value: Any) -> SafeString:
+    """Any stored value, JSON included, as escaped HTML."""
+    if value is None or value in ("", [], {}):
+        return escape("–")
+    if isinstance(value, Mapping):
+        pairs = ((label(name), shown(inner)) for name, inner in value.items())
+        return format_html("<dl>{}</dl>", format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
+    if isinstance(value, list | tuple):
+        items = format_html_join("", "<li>{}</li>", ((shown(item),) for item in value))
+        return format_html('<ul class="values">{}</ul>', items)
+    return escape(_text(value))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    if isinstance(value, datetime):
+        return moment(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    return f"{value:,}" if isinstance(value, Decimal) else str(value)
+
+
+@register.inclusion_tag("compliance/policy_tables.html")
+def policy_tables(policy: Policy) -> dict[str, Any]:
+    return {
+        "settings": wording.settings_in_words(policy),
+        "headings": wording.LIMIT_LABELS.values(),
+        "purposes": [
+            (purpose, wording.limits_in_words(limits).values())
+            for purpose, limits in sorted(policy.limits.items())
+        ],
+    }
