@@ -152,6 +152,6 @@ def test_a_worker_reports_a_refused_login_once_it_is_let_in(stack, page):
         finally:
             set_password(stack.postgres.password)
 
-    eventually(lambda: stack.sql("SELECT FROM worker_health WHERE database_trouble = 'login'"))
+    eventually(lambda: stack.sql("SELECT 1 FROM worker_health WHERE database_trouble = 'login'"))
     eventually(lambda: page.reload().status == 200)
     shows(page.get_by_text("Database login refused, now over"))

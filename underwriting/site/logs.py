@@ -96,7 +96,7 @@ class Repeats(logging.Filter):
             return True
         key = (
             record.name,
-            re.sub(r"\S*\d\S*", "", str(record.msg)),  # Libraries put ids and counts in theirs.
+            re.sub(r"\S*\d\S*", "", record.getMessage()),  # without its ids and counts
             record.exc_info and record.exc_info[0],
             record.levelno > logging.WARNING and getattr(record, "case_id", None),
         )
