@@ -12,7 +12,8 @@ from temporalio.service import RPCError, RPCStatusCode
 from underwriting.feed.erase import erase_from_delta
 from underwriting.models import UnfinishedPurge
 from underwriting.retention import RetentionError
-from workflows.client import RPC_TIMEOUT, connect, workflow_id
+from underwriting.workflow_ids import workflow_id
+from workflows.client import RPC_TIMEOUT, connect
 
 ROUND = 10_000  # each round rewrites the Delta files that it touches
 AT_ONCE = 8

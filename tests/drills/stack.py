@@ -96,7 +96,7 @@ class Stack:
     def sql(self, query, *parameters):
         with self.connect() as connection:
             cursor = connection.execute(query, parameters or None)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def _add_proxy(self, variable, port):
         self.proxies.append(proxy := Proxy(port))

@@ -15,6 +15,8 @@ TUNING = [
     "system.enableActivityEagerExecution=true",
     "matching.numTaskqueueReadPartitions=1",
     "matching.numTaskqueueWritePartitions=1",
+    # And without this, deleting a workflow that has just closed takes half a minute.
+    'history.transferProcessorUpdateAckInterval="2s"',
 ]
 # The caller's TEMPORAL_* variables and profiles describe some other server.
 ENVIRONMENT = {"PATH": os.defpath, "HOME": "/nonexistent"}

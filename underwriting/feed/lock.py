@@ -10,7 +10,11 @@ from django.db import Error, connection
 def feed_lock() -> Iterator[None]:
     """Spans transactions, and may be taken again by its holder."""
     with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(hashtext('change feed'))")
+        # By default Postgres would take two hours to notice that the holder's host has vanished.
+        cursor.execute(
+            "SET tcp_keepalives_idle = 30; SET tcp_keepalives_interval = 10;"
+            "SET tcp_keepalives_count = 3; SELECT pg_advisory_lock(hashtext('change feed'))"
+        )
     try:
         yield
     finally:

@@ -1,15 +1,14 @@
 """Deleting cases from Postgres: the only deletion of the record that the database allows."""
 
 from collections.abc import Sequence
-from typing import cast
 
 from django.contrib.admin.models import LogEntry
 from django.db import transaction
-from django.db.models import Model, TextField
+from django.db.models import ManyToOneRel, Model, TextField
 from django.db.models.functions import Cast
 
 from underwriting.audit.chain import log_installation_event
-from underwriting.models import Act, Case, Tombstone, UnfinishedPurge
+from underwriting.models import Act, Case, Divergence, Tombstone, UnfinishedPurge
 from underwriting.retention.expiry import Retention, reason_to_keep
 
 
@@ -21,11 +20,9 @@ def case_tables() -> dict[type[Model], str]:
     found: list[tuple[type[Model], str]] = [(Case, "pk")]
     for model, path in found:
         for relation in model._meta.get_fields(include_hidden=True):
-            if relation.auto_created and not relation.concrete and not relation.many_to_many:
-                child = cast(type[Model], relation.related_model)
-                if child not in dict(found):
-                    found.append((child, f"{relation.remote_field.name}__{path}"))
-    return dict(reversed(found))
+            if isinstance(relation, ManyToOneRel) and relation.field.model not in dict(found):
+                found.append((relation.field.model, f"{relation.field.name}__{path}"))
+    return {Divergence: "case_id", **dict(reversed(found))}  # that one has no foreign key
 
 
 @transaction.atomic

@@ -1,0 +1,268 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+
+import pytest
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.core.management import CommandError
+from django.db import connection
+from django.utils import timezone
+from temporalio.common import WorkflowIDReusePolicy
+from temporalio.service import RPCError
+
+from tests.notices.letters import CREDIT_FACTS, denied, issue, send_off
+from tests.support.cases import assessed, do, eventually, reaches, send, take_in
+from tests.support.feed import login, manage, sql
+from tests.support.worker import history_of, running_worker, with_client, with_workflow
+from underwriting.casefile import open_case
+from underwriting.embedded.ports import free_port
+from underwriting.feed.exporter import export_round
+from underwriting.feed.history import History
+from underwriting.intake.store import Intake
+from underwriting.models import Act, Case, Event, Source, Tombstone, UnfinishedPurge
+from underwriting.retention.expiry import Retention, kept_through
+from underwriting.retention.removal import case_tables, remove_cases
+from underwriting.retention.role import ROLE, as_purge_role, create_purge_role
+from underwriting.samples import CLEAN, load_sample_lender
+from underwriting.workflow_ids import workflow_id
+from workflows.client import start_case
+
+YEARS_LATER = timedelta(days=6 * 365)
+
+
+@pytest.fixture
+def role(transactional_db, policy):
+    create_purge_role()
+
+
+@pytest.fixture
+def later(monkeypatch):
+    now = timezone.now
+
+    def move(by=YEARS_LATER):
+        monkeypatch.setattr(timezone, "now", lambda: now() + by)
+
+    return move
+
+
+def withdrawn(user, **changes):
+    case = assessed(**changes)
+    do(case, user, "withdraw")
+    return case
+
+
+def hold(file):
+    file.case.on_hold = True
+    file.log(Act.HOLD_CHANGED, actor="compliance", reason="Litigation")
+
+
+def tables_that_mention(*words):
+    tables = sql("SELECT tablename FROM pg_tables WHERE schemaname IN ('public', 'agent_ops')")
+    search = "SELECT 1 FROM {} t WHERE t::text LIKE ANY (%s) LIMIT 1"
+    patterns = [f"%{word}%" for word in words]
+    return {table for (table,) in tables if sql(search.format(table), [patterns])}
+
+
+def runs_of(case):
+    async def listed(client):
+        query = f"WorkflowId = '{workflow_id(case.id)}'"
+        return [run.run_id async for run in client.list_workflows(query)]
+
+    return with_client(listed)
+
+
+def run_again(case):
+    again = WorkflowIDReusePolicy.ALLOW_DUPLICATE
+    with_workflow(case, lambda workflow: workflow.result())
+    with_client(lambda client: start_case(client, case.id, id_reuse_policy=again))
+    with_workflow(case, lambda workflow: workflow.result())
+
+
+def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
+    feed, role, underwriter, compliance, temporal, later
+):
+    load_sample_lender()
+    cases = []
+    with running_worker():
+        for word in ("Gone", "Held"):
+            case = take_in(reference=f"{word}-7", applicant_name=f"Ida {word}ovich")
+            reaches(case, status="awaiting_review")
+            send(case, underwriter, "deny", f"{word}-rationale", reasons=["delinquency"])
+            reaches(case, outcome="denied")
+            send_off(issue(case, underwriter, **CREDIT_FACTS), underwriter)
+            LogEntry.objects.log_actions(compliance.pk, [case], CHANGE)
+            cases.append(case)
+        gone, held = cases
+        run_again(gone)
+    eventually(lambda: len(runs_of(gone)) == 2)
+    export_round()
+    with open_case(gone.id) as file:  # this change is still in the outbox at the purge
+        file.log(Act.NOTED, reason="Gone-note")
+    with open_case(held.id) as file:
+        hold(file)
+    runs = feed.path / "lb_agent_runs_history"
+    for litter in ("killed.parquet", "killed.parquet#1"):
+        (runs / litter).write_bytes(next(runs.glob("part-*")).read_bytes())
+    assert "Gone-rationale" in feed.everything()
+    held_in = tables_that_mention(held.id)
+    later()
+
+    assert "Kept 1 more: on legal hold" in manage("purge", "--execute")
+
+    assert tables_that_mention("Gone") == set()
+    assert tables_that_mention(gone.id) == {"tombstones", "agent_events"}
+    naming = sql("SELECT kind FROM agent_events t WHERE t::text LIKE %s", [f"%{gone.id}%"])
+    assert sorted(naming) == [("intake",), ("purged",)]
+    assert runs_of(gone) == []
+    with pytest.raises(RPCError, match="not found"):
+        history_of(gone)
+    assert "matches Postgres" in manage("change_feed", "--verify")
+    files = feed.everything()
+    assert "Gone" not in files
+    assert f"{gone.id}:" not in files  # as the ids of its rows begin
+    assert not list(runs.glob("killed*"))
+
+    assert tables_that_mention(held.id) == held_in - {"feed_changes"} >= {"notices", "applicants"}
+    assert history_of(held).events
+    assert "Held-rationale" in files
+    manage("verify_audit")
+    with Intake(source=Source.IMPORT) as intake:
+        [refusal] = intake.add([replace(CLEAN, reference=gone.reference)])
+    assert "purged" in refusal.cause
+
+
+def test_no_table_names_a_case_out_of_purges_sight(db):
+    naming = sql(
+        "SELECT table_name FROM information_schema.columns"
+        " WHERE column_name ~ '^(case|review|command)_id$' AND table_schema !~ '^pg_'"
+    )
+    reached = {model._meta.db_table for model in case_tables()}
+    assert {table for (table,) in naming} - reached == {"tombstones", "unfinished_purges"}
+
+
+def test_a_dry_run_lists_only_what_may_go_and_removes_nothing(policy, underwriter, later):
+    withdrawn(underwriter, reference="OLD")
+    assessed(reference="OPEN")
+    denied(underwriter, reference="OWED")
+    assert "Would purge 0 cases" in manage("purge")
+    later()
+    listing, *totals, _ = manage("purge").splitlines()
+    assert listing.startswith("Would purge OLD,")
+    assert totals == [
+        "Would purge 1 case past the retention of 60 months.",
+        "Kept 1 more: owes a notice.",
+    ]
+    assert Case.objects.count() == 3
+
+
+@pytest.mark.parametrize(
+    ("outcome", "notified_on", "closed_on", "through"),
+    [
+        ("denied", "2027-02-03", "2027-01-20", "2029-03-03"),
+        ("denied", "2027-01-31", "2027-01-20", "2029-02-28"),
+        ("incomplete", "2027-01-10", "2027-03-01", "2029-04-01"),
+        ("", None, "2027-03-01", "2029-04-01"),
+        ("withdrawn", None, "2027-03-01", "2029-02-05"),
+    ],
+)
+def test_the_last_day_of_retention(outcome, notified_on, closed_on, through):
+    case = Case(
+        outcome=outcome,
+        received_on=date(2027, 1, 5),
+        notified_on=notified_on and date.fromisoformat(notified_on),
+        closed_at=datetime.fromisoformat(f"{closed_on}T17:00Z"),
+    )
+    assert str(kept_through(case, 25)) == through
+
+
+@pytest.mark.parametrize(("today", "count"), [("2022-02-28", 0), ("2022-03-01", 1)])
+def test_a_case_is_kept_through_its_last_day(policy, underwriter, later, today, count):
+    withdrawn(underwriter, received_on=date(2020, 1, 31))
+    later(datetime.fromisoformat(f"{today}T17:00Z") - timezone.now())
+    assert f"Would purge {count} case" in manage("purge", "--months", 25)
+
+
+def test_a_retention_under_25_months_is_refused(settings):
+    with pytest.raises(CommandError, match="at least 25"):
+        manage("purge", "--months", 24, "--execute")
+    settings.RETENTION_MONTHS = 12
+    with pytest.raises(CommandError, match="at least 25"):
+        manage("purge")
+
+
+def test_a_hold_placed_at_the_same_moment_keeps_the_case(role, underwriter, later):
+    case = withdrawn(underwriter)
+    later()
+
+    def purge():
+        try:
+            sql(f"SET ROLE {ROLE}")
+            return remove_cases([case.id], Retention(60), actor="test")
+        finally:
+            sql("RESET ROLE")
+            connection.close()
+
+    with ThreadPoolExecutor(1) as thread:
+        with open_case(case.id) as file:
+            purging = thread.submit(purge)
+            eventually(lambda: sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "purge to wait")
+            hold(file)
+        assert purging.result() == []
+    assert Case.objects.get().on_hold
+
+
+def test_an_interrupted_purge_is_finished_by_the_next(
+    feed, role, underwriter, temporal, later, monkeypatch
+):
+    withdrawn(underwriter, reference="Gone-7")
+    export_round()
+    later()
+
+    def unreachable(*_):
+        raise OSError("The store is down.")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(History, "erase", unreachable)
+        with pytest.raises(CommandError, match="store is down"):
+            manage("purge", "--execute")
+    assert not Case.objects.exists()
+    assert "Gone-7" in feed.everything()
+    assert "1 still to finish" in manage("purge")
+    assert "matches Postgres" in manage("change_feed", "--verify")
+
+    with monkeypatch.context() as patch:
+        patch.setenv("TEMPORAL_ADDRESS", f"127.0.0.1:{free_port()}")
+        with pytest.raises(CommandError, match="Temporal may still hold"):
+            manage("purge", "--execute")
+    assert UnfinishedPurge.objects.exists()
+
+    assert "Purged 1 case " in manage("purge", "--execute")
+    assert "Gone-7" not in feed.everything()
+    assert not UnfinishedPurge.objects.exists()
+    assert Tombstone.objects.count() == Event.objects.filter(kind=Act.PURGED).count() == 1
+
+
+def test_changes_that_were_waiting_do_not_bring_a_purged_case_back(feed, role, underwriter, later):
+    case = withdrawn(underwriter, reference="Gone-7")
+    assessed(reference="Kept-7")
+    later()
+    with as_purge_role():
+        remove_cases([case.id], Retention(60), actor="test")
+    assert tables_that_mention("Gone-7") == {"feed_changes"}
+    export_round()
+    assert tables_that_mention("Gone-7") == set()
+    assert set(feed.history("agent_runs", "reference")) == {("Kept-7",)}
+
+
+def test_only_a_login_with_the_role_can_purge(role, underwriter, temporal, later, settings):
+    withdrawn(underwriter)
+    later()
+    with login("purger", "NOINHERIT") as settings.PURGE_DATABASE:
+        with pytest.raises(CommandError, match="UNDERWRITING_PURGE_DATABASE_URL"):
+            manage("purge", "--execute")
+        assert Case.objects.exists()
+        sql(f"GRANT {ROLE} TO purger")
+        printed = manage("purge", "--execute")
+    assert not Case.objects.exists()
+    assert "DELETE FROM lb_agent_runs_history WHERE id IN" in printed  # for the native feed
+    assert "DELETE FROM lb_agent_events_history WHERE case_id IN" in printed
