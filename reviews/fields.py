@@ -26,7 +26,8 @@ class ColumnField(forms.Field):
                 attributes | {"inputmode": "decimal"} if column.is_number else attributes
             )
         usual = {"label": column.label, "help_text": column.help, "required": column.required}
-        super().__init__(**usual | {"widget": widget} | options)
+        chosen: dict[str, Any] = {**usual, "widget": widget, **options}
+        super().__init__(**chosen)
 
     def to_python(self, value: str | None) -> Any:
         if not (value or "").strip():

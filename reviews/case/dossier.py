@@ -20,7 +20,7 @@ from underwriting.lending.facts import FIGURE_LABELS, Adjustments, show_figure
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.rules import Assessment, Recommendation, assess
-from underwriting.models import EVIDENCE, Case, Decision, Review, Status, Tool
+from underwriting.models import EVIDENCE, Case, Decision, Note, Review, Status, Tool
 from underwriting.policy.versions import current_version
 
 RELATED_CASES_SHOWN = 10
@@ -91,8 +91,9 @@ class Dossier:
 
     @cached_property
     def proposed_loan(self) -> Assessment | None:
-        proposal = self.case.proposal
-        return proposal and assess_loan(self.file, Arguments.model_validate(proposal.arguments))
+        if not (proposal := self.case.proposal):
+            return None
+        return assess_loan(self.file, Arguments.model_validate(proposal.arguments))
 
     @property
     def steps(self) -> list[tuple[str, bool]]:
@@ -113,12 +114,12 @@ class Dossier:
     @cached_property
     def credit(self) -> CreditReport | None:
         call = latest_evidence(self.file).get(Tool.CREDIT)
-        return call and CreditReport.model_validate(call.result)
+        return CreditReport.model_validate(call.result) if call else None
 
     @cached_property
     def income(self) -> IncomeReport | None:
         call = latest_evidence(self.file).get(Tool.INCOME)
-        return call and IncomeReport.model_validate(call.result)
+        return IncomeReport.model_validate(call.result) if call else None
 
     @cached_property
     def adjustments(self) -> Adjustments:
@@ -168,6 +169,10 @@ class Dossier:
             return NewerPolicy(version.number, None)
         terms = applied_terms(self.case, version.policy)
         return NewerPolicy(version.number, assess(facts, terms, version.policy).recommendation)
+
+    @cached_property
+    def latest_note(self) -> Note | None:
+        return self.case.notes.order_by("position").last()
 
     @cached_property
     def related_cases(self) -> list[Case]:

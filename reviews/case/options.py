@@ -128,7 +128,9 @@ class Choices:
         """Changes when the form that offers these choices would."""
         case = self.file.case
         state = (case.review_id, case.status, case.proposal_id, case.notice_owed)
-        return sha256(repr((state, self.options, self.barred)).encode()).hexdigest()[:16]
+        # A newer policy adds a choice, but the case has not moved.
+        actions = sorted(self.actions - {Action.REASSESS})
+        return sha256(repr((state, actions, self.barred)).encode()).hexdigest()[:16]
 
 
 def choices_for(file: CaseFile, user: User, *, newer_policy: bool) -> Choices:

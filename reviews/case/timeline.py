@@ -1,10 +1,12 @@
 """Everything that has happened to a case, newest first, a stretch at a time."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
-from underwriting.lending.facts import FIGURE_LABELS, show_figure
-from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.facts import show_figure
+from underwriting.lending.findings import RULE_LABELS, PolicyCheck
+from underwriting.lending.money import dollars, percent
 from underwriting.lending.offers import Offer
 from underwriting.models import (
     SYSTEM,
@@ -150,9 +152,26 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
     """Stored JSON as labelled lines."""
     lines = []
     for name, value in values.items():
+        if name == "proposal_id":
+            continue
         parts = value if isinstance(value, list) else [value]
         if parts and isinstance(parts[0], dict):
             lines += [line for part in parts for line in _listed(part)]
         elif parts:
-            lines.append((FIGURE_LABELS.get(name) or show_figure(name), "\n".join(map(str, parts))))
+            lines.append(
+                (
+                    RULE_LABELS.get(name) or show_figure(name),
+                    "\n".join(_shown(name, part) for part in parts),
+                )
+            )
     return lines
+
+
+def _shown(name: str, value: Any) -> str:
+    if name == "dti":
+        return percent(Decimal(value))
+    if name.endswith(("amount", "payment", "debt", "income", "paid_off")):
+        return dollars(Decimal(value))
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return show_figure(value) if name in ("reasons", "refresh", "employment") else str(value)

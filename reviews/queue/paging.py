@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core import signing
-from django.db.models import F, Field, Func, Q, Value
-from django.db.models.expressions import Combinable
+from django.db.models import Expression, F, Field, Func, Q, Value
 from django.db.models.lookups import GreaterThan, LessThan
 
 from underwriting.models import Case
@@ -30,7 +29,7 @@ class Run:
     """Cases in the order of an index, whose condition and keys these must match."""
 
     condition: Q
-    keys: Sequence[Combinable]
+    keys: Sequence[F | Expression]
     backwards: bool = False
 
     def keys_after(self, start: list[Any], wanted: Q, limit: int) -> list[tuple[Any, ...]]:

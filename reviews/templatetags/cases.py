@@ -47,12 +47,11 @@ def state(case: Case) -> str:
     return format_html('<span class="muted nowrap">{}</span>', Status(case.status).label)
 
 
-@register.simple_tag(takes_context=True)
-def time_left(context: template.Context, due_on: date | None) -> str:
+@register.simple_tag
+def time_left(due_on: date | None) -> str:
     if due_on is None:
         return "—"
-    today = context.render_context.setdefault("today", timezone.localdate())
-    days = (due_on - today).days  # type: ignore[operator]
+    days = (due_on - timezone.localdate()).days
     if days < 0:
         return _badge(f"{-days} day{pluralize(-days)} late", "bad")
     if days == 0:

@@ -1,6 +1,10 @@
 import pytest
+from django.contrib.auth.views import LogoutView
 from django.test import Client
 
+from reviews.urls import urlpatterns
+from tests.support.cases import assessed
+from tests.support.pages import signed_in
 from tests.support.record import PASSWORD
 
 pytestmark = pytest.mark.django_db
@@ -30,3 +34,32 @@ def test_a_stale_form_is_explained():
     response = Client(enforce_csrf_checks=True).post("/accounts/login/")
     assert response.status_code == 403
     assert "out of date" in response.text
+
+
+def pages(patterns=urlpatterns):
+    for pattern in patterns:
+        yield from pages(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [pattern]
+
+
+def test_every_page_names_its_roles_or_is_public_on_purpose():
+    unguarded = [page.callback for page in pages() if not hasattr(page.callback, "roles")]
+    private = [view for view in unguarded if getattr(view, "login_required", True)]
+    assert [view.view_class for view in private] == [LogoutView]
+
+
+def test_an_engineer_never_sees_a_case_and_compliance_never_acts(policy, engineer, compliance):
+    base = f"/cases/{assessed()}/"
+    for path in (base, f"{base}poll/", f"{base}before/9/"):
+        assert signed_in(engineer).get(path).status_code == 403
+        assert signed_in(compliance).get(path).status_code == 200
+    posts = [f"{base}{end}/" for end in ("commands", "notes", "owner")]
+    for path in (*posts, "/cases/next/", "/cases/new/", "/cases/upload/"):
+        for user in (engineer, compliance):
+            assert signed_in(user).post(path).status_code == 403
+
+
+def test_an_unknown_case_is_a_friendly_404(underwriter):
+    for path in ("/cases/NONE/", "/cases/a%00b/", "/cases/NONE/poll/"):
+        response = signed_in(underwriter).get(path)
+        assert response.status_code == 404
+        assert "nothing at this address" in response.text

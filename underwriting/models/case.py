@@ -60,7 +60,7 @@ class NoticeKind(models.TextChoices):
 
 
 # The order in which open cases are worked: escalated ones, then by legal deadline, then by age.
-URGENCY = (
+URGENCY: tuple[models.Expression | F, ...] = (
     models.ExpressionWrapper(Q(escalated_at__isnull=True), models.BooleanField()),
     Coalesce("due_on", models.Value(date.max)),
     F("created_at"),

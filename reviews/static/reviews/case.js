@@ -19,19 +19,18 @@ function saveDraft() {
 function restoreDraft(form) {
   const draft = JSON.parse(sessionStorage[draftKey("decision")] ?? "null");
   if (!draft) return;
-  if (draft.review !== form.review_id.value) {
-    // A choice made on other evidence is not carried over. The words are.
-    form.rationale.value = draft.values.id_rationale;
-    $("#old-draft").hidden = !form.rationale.value;
+  const earlier = draft.review !== form.review_id.value;
+  if (earlier || form.querySelector("[name=action][checked]")) {
+    // A choice made on other evidence, or before the one just made, is dropped. The words stay.
+    form.rationale.value ||= draft.values.id_rationale;
+    $("#old-draft").hidden = !(earlier && form.rationale.value);
     return;
   }
   for (const field of typedIn(form).filter(({ id }) => id in draft.values)) {
     field[isTicked(field) ? "checked" : "value"] = draft.values[field.id];
     if (isTicked(field) ? field.checked : field.value) reveal(field);
   }
-  if (form.amount && form.amount.value + form.term_months.value !== form.amount.defaultValue + form.term_months.defaultValue) {
-    htmx.trigger("#offer-terms", "input");
-  }
+  if (form.amount) htmx.trigger("#offer-terms", "refill");
 }
 
 function reveal(field) {
@@ -64,9 +63,9 @@ document.addEventListener("click", (event) => {
   if (label && (event.detail || event.target === label)) setTimeout(() => $("#id_rationale").focus());
 
   const link = event.target.closest("[data-fills]");
-  if (link) {
+  if (link && $(`#action-${link.dataset.fills}`)) {
     event.preventDefault();
-    choose(new URL(link.href).searchParams.get("action"));
+    choose(link.dataset.fills);
   }
 });
 
@@ -76,11 +75,17 @@ document.addEventListener("submit", (event) => {
   event.preventDefault();
   if (submitter?.value !== "counteroffer") return;
   for (const name of ["amount", "term_months"]) $("#decide")[name].value = whatIf[name].value;
-  htmx.trigger("#offer-terms", "input");
   choose("counteroffer");
+  saveDraft();
+  htmx.trigger("#offer-terms", "refill");
 });
 
 // Sending
+
+// Only the button sends a decision, never Enter in one of its fields.
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && event.target.matches("#decide input")) event.preventDefault();
+});
 
 function showVerdict() {
   const form = $("#decide");
@@ -124,6 +129,8 @@ document.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
   if (target.id === "decision" && $("#decide")) restoreDraft($("#decide"));
 });
 
-if ($("#decide") && !location.search) restoreDraft($("#decide"));
-if ($("#note")) $("#note").value ||= sessionStorage[draftKey("note")] ?? "";
-showVerdict();
+addEventListener("load", () => {
+  if ($("#decide")) restoreDraft($("#decide"));
+  if ($("#note")) $("#note").value ||= sessionStorage[draftKey("note")] ?? "";
+  showVerdict();
+});

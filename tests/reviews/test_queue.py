@@ -1,0 +1,117 @@
+from decimal import Decimal
+
+import pytest
+from django.utils import timezone
+
+from reviews.queue import filters, paging
+from tests.support.cases import assessed, do, in_days, send, take_in
+from tests.support.pages import parsed, signed_in, text_of
+from underwriting import desk
+from underwriting.casefile import open_case
+from underwriting.samples import DECLINE
+
+pytestmark = pytest.mark.usefixtures("policy")
+
+
+@pytest.fixture
+def listed(underwriter):
+    """The references on every page of a listing."""
+    client = signed_in(underwriter)
+
+    def listed(**query):
+        page = parsed(client.get("/", query))
+        references = text_of(page, "[data-row]").split()
+        while link := page.select_one("[rel=next]"):
+            page = parsed(client.get("/" + link["href"]))
+            references += text_of(page, "[data-row]").split()
+        return references
+
+    return listed
+
+
+def change(case, **fields):
+    with open_case(case.id) as file:
+        vars(file.case).update(fields)
+
+
+def test_each_tab_holds_and_counts_its_cases(listed, underwriter, underwriter2):
+    assessed(reference="FREE")
+    take_in(reference="GATHERING")
+    desk.claim(assessed(reference="MINE").id, underwriter)
+    send(assessed(reference="RECORDING"), underwriter2, "approve")
+    do(assessed(reference="LARGE", amount=Decimal(60_000)), underwriter2, "approve")
+    do(assessed(reference="DONE"), underwriter2, "approve")
+    ask = {"items": ["Pay stub"], "respond_by": in_days(5)}
+    do(assessed(reference="ASKED"), underwriter2, "ask_applicant", **ask)
+    change(take_in(reference="STUCK"), status="blocked", blocked_on="fault")
+    expected = {
+        "mine": ["MINE"],
+        "unassigned": ["FREE"],
+        "signature": ["LARGE"],
+        "applicant": ["ASKED"],
+        "blocked": ["STUCK"],
+        "notices": ["DONE", "ASKED"],
+        "open": ["FREE", "GATHERING", "MINE", "RECORDING", "LARGE", "ASKED", "STUCK"],
+    }
+    page = parsed(signed_in(underwriter).get("/"))
+    for tab, references in expected.items():
+        assert listed(tab=tab) == references
+        assert text_of(page, f"#tab-{tab} .count") == str(len(references))
+    assert listed(tab="closed") == ["DONE"]
+
+
+def test_the_queue_opens_where_the_work_is(listed, underwriter):
+    take_in(reference="GATHERING")
+    assert listed() == ["GATHERING"]
+    first, _ = assessed(reference="A"), assessed(reference="B")
+    assert listed() == ["A", "B"]
+    desk.claim(first.id, underwriter)
+    assert listed() == ["A"]
+
+
+def test_pages_run_from_the_most_urgent_without_gap_or_repeat(listed, underwriter, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    change(assessed(reference="X-NO-CLOCK"), due_on=None)
+    change(assessed(reference="X-NO-CLOCK-2"), due_on=None)
+    for days in (1, 20, 9):
+        assessed(reference=f"X-{days}", received_on=in_days(-days))
+    change(assessed(reference="X-ESCALATED"), escalated_at=timezone.now())
+    for number in range(3):
+        do(assessed(reference=f"X-DONE-{number}"), underwriter, "approve")
+    still_open = ["X-ESCALATED", "X-20", "X-9", "X-1", "X-NO-CLOCK", "X-NO-CLOCK-2"]
+    closed = ["X-DONE-2", "X-DONE-1", "X-DONE-0"]
+    assert listed(tab="open") == still_open
+    assert listed(tab="closed") == closed
+    assert listed(tab="notices") == closed[::-1]
+    assert listed(q="x-") == still_open + closed
+
+
+@pytest.mark.parametrize("few", [0, 2000])
+def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few):
+    monkeypatch.setattr(filters, "FEW_MATCHES", few)
+    take_in(reference="LN-77", applicant_name="Inés O’Brien-Søndergård", applicant_id="C 42")
+    take_in(reference="OTHER", applicant_name="Ivo Brien")
+    for text in ("ln-7", "INES", "inés", "sondergard ines", "o'brien", "obri", "C 42"):
+        assert listed(q=text) == ["LN-77"], text
+    for text in ("ines ivo", "%", "' | !x:*", "\\", "a\0", "x" * 300):
+        assert listed(q=text) == [], text
+
+
+def test_filters_narrow_a_tab(listed):
+    assessed(DECLINE)
+    assessed(reference="LATE", purpose="medical", received_on=in_days(-31))
+    change(assessed(reference="ESCALATED"), escalated_at=timezone.now())
+    assert listed(recommendation="decline") == ["SAMPLE-DECLINE"]
+    assert listed(purpose="medical") == listed(urgency="overdue") == ["LATE"]
+    assert listed(urgency="escalated") == ["ESCALATED"]
+    assert len(listed(tab="nonsense", after="forged")) == 3
+
+
+@pytest.mark.parametrize(("query", "count"), [("tab=open", 7), ("q=noor", 12)])
+def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_queries, query, count):
+    for number in range(5):
+        assessed(reference=f"LN-{number}")
+    client = signed_in(underwriter)
+    client.get("/")
+    with django_assert_num_queries(count):
+        assert client.get(f"/?{query}").text.count("data-row") == 5
