@@ -16,6 +16,7 @@ def visit(browser, live_server, policy):
         context = browser.new_context(
             base_url=live_server.url, viewport={"width": 1366, "height": 768}, **options
         )
+        context.set_default_timeout(20_000)
         contexts.append(context)
         if user:
             client = Client()

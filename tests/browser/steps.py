@@ -1,0 +1,35 @@
+"""What a person does on the case page."""
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+
+def choose(page, action, rationale="Checked the file."):
+    page.check(f"#action-{action}")
+    page.fill("#id_rationale", rationale)
+
+
+def submit(page):
+    page.locator("#decide button:visible").click()
+
+
+def decide(page, action):
+    """Sends the form as it stands, and waits until the command is accepted."""
+    choose(page, action)
+    with page.expect_response("**/commands/") as sent:
+        submit(page)
+    assert sent.value.status == 202
+    expect(page.locator(f"#action-{action}:checked")).to_have_count(0)
+    expect(page.locator("#status")).to_contain_text("Accepted.")
+
+
+def poll_now(page):
+    """Saves waiting for an idle page's slow poll."""
+    with page.expect_response("**/poll/**"):
+        page.evaluate("() => { htmx.trigger('#watch', 'poll') }")
+
+
+def assert_accessible(page):
+    found = Axe().run(page).response["violations"]
+    grave = [v for v in found if v["impact"] in ("serious", "critical")]
+    assert not [(v["id"], [node["html"] for node in v["nodes"]]) for v in grave], page.url
