@@ -8,9 +8,7 @@ from underwriting.models import DECIDERS, Act, Case, Note, Role, Status, User
 from underwriting.models.case import URGENCY
 
 # A case whose decision is being recorded is about to be its decider's.
-AVAILABLE = Q(
-    closed_at=None, status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None
-)
+AVAILABLE = Q(status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None)
 
 
 class DeskRefusal(Exception):
@@ -20,7 +18,7 @@ class DeskRefusal(Exception):
 @transaction.atomic
 def take_next_case(user: User) -> Case | None:
     """Claims the most urgent available case. People who ask together skip each other's."""
-    available = Case.objects.filter(AVAILABLE).exclude(entered_by=user.username)
+    available = Case.objects.filter(AVAILABLE, closed_at=None).exclude(entered_by=user.username)
     case = available.order_by(*URGENCY).select_for_update(skip_locked=True, no_key=True).first()
     if case:
         claim(case.id, user)

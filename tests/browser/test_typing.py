@@ -28,12 +28,12 @@ def test_only_a_visible_tab_polls(visit, underwriter):
     page, polls = visit(underwriter), []
     page.clock.install()
     page.goto(f"/cases/{assessed()}/")
-    page.on("request", lambda request: polls.append(request.headers.get("x-poll")))
-    hide = "hidden => Object.defineProperty(document, 'hidden', {value: hidden, configurable: 1})"
-    page.evaluate(f"h => {{ ({hide})(h) }}", True)
+    page.on("request", lambda sent: "/poll/" in sent.url and polls.append(sent.headers["x-poll"]))
+    hide = "value => { Object.defineProperty(document, 'hidden', {value, configurable: true}) }"
+    page.evaluate(hide, True)
     page.clock.run_for(25_000)
     assert not polls
-    page.evaluate(f"h => {{ ({hide})(h) }}", False)
+    page.evaluate(hide, False)
     with page.expect_response("**/poll/**"):
         page.clock.run_for(10_500)
     assert polls == ["1"]

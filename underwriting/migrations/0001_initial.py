@@ -1413,6 +1413,8 @@ class Migration(migrations.Migration):
                     "pending_command",
                     "escalated_at",
                     "due_on",
+                    "purpose",
+                    "recommendation",
                 ),
                 name="open_cases_by_urgency",
             ),

@@ -191,12 +191,8 @@ class Case(Record, Chain):
                 *URGENCY,
                 # With these, the queue's tabs are counted and paged from the index alone.
                 include=[
-                    "status",
-                    "owner",
-                    "proposal",
-                    "pending_command",
-                    "escalated_at",
-                    "due_on",
+                    *("status", "owner", "proposal", "pending_command"),
+                    *("escalated_at", "due_on", "purpose", "recommendation"),
                 ],
                 condition=Q(closed_at__isnull=True),
                 name="open_cases_by_urgency",
