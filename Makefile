@@ -5,7 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: demo test check pins
+.PHONY: bench demo test check pins
 
 demo: .venv/requirements.txt
 	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
@@ -19,6 +19,11 @@ check: .venv/requirements-dev.txt
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python manage.py makemigrations --check --dry-run --skip-checks --settings tests.settings_without_database
+
+# Run these with nothing else on the machine. docs/performance.md describes each.
+BENCH ?= cases
+bench: .venv/requirements-dev.txt
+	$(BIN)/python -m tests.benchmarks.$(BENCH) $(ARGS)
 
 # After changing the dependencies in pyproject.toml. Needs uv.
 pins:

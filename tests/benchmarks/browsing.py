@@ -1,0 +1,31 @@
+"""Timing pages through gunicorn."""
+
+import html
+import re
+import time
+
+import httpx
+
+
+def signed_in(stack, username):
+    browser = httpx.Client(base_url=stack.web.url, timeout=300)
+    browser.get("/accounts/login/")
+    post(browser, "/accounts/login/", username=username, password=stack.passwords[username])
+    assert "sessionid" in browser.cookies
+    return browser
+
+
+def post(browser, path, **fields):
+    return browser.post(path, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+
+
+def milliseconds(browser, path):
+    began = time.perf_counter()
+    reply = browser.get(path)
+    assert reply.status_code == 200, f"{path} answered {reply.status_code}"
+    return (time.perf_counter() - began) * 1000
+
+
+def attribute(page, element_id, name):
+    found = re.search(rf'id="{element_id}"[^>]* {name}="([^"]*)"', page)
+    return found and html.unescape(found[1])

@@ -1,0 +1,61 @@
+"""The features that are neither a list page nor the workflow, each through its own interface."""
+
+from tests.benchmarks.browsing import milliseconds, signed_in
+from tests.benchmarks.installation import timed_command
+from underwriting.lending.policy import Policy
+from underwriting.models import User
+from underwriting.policy.drafts import begin_draft
+from underwriting.policy.versions import current_version
+from underwriting.reports import REPORTS
+
+
+def _second_time(browser, path):
+    """The first request loads code that a running server already has."""
+    return f"{min(milliseconds(browser, path) for _ in range(2)) / 1000:.2f} s"
+
+
+def time_backtest(stack, days):
+    version, author = current_version(), User.objects.get(username="compliance")
+    stricter = Policy(**version.content | {"min_open_trade_lines": 4})
+    draft = begin_draft(author, stricter, "A benchmark", version)
+    path = f"/admin/underwriting/policydraft/{draft.pk}/backtest/?days={days}&baseline=then"
+    return f"{milliseconds(signed_in(stack, 'compliance'), path) / 1000:.2f} s"
+
+
+def time_reports(stack):
+    compliance = signed_in(stack, "compliance")
+    return max(
+        (_second_time(compliance, f"/admin/reports/{slug}/") for slug in REPORTS), key=_seconds
+    )
+
+
+def _seconds(shown):
+    return float(shown.split()[0])
+
+
+def time_features(stack):
+    [case] = stack.sql("SELECT id, reference FROM agent_runs WHERE outcome = 'approved' LIMIT 1")
+    notice = f"/cases/{case.reference}/notices/preview.pdf"
+    return {
+        "`export_cases`": timed_command(stack, "export_cases"),
+        "`verify_audit`": timed_command(stack, "verify_audit"),
+        "`reconcile`": timed_command(stack, "reconcile"),
+        "`change_feed --verify`": timed_command(stack, "change_feed", "--verify"),
+        "Backtest": time_backtest(stack, 365),
+        "Slowest report": time_reports(stack),
+        "`examiner_file`": timed_command(
+            stack, "examiner_file", case.reference, "--into", stack.folder
+        ),
+        "Notice PDF": _second_time(signed_in(stack, "supervisor"), notice),
+    }
+
+
+def time_purge(stack):
+    """Of every closed case, after making them six years older."""
+    stack.sql(
+        "UPDATE agent_runs SET notice_owed = '', notified_on = now() - interval '6 years',"
+        " closed_at = closed_at - interval '6 years' WHERE closed_at IS NOT NULL"
+    )
+    before = stack.sql("SELECT count(*) FROM tombstones")[0][0]
+    took = timed_command(stack, "purge", "--execute")
+    return f"{took} for {stack.sql('SELECT count(*) FROM tombstones')[0][0] - before:,}"

@@ -1,0 +1,111 @@
+"""Pages through gunicorn, at 1,000 cases and then at a million; and the cost of open tabs."""
+
+import argparse
+import itertools
+import random
+import time
+
+from tests.benchmarks.browsing import attribute, milliseconds, signed_in
+from tests.benchmarks.installation import (
+    cpu_seconds,
+    installation,
+    percentile,
+    print_table,
+    timed_command,
+)
+
+TABS = ("mine", "unassigned", "signature", "applicant", "blocked", "notices", "open", "closed")
+ADMIN_LISTS = ("case", "toolcall", "review", "decision", "command", "event")
+REQUESTS = 40
+OPEN_TABS = 200
+
+
+def deep_page(browser, tab):
+    """As far as the 300th page."""
+    path = f"/?tab={tab}"
+    for _ in range(300):
+        if not (following := attribute(browser.get(path).text, "next-page", "href")):
+            break
+        path = f"/{following}"
+    return path
+
+
+def some_references(stack, condition, count=REQUESTS):
+    query = f"SELECT reference FROM agent_runs WHERE {condition} ORDER BY id LIMIT 5000"
+    return [row.reference for row in random.Random(0).choices(stack.sql(query), k=count)]
+
+
+def pages(stack, desk):
+    """For each kind of page: who opens it, and the paths to take in turn."""
+    opened, closed = (some_references(stack, f"closed_at IS {is_}") for is_ in ("NULL", "NOT NULL"))
+    names = [row.name for row in stack.sql("SELECT name FROM applicants ORDER BY case_id LIMIT 40")]
+    for tab in TABS:
+        yield f"Queue: {tab}", "underwriter", [f"/?tab={tab}"]
+    for tab in ("open", "closed"):
+        yield f"Queue: {tab}, deep page", "underwriter", [deep_page(desk, tab)]
+    yield "Queue: filtered", "underwriter", ["/?tab=closed&recommendation=decline&purpose=medical"]
+    yield "Search: reference", "underwriter", [f"/?q={reference}" for reference in closed]
+    yield "Search: whole name", "underwriter", [f"/?q={name}" for name in names]
+    yield "Search: common name", "underwriter", [f"/?q={name.split()[1]}" for name in names]
+    yield "Open case", "underwriter", [f"/cases/{reference}/" for reference in opened]
+    yield "Closed case", "underwriter", [f"/cases/{reference}/" for reference in closed]
+    for model in ADMIN_LISTS:
+        yield f"Admin: {model} list", "compliance", [f"/admin/underwriting/{model}/"]
+    searches = [f"/admin/underwriting/event/?q={reference}" for reference in closed]
+    yield "Admin: event search", "compliance", searches
+    yield "Operations", "engineer", ["/operations/"]
+
+
+def time_pages(stack):
+    browsers = {name: signed_in(stack, name) for name in ("underwriter", "compliance", "engineer")}
+    p95 = {}
+    for label, username, paths in pages(stack, browsers["underwriter"]):
+        turns = itertools.islice(itertools.cycle(paths), REQUESTS + 4)
+        times = [milliseconds(browsers[username], path) for path in turns]
+        p95[label] = f"{percentile(times[4:], 95):.0f}"  # the first few load each process's code
+    return p95
+
+
+def cost_of_polling(stack, seconds=20):
+    """Open case pages, all visible, polling as often as each page says to."""
+    browser, polls = signed_in(stack, "underwriter"), []
+    for reference in some_references(stack, "status = 'awaiting_review'", OPEN_TABS):
+        page = browser.get(f"/cases/{reference}/").text
+        polls.append((f"/cases/{reference}/poll/", {"seen": attribute(page, "seen", "value")}))
+    gap = int(attribute(page, "watch", "data-poll")) / 1000 / OPEN_TABS
+    before, began = cpu_seconds(stack.web) + cpu_seconds(stack.postgres), time.perf_counter()
+    for number in range(round(seconds / gap)):
+        time.sleep(max(0, began + number * gap - time.perf_counter()))
+        path, query = polls[number % OPEN_TABS]
+        reply = browser.get(path, params=query, headers={"HX-Request": "true", "X-Poll": "1"})
+        assert reply.status_code == 204
+    used = cpu_seconds(stack.web) + cpu_seconds(stack.postgres) - before
+    return used / (time.perf_counter() - began)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--closed", type=int, default=1_000_000)
+    parser.add_argument("--open", type=int, default=20_000)
+    options = parser.parse_args()
+    with installation(workers=0, feed=False) as stack:
+        from tests.benchmarks.features import time_backtest, time_reports
+        from tests.benchmarks.history import add_copies, add_originals
+
+        add_originals()
+        add_copies(stack, "S", closed=700, opened=200)
+        small = time_pages(stack)
+        add_copies(stack, "L", closed=options.closed, opened=options.open)
+        large = time_pages(stack)
+        size = f"{options.closed:,} closed and {options.open:,} open"
+        print_table(["p95, ms", "1,000 cases", size], [[k, small[k], large[k]] for k in small])
+        print(f"{OPEN_TABS} open tabs: {cost_of_polling(stack):.1%} of a core")
+        recent = "closed_at IS NULL OR closed_at > now() - interval '90 days'"
+        [(count,)] = stack.sql(f"SELECT count(*) FROM agent_runs WHERE {recent}")
+        print(f"Backtest over 90 days ({count:,} cases): {time_backtest(stack, 90)}")
+        print(f"Slowest report over 30 days: {time_reports(stack)}")
+        print(f"export_cases: {timed_command(stack, 'export_cases')}")
+
+
+if __name__ == "__main__":
+    main()
