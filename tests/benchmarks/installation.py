@@ -1,5 +1,6 @@
 """The whole product to measure, as real processes, with this process attached to it."""
 
+import importlib
 import os
 import statistics
 import sys
@@ -21,7 +22,7 @@ def installation(*, workers=1, feed=True, **settings):
         Stack(folder, workers=workers, settings=settings) as stack,
     ):
         os.environ.update(stack.environment)
-        django.setup()
+        attach_django()
         stack.feed = stack.process("feed", "underwriting", "change_feed")
         try:
             if feed:
@@ -33,6 +34,14 @@ def installation(*, workers=1, feed=True, **settings):
         finally:
             stack.feed.stop()
             django.db.connection.close_pool()
+
+
+def attach_django():
+    """Importing the stack set Django up, before there was an installation to point it at."""
+    current = dict(vars(importlib.reload(sys.modules["underwriting.site.settings"])))
+    django.db.connection.settings_dict.update(current.pop("DATABASES")["default"])
+    for name in filter(str.isupper, current):
+        setattr(django.conf.settings, name, current[name])
 
 
 def family(service):

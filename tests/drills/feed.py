@@ -58,9 +58,9 @@ def load(stack, rate):
 
     with ThreadPoolExecutor(1) as thread:
         working = thread.submit(work)
-        # With no load there are no batches, and the drill would wait for one for ever.
-        working.add_done_callback(lambda done: done.exception() and interrupt_main())
         try:
+            # With no load there are no batches, and the drill would wait for one for ever.
+            working.add_done_callback(lambda done: done.exception() and interrupt_main())
             yield
         finally:
             stop.set()
