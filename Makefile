@@ -7,6 +7,8 @@ PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no
 
 .PHONY: bench demo test check pins
 
+.PHONY: demo test check pins histories drill
+
 demo: .venv/requirements.txt
 	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
 
@@ -43,3 +45,9 @@ $(BIN)/pip:
 	@$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 \
 		|| $(PYTHON) -m pip --python $(BIN)/python install --quiet pip 2>/dev/null \
 		|| { echo "This Python has no pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }
+
+drill: .venv/requirements-dev.txt
+	$(BIN)/python -m tests.drills $(ARGS)
+
+histories: .venv/requirements-dev.txt
+	$(BIN)/python -m pytest tests/recovery/record_histories.py

@@ -50,18 +50,24 @@ async def run_worker() -> None:
     housekeeping = Housekeeping()
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(housekeeping.run())
-        housekeeping.client = client = await _connect_when_up()
-        reconciler = Reconciler(client)
-        tasks.create_task(reconciler.run())
-        async with temporal_worker(client):
-            log.info("The worker is running")
-            await Dispatcher(client, reconciler.look_at).run()
+        while True:
+            try:
+                housekeeping.client = client = await connect()
+                # A task of its own, because the SDK reports a failure by cancelling it.
+                await asyncio.create_task(_serve(client))
+            except RuntimeError as error:
+                log.warning("Waiting for Temporal: %s", str(error))
+                await asyncio.sleep(1)
 
 
-async def _connect_when_up() -> Client:
-    while True:
+async def _serve(client: Client) -> None:
+    """Raises RuntimeError if Temporal turns the worker away, as before its namespace exists."""
+    reconciler = Reconciler(client)
+    async with temporal_worker(client):
+        log.info("The worker is running")
         try:
-            return await connect()
-        except RuntimeError as error:
-            log.warning("Waiting for Temporal: %s", str(error))
-            await asyncio.sleep(1)
+            async with asyncio.TaskGroup() as tasks:
+                tasks.create_task(reconciler.run())
+                tasks.create_task(Dispatcher(client, reconciler.look_at).run())
+        finally:
+            log.info("Stopping once the calls under way have finished")

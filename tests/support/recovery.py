@@ -10,7 +10,7 @@ from django.db import connection
 from temporalio.service import RPCError
 
 from tests.support.cases import eventually, reaches
-from tests.support.worker import with_client
+from tests.support.worker import history_of, with_client
 from underwriting.models import Divergence
 from workflows.reconciler.history import read_history
 
@@ -34,6 +34,15 @@ def latest_run(case):
         return with_client(lambda client: read_history(client, case.id))
     except RPCError:
         return None
+
+
+def events(case, kind):
+    field = f"{kind}_event_attributes"
+    return [getattr(event, field) for event in history_of(case).events if event.HasField(field)]
+
+
+def backs_off(case):
+    return any(step.HasField("failure") for step in events(case, "marker_recorded"))
 
 
 def rests(case, **state):

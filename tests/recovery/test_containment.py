@@ -1,0 +1,137 @@
+"""Trouble with one case stays with that case, and long lives do not wear a workflow out."""
+
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+from temporalio.api.common.v1 import Payload
+from temporalio.client import Client
+from temporalio.common import RawValue
+from temporalio.envconfig import ClientConfig
+
+from tests.support.cases import eventually, reaches, send, take_in
+from tests.support.recovery import latest_run, reconcile, rests
+from tests.support.worker import history_of, running_worker, with_workflow
+from underwriting import deliveries
+from underwriting.embedded.temporal import Temporal
+from underwriting.models import Act, Case, Delivery, Source
+from underwriting.samples import BORDERLINE
+from workflows import assessing
+
+
+def test_a_bug_blocks_one_case_for_an_engineer_to_retry_or_a_supervisor_to_cancel(
+    policy, engineer, supervisor, worker, monkeypatch
+):
+    check_policy, broken = assessing.check_policy, {"RETRIED", "CANCELLED"}
+
+    def with_a_bug(file, version):
+        if file.case.reference in broken:
+            raise ZeroDivisionError
+        return check_policy(file, version)
+
+    monkeypatch.setattr(assessing, "check_policy", with_a_bug)
+    retried = reaches(take_in(reference="RETRIED"), blocked_on="fault")
+    cancelled = reaches(take_in(reference="CANCELLED"), blocked_on="fault")
+    assert "ZeroDivisionError" in retried.blocked_detail
+    reaches(take_in(), status="awaiting_review")
+
+    broken.remove("RETRIED")
+    send(retried, engineer, "retry")
+    reaches(retried, status="awaiting_review")
+    assert retried.events.get(kind=Act.RESUMED).actor == "engineer"
+    assert send(cancelled, engineer, "cancel").ground == "no_authority"
+    send(cancelled, supervisor, "cancel")
+    reaches(cancelled, status="cancelled")
+    assert cancelled.events.get(kind=Act.CLOSED).actor == "supervisor"
+
+
+@pytest.mark.parametrize(
+    ("name", "payload"),
+    [
+        ("approve", Payload(metadata={"encoding": b"json/plain"}, data=b'{"by": "nobody"}')),
+        ("wake", Payload(metadata={"encoding": b"json/plain"}, data=b"{\x00\xff")),
+        ("wake", Payload(metadata={"encoding": b"binary/encrypted"}, data=b"junk")),
+        ("wake", Payload(metadata={"encoding": b"binary/encrypted", "key": b"0"}, data=b"junk")),
+    ],
+)
+def test_a_malformed_signal_stops_nothing(name, payload, policy, underwriter, worker):
+    case = rests(take_in(), status="awaiting_review")
+
+    async def signal_unencrypted(workflow):
+        client = await Client.connect(**ClientConfig.load_client_connect_config())
+        await client.get_workflow_handle(workflow.id).signal(name, RawValue(payload))
+
+    with_workflow(case, signal_unencrypted)
+    send(case, underwriter, "approve")
+    rests(case, outcome="approved")
+    assert case.decisions.get().decided_by == "underwriter"
+
+
+def test_rounds_go_on_through_continue_as_new(
+    policy, underwriter, gateway, temporal, monkeypatch, tmp_path
+):
+    server = Temporal(tmp_path)
+    server.tuning.append("limit.historyCount.suggestContinueAsNew=25")
+    monkeypatch.setenv("TEMPORAL_ADDRESS", server.address)
+    with server, running_worker():
+        case, runs = take_in(), set()
+        for number in range(1, 7):
+            runs.add(latest_run(rests(case, status="awaiting_review", round=number)).run_id)
+            send(case, underwriter, "request_more_info", refresh=["income"])
+        send(rests(case, status="awaiting_review", round=7), underwriter, "approve")
+        assert latest_run(rests(case, outcome="approved")).decisions_seen == 7
+    assert len(runs) >= 3
+    assert gateway.pulls == {"credit": 1, "income": 7}
+
+
+def test_imports_wait_for_a_slot_and_people_do_not(
+    policy, underwriter, gateway, settings, temporal
+):
+    settings.BULK_SLOTS = 2
+    with running_worker():
+        waiting = rests(take_in(), status="awaiting_review")
+        released = threading.Event()
+        gateway.before["credit"] = lambda: released.wait(60) and None
+        imported = [take_in(reference=f"BULK-{n}", source=Source.IMPORT) for n in range(5)]
+        reaches(take_in(BORDERLINE), status="running")
+        send(waiting, underwriter, "approve")
+        reaches(waiting, outcome="approved")
+        eventually(lambda: gateway.pulls["credit"] == 4)
+        assert Case.objects.filter(status="queued").count() == 3
+        released.set()
+        for case in imported:
+            reaches(case, status="awaiting_review")
+
+
+def test_commands_are_delivered_before_forms_and_forms_before_imports(policy, supervisor):
+    imported = take_in(reference="IMPORTED", source=Source.IMPORT)
+    entered, cancelled = take_in(), take_in(reference="CANCELLED", source=Source.IMPORT)
+    send(cancelled, supervisor, "cancel")
+    claimed = [delivery.case_id for delivery in deliveries.claim_due()]
+    assert claimed == [cancelled.id, entered.id, imported.id]
+    assert deliveries.claim_due() == []
+
+
+def test_a_stuck_case_gives_up_its_slot_when_the_lease_ends(policy, settings):
+    settings.BULK_SLOTS = 1
+    stuck, behind = (take_in(reference=name, source=Source.IMPORT) for name in ("FIRST", "NEXT"))
+    Delivery.objects.update(due_at=F("due_at") - timedelta(minutes=1))
+    assert [delivery.case_id for delivery in deliveries.claim_due()] == [stuck.id]
+    assert deliveries.claim_due() == []
+    Delivery.objects.filter(case=stuck).update(slot_until=stuck.created_at - timedelta(minutes=1))
+    assert [delivery.case_id for delivery in deliveries.claim_due()] == [behind.id]
+
+
+def test_payload_keys_rotate_under_an_open_case(policy, underwriter, settings, temporal):
+    with running_worker():
+        case = rests(take_in(), status="awaiting_review")
+    settings.PAYLOAD_KEYS = ["the new key", *settings.PAYLOAD_KEYS]
+    with running_worker():
+        assert reconcile()[0]
+        send(case, underwriter, "approve")
+        rests(case, outcome="approved")
+    first, *_, last = history_of(case).events
+    [given] = first.workflow_execution_started_event_attributes.input.payloads
+    [returned] = last.workflow_execution_completed_event_attributes.result.payloads
+    assert given.metadata["key"] != returned.metadata["key"]
