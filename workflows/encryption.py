@@ -1,10 +1,12 @@
 """Encrypting everything that Temporal stores for us: payloads, and failures' messages too."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
@@ -16,12 +18,10 @@ from temporalio.converter import (
     PayloadCodec,
 )
 
+log = logging.getLogger(__name__)
+
 ENCODING = b"binary/encrypted"
 NONCE_BYTES = 12
-
-
-class UnknownKey(Exception):
-    pass
 
 
 class Encryption(PayloadCodec):
@@ -44,13 +44,17 @@ class Encryption(PayloadCodec):
         return Payload(metadata={"encoding": ENCODING, "key": self._key_id}, data=nonce + sealed)
 
     def _decrypt(self, payload: Payload) -> Payload:
+        """What cannot be opened stays sealed, and fails only code that reads it. Raising here
+        would let one malformed Signal, which nothing reads, stop its workflow for good."""
         if payload.metadata.get("encoding") != ENCODING:
             return payload
-        cipher = self._ciphers.get(payload.metadata["key"])
-        if cipher is None:
-            raise UnknownKey("This history needs a key that is not in UNDERWRITING_PAYLOAD_KEYS.")
         nonce, sealed = payload.data[:NONCE_BYTES], payload.data[NONCE_BYTES:]
-        return Payload.FromString(cipher.decrypt(nonce, sealed, None))
+        try:
+            cipher = self._ciphers[payload.metadata.get("key", b"")]
+            return Payload.FromString(cipher.decrypt(nonce, sealed, None))
+        except (KeyError, ValueError, InvalidTag):
+            log.error("A payload is damaged, or its key is not in UNDERWRITING_PAYLOAD_KEYS")
+            return payload
 
 
 def data_converter(secrets: Sequence[str]) -> DataConverter:

@@ -5,6 +5,7 @@ case that began under them may still be open.
 """
 
 import json
+import socket
 import threading
 from datetime import UTC, datetime
 from pathlib import Path
@@ -18,15 +19,10 @@ FOLDER = Path(__file__).parent / "histories" / str(datetime.now(UTC).date())
 
 def save(name, case):
     FOLDER.mkdir(parents=True, exist_ok=True)
-    history = history_of(case).to_json_dict()
-    (FOLDER / f"{name}.json").write_text(json.dumps(_anonymous(history)) + "\n")
-
-
-def _anonymous(value):
-    """Without the name of the machine that recorded it."""
-    if isinstance(value, dict):
-        return {k: _anonymous(v) for k, v in value.items() if k not in ("identity", "taskQueue")}
-    return [_anonymous(each) for each in value] if isinstance(value, list) else value
+    history = json.dumps(history_of(case).to_json_dict())
+    (FOLDER / f"{name}.json").write_text(
+        history.replace(f"@{socket.gethostname()}", "@host") + "\n"
+    )
 
 
 def test_record(policy, underwriter, gateway, model, settings, temporal):

@@ -11,7 +11,7 @@ from temporalio.common import RawValue
 from temporalio.envconfig import ClientConfig
 
 from tests.support.cases import eventually, reaches, send, take_in
-from tests.support.recovery import latest_run, reconcile, rests
+from tests.support.recovery import events, findings, latest_run, reconcile, rests
 from tests.support.worker import history_of, running_worker, with_workflow
 from underwriting import deliveries
 from underwriting.embedded.temporal import Temporal
@@ -121,6 +121,23 @@ def test_a_stuck_case_gives_up_its_slot_when_the_lease_ends(policy, settings):
     assert deliveries.claim_due() == []
     Delivery.objects.filter(case=stuck).update(slot_until=stuck.created_at - timedelta(minutes=1))
     assert [delivery.case_id for delivery in deliveries.claim_due()] == [behind.id]
+
+
+def test_a_worker_without_the_key_holds_a_case_until_the_key_is_back(
+    policy, underwriter, settings, temporal, monkeypatch
+):
+    monkeypatch.setattr("workflows.reconciler.record.ORDINARY_LAG", timedelta(0))
+    with running_worker():
+        case = rests(take_in(), status="awaiting_review")
+    keys, settings.PAYLOAD_KEYS = settings.PAYLOAD_KEYS, ["the wrong key"]
+    with running_worker():
+        send(case, underwriter, "approve")
+        eventually(lambda: events(case, "workflow_task_failed"))
+    settings.PAYLOAD_KEYS = keys
+    assert not reconcile("--repair")[0]
+    assert findings() == {case.id: "workflow_stuck"}
+    with running_worker():
+        rests(case, outcome="approved")
 
 
 def test_payload_keys_rotate_under_an_open_case(policy, underwriter, settings, temporal):

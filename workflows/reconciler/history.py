@@ -12,7 +12,6 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from underwriting.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT
-from workflows.encryption import UnknownKey
 from workflows.messages import CaseStart, CaseState
 
 ENDINGS = {
@@ -69,7 +68,7 @@ async def read_history(client: Client, case_id: str) -> History | None:
     try:
         [start] = await decode(started.input.payloads, [CaseStart])
         [state] = await decode(answers[-1], [CaseState]) if answers else [None]
-    except (UnknownKey, ValueError, RuntimeError):
+    except (KeyError, ValueError, RuntimeError):
         return History(run_id, ending, readable=False)
     waits = bool(state and not state.calls and "result" in steps[-1].details)
     return History(
