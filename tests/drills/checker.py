@@ -1,0 +1,74 @@
+"""Compares what clients were told with Postgres and Temporal, using none of the product's logic."""
+
+from collections import Counter
+
+OUTCOMES = {"approve": "approved", "deny": "denied"}
+
+DOUBLED = """
+SELECT review_id FROM agent_commands WHERE status = 'accepted' GROUP BY 1 HAVING count(*) > 1
+UNION SELECT review_id FROM agent_review_decisions GROUP BY 1 HAVING count(*) > 1
+"""
+REPEATED = """
+SELECT concat_ws(' ', case_id, tool, 'in round', round) FROM agent_tool_calls WHERE available
+    GROUP BY case_id, tool, round HAVING count(*) > 1
+UNION ALL SELECT concat_ws(' ', case_id, 'review in round', round) FROM agent_reviews
+    GROUP BY case_id, round HAVING count(*) > 1
+UNION ALL SELECT concat_ws(' ', case_id, role, 'message in round', round) FROM agent_messages
+    GROUP BY case_id, role, round, content, data HAVING count(*) > 1
+UNION ALL SELECT concat_ws(' ', case_id, kind, data) FROM agent_events
+    WHERE kind IN ('received', 'started', 'review_opened', 'round_started', 'decided', 'closed',
+                   'command_accepted', 'command_rejected')
+    GROUP BY case_id, kind, data HAVING count(*) > 1
+UNION ALL SELECT concat_ws(' ', id, 'has no accepted command') FROM agent_review_decisions
+    WHERE command_id NOT IN (SELECT id FROM agent_commands WHERE status = 'accepted')
+"""
+
+
+def check(stack, workflows, told, *, gateway_requests, ended_by_force):
+    """What breaks each promise, by name. All the lists are empty when all is well."""
+    cases = {case.reference: case for case in stack.sql("SELECT * FROM agent_runs")}
+    commands = {command.id: command for command in stack.sql("SELECT * FROM agent_commands")}
+    decisions = stack.sql("SELECT * FROM agent_review_decisions")
+    decided = {(each.command_id, each.review_id, each.action) for each in decisions}
+    accepted = {id_: sent for id_, sent in told.commands.items() if "accepted" in sent.verdicts}
+    outcomes = {s.reference: OUTCOMES[s.action] for s in accepted.values() if s.action in OUTCOMES}
+    counts = Counter(decision.case_id for decision in decisions)
+    # A repeated request with the same key is the gateway's to answer from its own record.
+    pulls = {(body["reference"], key) for kind, key, body in gateway_requests if kind == "credit"}
+    pulled = Counter(reference for reference, _ in pulls)
+
+    def agrees_with_temporal(case):
+        status = workflows.status(case.id)
+        if status != "COMPLETED":  # A workflow ended just after its case closed owes nothing.
+            return case.id in ended_by_force and status in ("TERMINATED", "CANCELED")
+        result = workflows.result(case.id)
+        return (result["outcome"], result["decision_count"]) == (case.outcome, counts[case.id])
+
+    return {
+        "Acknowledged applications lost": sorted(told.applications - cases.keys()),
+        "Acknowledged commands lost": sorted(told.commands.keys() - commands.keys()),
+        "Accepted decisions lost": [
+            id_ for id_, s in accepted.items() if (id_, s.review_id, s.action) not in decided
+        ],
+        "Duplicate effects": [
+            *(row[0] for row in stack.sql(REPEATED)),
+            *(f"{reference} had credit pulled again" for reference, n in pulled.items() if n > 1),
+        ],
+        "Reviews with two accepted decisions": [row[0] for row in stack.sql(DOUBLED)],
+        "Unanswered commands": [id_ for id_, each in commands.items() if each.status == "pending"],
+        "Verdicts other than the sender was told": [
+            id_
+            for id_, command in commands.items()
+            if id_ not in told.commands or told.commands[id_].verdicts != {command.status}
+        ],
+        "Cases that did not end as their decider was told": [
+            reference
+            for reference, case in cases.items()
+            if case.outcome != outcomes.get(reference)
+        ],
+        "Cases on which Temporal and Postgres differ": [
+            *(reference for reference, case in cases.items() if not agrees_with_temporal(case)),
+            *(workflows.case_ids() - {case.id for case in cases.values()}),
+        ],
+        "Clients that got an error or gave up": told.errors,
+    }
