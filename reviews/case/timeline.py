@@ -30,6 +30,7 @@ STRETCH = 30
 LEFT_OUT = (Act.VIEWED, Act.DECIDED)
 
 SPEAKERS = {
+    Speaker.SYSTEM: "Instructions to the agent",
     Speaker.USER: "Message to the agent",
     Speaker.ASSISTANT: "Message from the agent",
     Speaker.TOOL: "Tool reply",
