@@ -58,7 +58,11 @@ def reassign(case_id: str, supervisor: User, owner: User | None) -> None:
 
 
 def add_note(case_id: str, user: User, text: str) -> None:
+    """Someone's last note, sent again because its answer was lost, is not added twice."""
     with open_case(case_id) as file:
+        theirs = file.case.events.filter(kind=Act.NOTED, actor=user.username).order_by("-number")
+        if file.case.notes.filter(position__in=theirs.values("number")[:1], text=text).exists():
+            return
         position = file.case.event_count + 1
         note = Note(id=f"{case_id}:note:{position}", case_id=case_id, position=position, text=text)
         file.log(Act.NOTED, note, actor=user.username, reason=file.mask(text))

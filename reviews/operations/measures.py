@@ -51,7 +51,7 @@ class Sample:
 @dataclass(frozen=True)
 class Workflows(Sample):
     phases: dict[str, Spread]  # each over the cases that went through it
-    rounds: Counter[int]
+    in_one_round: int
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def _workflows() -> Workflows:
         phase: Spread(filter(None, (getattr(row, column) for row in rows)))
         for phase, column in columns.items()
     }
-    return Workflows(len(rows), since, phases, Counter(row.rounds for row in rows))
+    return Workflows(len(rows), since, phases, sum(row.rounds == 1 for row in rows))
 
 
 def _turns() -> Turns:

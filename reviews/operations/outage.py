@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 NOT_LOADED = "The database is not answering, so that could not be loaded. Try again in a moment."
 OUTCOME_UNKNOWN = (
     "The database is not answering, so we cannot tell whether that was saved. What you typed is "
-    "kept. Sending it again is safe: it has the same id, so it cannot be recorded twice."
+    "kept. Sending it again is safe: a command keeps its id, and nothing is recorded twice."
 )
 UNSHOWN = ("csrfmiddlewaretoken", "command_id", "review_id", "proposal_id")
 
@@ -94,7 +94,7 @@ def unavailable(request: HttpRequest, error: BaseException | None = None) -> Htt
         request=request,
         logger=log,
         level="warning",
-        exception=error,  # type: ignore[arg-type]
+        exception=error,
     )
     return response
 

@@ -117,6 +117,7 @@ def test_measurements_cover_the_latest_rows(policy, underwriter, underwriter2, m
 
     recent = measures.recent_measures()
     assert {recent.workflows.size, recent.turns.size, recent.commands.size} == {2}
+    assert recent.workflows.in_one_round == 2
     assert recent.commands.rejected == Counter(stale=1)
     assert recent.commands.lag.median == approval.settled_at - approval.submitted_at
     assert case.milliseconds_by_status["awaiting_review"] in (

@@ -29,7 +29,12 @@ def _start_logs() -> None:
     start_json_logs()
     activity.logger.activity_info_on_message = False
     # The SDK's Rust core would otherwise write plain text, with whole failures in its fields.
-    core = LogForwardingConfig(logging.getLogger("temporalio"), append_log_fields_to_message=False)
+    core = LogForwardingConfig(
+        logging.getLogger("temporalio.core"),
+        append_target_to_name=False,
+        prepend_target_on_message=False,
+        append_log_fields_to_message=False,
+    )
     logs = LoggingConfig(LoggingConfig.default.filter, forwarding=core)
     Runtime.set_default(Runtime(telemetry=TelemetryConfig(logging=logs)))
 
