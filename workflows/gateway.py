@@ -1,6 +1,7 @@
 """The lender's bureau and income gateway, over HTTP. docs/evidence.md has the contract."""
 
 import asyncio
+import re
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -13,7 +14,6 @@ from underwriting.casefile import CaseFile
 from underwriting.evidence import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport, IncomeReport, Report
 from underwriting.lending.masking import Mask
-from underwriting.lending.money import CENT
 from underwriting.models import Tool, ToolCall
 from workflows.callers import CallFailed
 from workflows.messages import Call
@@ -22,6 +22,7 @@ from workflows.outside import check_service, harmless, is_loopback, read_object,
 WHO = "the gateway"
 REPORTS: dict[str, type[Report]] = {Tool.CREDIT: CreditReport, Tool.INCOME: IncomeReport}
 LARGEST_REPLY_BYTES = 256 * 1024
+TEXT_FIELDS = ("source", "key_factors", "bureau")
 LONGEST_LABEL = 300
 SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 
@@ -89,7 +90,7 @@ class Gateway:
 
 def _report(kind: type[Report], reply: dict[str, Any], mask: Mask) -> Report:
     known = {
-        name: _cleaned(value, mask) if name in _TEXT else value
+        name: _cleaned(value, mask) if name in TEXT_FIELDS else value
         for name, value in reply.items()
         if name in kind.model_fields and value is not None
     }
@@ -101,9 +102,6 @@ def _report(kind: type[Report], reply: dict[str, Any], mask: Mask) -> Report:
         wrong = [str(problem["loc"][0]) for problem in error.errors()]
     fields = ", ".join(dict.fromkeys(wrong))
     raise CallFailed(f"{WHO}'s reply was not valid in {fields}", retry=False)
-
-
-_TEXT = ("source", "key_factors", "bureau")
 
 
 def _cleaned(value: Any, mask: Mask, depth: int = 0) -> Any:
@@ -124,8 +122,5 @@ def _is_plain(name: str, value: Any) -> bool:
     if name == "as_of":
         return isinstance(value, str) and "-" in value[1:]
     if name in ("monthly_debt", "verified_annual_income"):
-        try:
-            return Decimal(value) == Decimal(value).quantize(CENT)
-        except (ArithmeticError, TypeError, ValueError):
-            return False
+        return bool(re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", str(value)))
     return not isinstance(value, Decimal) or abs(value.adjusted()) < 10

@@ -207,7 +207,8 @@ def _states(mention: Mention, figure: Known, about: list[Known]) -> bool:
     if figure.role is Role.LIMIT:
         return number.value == value and _compares_truly(mention, figure.value, about)
     # Rounding must not turn a figure that misses its limit into one that meets it.
-    may_round = figure.unit is not PLAIN and number.value not in limits
+    hides_a_miss = any(number.value == limit < value for limit in limits)
+    may_round = figure.unit is not PLAIN and not hides_a_miss
     return number.value == value or (may_round and number.is_rounding_of(value))
 
 
@@ -219,4 +220,5 @@ def _compares_truly(mention: Mention, limit: Decimal, about: list[Known]) -> boo
         return True
     if compared["more"]:
         return actual >= limit
-    return actual <= limit or not compared["less"]
+    within = compared[0].startswith("within") and mention.number.unit is PERCENT
+    return actual <= limit or not (compared["less"] or within)

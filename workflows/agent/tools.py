@@ -24,6 +24,12 @@ class Request(Value):
     # Written by hand: generated schemas use keywords, such as anyOf, that Databricks refuses.
     parameters: ClassVar[dict[str, dict[str, Any]]] = {}
 
+    @classmethod
+    def as_tool(cls) -> dict[str, Any]:
+        takes = {"type": "object", "properties": cls.parameters, "required": list(cls.parameters)}
+        function = {"name": cls.name, "description": cls.description, "parameters": takes}
+        return {"type": "function", "function": function}
+
 
 def _written(memo: Any) -> Any:
     return harmless(memo).strip() if isinstance(memo, str) else memo
@@ -51,7 +57,7 @@ class Submit(Request):
     description = "Give the underwriter your recommendation and memo. This ends your turn."
     parameters = {
         "recommendation": {"type": "string", "enum": [str(each) for each in Recommendation]},
-        "memo": {"type": "string", "description": "Plain text, at most 150 words."},
+        "memo": {"type": "string"},
     }
 
     recommendation: Annotated[Recommendation, BeforeValidator(_lowered)]
@@ -83,34 +89,19 @@ class RefreshEvidence(Request):
 
 class RefreshCredit(RefreshEvidence):
     name = "refresh_credit"
-    description = "Buy a new credit report, if the one on file is from an earlier review."
+    description = "Buy a new credit report. The one on file is from an earlier review."
     tool = Tool.CREDIT
 
 
 class RefreshIncome(RefreshEvidence):
     name = "refresh_income"
-    description = "Buy a new income check, if the one on file is from an earlier review."
+    description = "Buy a new income check. The one on file is from an earlier review."
     tool = Tool.INCOME
 
 
 REQUESTS: dict[str, type[Request]] = {
     kind.name: kind for kind in (Submit, TryTerms, FindOffer, RefreshCredit, RefreshIncome)
 }
-SCHEMAS = [
-    {
-        "type": "function",
-        "function": {
-            "name": kind.name,
-            "description": kind.description,
-            "parameters": {
-                "type": "object",
-                "properties": kind.parameters,
-                "required": list(kind.parameters),
-            },
-        },
-    }
-    for kind in REQUESTS.values()
-]
 
 
 def request_in(reply: Reply) -> Request:

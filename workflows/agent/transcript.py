@@ -37,7 +37,7 @@ class Transcript:
         pairs = zip_longest(self.messages, self.messages[1:])
         return {
             "messages": [_as_sent(n, message, after) for n, (message, after) in enumerate(pairs)],
-            "tools": self.messages[0].data["tools"],
+            "tools": self.noted("tools")[-1],
             "tool_choice": "required",
         }
 

@@ -51,9 +51,15 @@ class Turn:
             prompt.INSTRUCTIONS,
             model=settings.MODEL_NAME,
             prompt_version=prompt.PROMPT_VERSION,
-            tools=tools.SCHEMAS,
+            tools=[kind.as_tool() for kind in tools.REQUESTS.values() if self._is_of_use(kind)],
         )
         self.transcript.add(Speaker.USER, prompt.describe_case(self.file, self.checked))
+
+    def _is_of_use(self, kind: type[tools.Request]) -> bool:
+        """A tool that could tell the model nothing is not offered, lest it cost a call."""
+        if issubclass(kind, tools.RefreshEvidence):
+            return self._can_refresh(kind.tool)
+        return kind is tools.Submit or self.checked.offer is not None
 
     def _answer(self) -> Refresh | Advice | None:
         """Acts on the last reply. With None, the model has been given something to reply to."""
@@ -69,8 +75,8 @@ class Turn:
                 or len(self.transcript.noted("unusable")) + 1 >= MOST_UNUSABLE_REPLIES
             ):
                 return self._fall_back(f"The model's reply could not be used: {why}.")
-            again = f"Your reply could not be used: {why}. Call {tools.Submit.name}."
-            self.transcript.add(Speaker.USER, again, unusable=str(why))
+            again = f"Your reply could not be used: {why}."
+            self._ask_to_finish(Speaker.USER, again, unusable=str(why))
             return None
         if isinstance(request, tools.Submit):
             return self._finish(self._guard(request))
@@ -80,31 +86,41 @@ class Turn:
             )
         if isinstance(request, tools.RefreshEvidence) and self._can_refresh(request.tool):
             return Refresh(request.tool)
-        last_call = f"\nYour next call must be {tools.Submit.name}." if calls_left == 1 else ""
-        self.transcript.add(Speaker.TOOL, self._run(request) + last_call, tool=request.name)
+        answer = self._run(request)
+        if answer and calls_left > 1:
+            self.transcript.add(Speaker.TOOL, answer)
+        else:
+            self._ask_to_finish(Speaker.TOOL, answer or "There is nothing new to learn from that.")
         return None
+
+    def _ask_to_finish(self, role: Speaker, text: str, **data: str) -> None:
+        """Takes the other tools away: not every server can be told which one must be called."""
+        text += f"\nNow call {tools.Submit.name}."
+        self.transcript.add(role, text, tools=[tools.Submit.as_tool()], **data)
 
     def _can_refresh(self, tool: Tool) -> bool:
         case, have = self.file.case, latest_evidence(self.file).get(tool)
         return tool not in case.evidence_waived and have is not None and have.round < case.round
 
-    def _run(self, request: tools.Request) -> str:
+    def _run(self, request: tools.Request) -> str | None:
+        """The tool's answer, or None if the model has been told it already."""
         file, checked = self.file, self.checked
         call_id = f"{self.transcript.messages[-1].id}:{request.name}"
         if isinstance(request, tools.TryTerms):
             case = checked.assessment
             terms = case.policy.terms(request.amount, request.term_months, case.terms.annual_rate)
             check = PolicyCheck.of(assess(case.facts, terms, case.policy))
-            file.record_tool_call(
-                call_id, Tool.TRY_TERMS, check.as_json(), arguments=request.as_json()
-            )
-            return "\n".join(["If these were the terms:", *prompt.describe_check(check)])
-        if isinstance(request, tools.FindOffer):
-            if checked.offer is None:
-                return "The loan passes every rule as it stands."
+            arguments = request.as_json()
+            file.record_tool_call(call_id, Tool.TRY_TERMS, check.as_json(), arguments=arguments)
+            answer = "\n".join(prompt.describe_check(check))
+        elif isinstance(request, tools.RefreshEvidence):
+            answer = prompt.describe_case(file, checked)
+        elif checked.offer:
             file.record_tool_call(call_id, Tool.NEAREST_OFFER, checked.offer.as_json())
-            return str(checked.offer)
-        return "Nothing newer can be had in this review.\n" + prompt.describe_case(file, checked)
+            answer = str(checked.offer)
+        else:
+            return None
+        return None if any(answer in each.content for each in self.transcript.messages) else answer
 
     def _guard(self, submitted: tools.Submit) -> Advice:
         tried = [
