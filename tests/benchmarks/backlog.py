@@ -6,6 +6,7 @@ import asyncio
 import statistics
 import time
 
+from tests.benchmarks.features import time_features, time_purge
 from tests.benchmarks.files import application_file
 from tests.benchmarks.installation import (
     family,
@@ -15,14 +16,13 @@ from tests.benchmarks.installation import (
     share_of_a_core,
     timed_command,
 )
+from tests.benchmarks.load import Watcher, is_assessing, wait_until_assessed
+from underwriting.models import User
+from workflows.database import in_database
 
 
 async def time_decisions(stack, *, most, pause, while_assessing=False):
     """One at a time, the oldest cases first: those are the ones that left the worker's cache."""
-    from tests.benchmarks.load import Watcher, is_assessing
-    from underwriting.models import User
-    from workflows.database import in_database
-
     user, times = await in_database(User.objects.get, username="supervisor"), []
     waiting = stack.sql(
         "SELECT id, recommendation FROM agent_runs WHERE status = 'awaiting_review'"
@@ -46,9 +46,6 @@ def main():
     cases, seed = parser.parse_args().cases, int(time.time())
     usual = cases // 10
     with installation() as stack:
-        from tests.benchmarks.features import time_features, time_purge
-        from tests.benchmarks.load import wait_until_assessed
-
         first = application_file(stack.folder / "first.csv", usual, seed)
         found = {
             f"`import_applications --wait`, {usual:,} rows": timed_command(

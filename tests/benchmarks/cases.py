@@ -11,6 +11,7 @@ import time
 from contextlib import ExitStack
 
 from tests.benchmarks.installation import cpu_seconds, installation, print_table
+from tests.benchmarks.load import fresh_applications, whole_cases
 from tests.support.gateway import FakeGateway
 from tests.support.model import FakeModel
 
@@ -28,8 +29,6 @@ def baseline(stack, cases, concurrency):
 
 
 def product(stack, cases, concurrency, seed):
-    from tests.benchmarks.load import fresh_applications, whole_cases
-
     applications = fresh_applications(cases + 1, seed)
     return asyncio.run(whole_cases(stack.postgres.url, applications, concurrency))
 

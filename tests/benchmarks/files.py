@@ -7,11 +7,10 @@ from dataclasses import asdict
 from openpyxl import Workbook
 
 from tests.benchmarks.installation import installation, print_table, timed_command
+from tests.benchmarks.load import fresh_applications
 
 
 def application_file(path, count, seed):
-    from tests.benchmarks.load import fresh_applications
-
     rows = [asdict(application) for application in fresh_applications(count, seed)]
     table = [list(rows[0]), *(list(row.values()) for row in rows)]
     if path.suffix == ".xlsx":

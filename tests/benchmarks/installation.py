@@ -16,7 +16,7 @@ from tests.drills.stack import Stack
 
 @contextmanager
 def installation(*, workers=1, feed=True, **settings):
-    """Once in a process, for Django reads its settings once. Import the product after this."""
+    """Once in a process, for Django keeps its pool and its keys."""
     with (
         tempfile.TemporaryDirectory(prefix="underwriting-bench-") as folder,
         Stack(folder, workers=workers, settings=settings) as stack,

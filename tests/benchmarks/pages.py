@@ -6,6 +6,8 @@ import random
 import time
 
 from tests.benchmarks.browsing import attribute, milliseconds, signed_in
+from tests.benchmarks.features import time_backtest, time_reports
+from tests.benchmarks.history import add_copies, add_originals
 from tests.benchmarks.installation import (
     cpu_seconds,
     installation,
@@ -89,9 +91,6 @@ def main():
     parser.add_argument("--open", type=int, default=20_000)
     options = parser.parse_args()
     with installation(workers=0, feed=False) as stack:
-        from tests.benchmarks.features import time_backtest, time_reports
-        from tests.benchmarks.history import add_copies, add_originals
-
         add_originals()
         add_copies(stack, "S", closed=700, opened=200)
         small = time_pages(stack)

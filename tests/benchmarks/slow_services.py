@@ -4,6 +4,7 @@ import argparse
 import time
 
 from tests.benchmarks.installation import installation, print_table
+from tests.benchmarks.load import fresh_applications, take_in, wait_until_assessed
 from tests.support.gateway import FakeGateway
 from tests.support.model import FakeModel
 
@@ -25,8 +26,6 @@ def main():
             GATEWAY_CONCURRENCY=4 * options.model_concurrency,
             DATABASE_POOL_SIZE=options.connections,
         ) as stack:
-            from tests.benchmarks.load import fresh_applications, take_in, wait_until_assessed
-
             take_in(fresh_applications(1, 0))
             wait_until_assessed(stack)
             began = time.perf_counter()
