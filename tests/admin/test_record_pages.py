@@ -62,6 +62,7 @@ def test_lists_never_count_and_cost_the_same_for_any_number_of_rows(officer, cas
 def test_search_and_filters(officer, case):
     assert listed(officer, Case, q="LN-") == listed(officer, Case, outcome="approved") == [case]
     assert listed(officer, Case, q="C-1") == listed(officer, Case, status="awaiting_review") != []
+    assert listed(officer, Case, q="whitf") == [case]
     assert {call.case for call in listed(officer, ToolCall, q="LN-7")} == {case}
     assert (
         listed(officer, ToolCall, q="nothing") == listed(officer, ToolCall, available=False) == []

@@ -10,7 +10,7 @@ from tests.support.cases import assessed, send
 from underwriting.audit import verify
 from underwriting.audit.chain import log_installation_event
 from underwriting.casefile import open_case
-from underwriting.models import Act, Case, Tombstone, case_id_for
+from underwriting.models import Act, Case, PolicyVersion, Tombstone, case_id_for
 from underwriting.samples import BORDERLINE
 
 ID = case_id_for("LN-7")
@@ -55,6 +55,12 @@ def test_an_untouched_trail_is_intact(case):
     assert verify_audit() == (0, "2 cases checked: the audit trail is intact.\n")
     assert verify_audit("LN-7")[0] == 0
     assert verify_audit("LN-8")[0] == 1
+
+
+def test_every_table_of_a_case_is_vouched_for_but_these():
+    tables = {related.related_model for related in Case._meta.get_fields(include_hidden=True)}
+    others = {model.__name__ for model in tables - {None, PolicyVersion, *verify.VOUCHED}}
+    assert others == {"Event", "Delivery", "AttemptMetric", "TurnMetric", "WorkflowMetric"}
 
 
 def test_an_empty_installation_is_intact(db):

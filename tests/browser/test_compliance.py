@@ -47,9 +47,11 @@ def test_two_people_draft_backtest_and_publish_a_policy(visit, compliance):
     assessed(reference="LATER")
     for reference, version, advice in (("WAITING", 1, "Approve"), ("LATER", 2, "Refer")):
         second.goto("/admin/underwriting/case/")
-        second.get_by_role("link", name=reference).click()
+        second.get_by_role("link", name=reference, exact=True).click()
         expect(second.locator("dt:text-is('Policy version') + dd")).to_have_text(str(version))
         expect(second.locator("dt:text-is('Recommendation') + dd")).to_have_text(advice)
+    second.goto("/cases/WAITING/")
+    expect(second.get_by_text("newer policy")).to_be_visible()
 
 
 def test_the_record_pages_and_the_examiner_file_are_accessible(

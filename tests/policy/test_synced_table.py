@@ -125,6 +125,14 @@ def test_a_bad_table_never_yields_a_recommendation_and_clears_by_itself(sync, fa
     assert (case.status, case.recommendation) == ("awaiting_review", "refer")
 
 
+def test_pages_still_open_and_say_why_there_is_no_policy(sync, client, compliance):
+    case = assessed()
+    sync.execute(f"DELETE FROM {TABLE}")
+    client.force_login(compliance)
+    assert client.get(f"/cases/{case.reference}/").status_code == 200
+    assert f"{TABLE} is empty" in client.get("/admin/").text
+
+
 def test_a_locked_table_does_not_hold_up_or_break_the_transaction(sync):
     with sync.transaction(), transaction.atomic(), connection.cursor() as cursor:
         sync.execute(f"LOCK {TABLE}")

@@ -6,7 +6,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from django import forms
 from django.contrib import admin
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
@@ -19,10 +19,11 @@ from underwriting.admin.record import RecordAdmin
 from underwriting.audit.examiner import examiner_file
 from underwriting.audit.summary import application_of, standing_of
 from underwriting.audit.verify import verify_cases
+from underwriting.case_search import matching
 from underwriting.desk import record_view
 from underwriting.holds import set_hold
 from underwriting.lending.money import dollars
-from underwriting.models import OPEN, Act, Applicant, Case, Outcome, Status
+from underwriting.models import OPEN, Act, Case, Outcome, Status
 from underwriting.models.case import RECOMMENDATIONS
 from underwriting.policy.wording import purpose_label
 
@@ -38,7 +39,7 @@ class HoldForm(forms.Form):
 class CaseAdmin(RecordAdmin):
     summary = "Find a case, download its examiner file, or place a legal hold."
     time_field = "created_at"
-    search_help_text = "The start of a reference, or a whole applicant id."
+    search_help_text = "A reference, a name or an applicant id"
     list_select_related = ("applicant",)
     list_display = (
         *("reference", "applicant_name", "loan", "entered", "status"),
@@ -65,16 +66,11 @@ class CaseAdmin(RecordAdmin):
         # Says the same thing again, in the words of the index of open cases.
         return cases.filter(closed_at=None) if request.GET.get("status") in OPEN else cases
 
-    def get_ordering(self, request: HttpRequest) -> Any:
-        return ("reference",) if request.GET.get("q") else super().get_ordering(request)
-
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (term := search_term.strip()):
-            return queryset, False
-        theirs = list(Applicant.objects.filter(lender_id=term).values_list("case_id", flat=True))
-        return queryset.filter(Q(reference__startswith=term) | Q(id__in=theirs)), False
+        term = search_term.strip()
+        return queryset.filter(matching(term)) if term else queryset, False
 
     def show(self, request: HttpRequest, row: Case, hold: HoldForm | None = None) -> HttpResponse:
         case = record_view(row.id, staff_member(request))

@@ -53,7 +53,7 @@ class UserAdmin(Page):
     list_filter = (RoleFilter, "is_active")
     search_fields = ("username", "first_name", "last_name", "email")
     ordering = ("username",)
-    readonly_fields = ("username", "name", "last_login")
+    readonly_fields = ("name", "last_login")
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return self.has_view_permission(request) and obj != request.user

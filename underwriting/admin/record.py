@@ -38,8 +38,8 @@ class RecordAdmin(ReadOnlyAdmin):
     person_field = ""
     detail_template = "compliance/row.html"
     change_list_template = "compliance/record_list.html"
-    search_fields = ("case",)  # shows the box; get_search_results does the work
-    search_help_text = "A case's whole reference."
+    search_fields = ("case",)  # get_search_results does the work
+    search_help_text = "A case's whole reference"
     list_per_page = 50
     list_select_related = ("case",)
     sortable_by = ()
@@ -64,20 +64,19 @@ class RecordAdmin(ReadOnlyAdmin):
         title = str(self.opts.verbose_name).capitalize()
         if row.case_id:
             title = f"{title} on case {record_view(row.case_id, staff_member(request))}"
-        return self.page(request, self.detail_template, title, row=row, fields=_labelled(row))
+        return self.page(request, self.detail_template, title, row=row, fields=self.labelled(row))
+
+    def labelled(self, row: Any) -> dict[str, Any]:
+        fields = (field for field in row._meta.concrete_fields if field.name != "case")
+        return {
+            field.name: dict(field.flatchoices).get(str(value), value)
+            for field in fields
+            if (value := getattr(row, field.attname)) not in (None, "", [], {})
+        }
 
     @admin.display(description="time")
     def when(self, row: Model) -> str:
         return moment(getattr(row, self.time_field))
-
-
-def _labelled(row: Model) -> dict[str, Any]:
-    fields = (field for field in row._meta.concrete_fields if field.name != "case")
-    return {
-        field.name: dict(field.flatchoices).get(str(value), value)
-        for field in fields
-        if (value := getattr(row, field.attname)) not in (None, "", [], {})
-    }
 
 
 @admin.register(ToolCall, site=site)
@@ -109,7 +108,7 @@ class ReviewAdmin(RecordAdmin):
 
 
 class PersonalRecordAdmin(RecordAdmin):
-    search_help_text = "A case's whole reference, or a user name."
+    search_help_text = "A case's whole reference, or a user name"
 
 
 @admin.register(Decision, site=site)
@@ -134,6 +133,10 @@ class CommandAdmin(PersonalRecordAdmin):
         choice_of("status", [(it, it) for it in (Verdict.ACCEPTED, Verdict.REJECTED)]),
         choice_of("action", [(action, action.replace("_", " ")) for action in Action]),
     )
+
+    def labelled(self, row: Command) -> dict[str, Any]:
+        """An action's own label says that it was done, which a rejected command was not."""
+        return super().labelled(row) | {"action": self.asked(row)}
 
     @admin.display(description="action")
     def asked(self, command: Command) -> str:

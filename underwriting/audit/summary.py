@@ -21,7 +21,8 @@ def application_of(case: Case) -> dict[str, Any]:
         "Stated income": dollars(case.stated_annual_income),
         "Received on": case.received_on,
         "Entered": case.created_at,
-        "Entered by": case.entered_by or case.get_source_display(),
+        "Entered through": case.get_source_display(),
+        "Entered by": case.entered_by,
         "Figures supplied": case.supplied,
     }
 

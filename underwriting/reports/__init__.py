@@ -15,7 +15,7 @@ REPORTS = {
         decisions.agreement,
     ),
     "denial-reasons": Report(
-        "Reasons given",
+        "Reasons for denial",
         "The principal reasons behind denials and counteroffers.",
         decisions.denial_reasons,
     ),

@@ -1,6 +1,7 @@
 """Showing stored rows to people, on the compliance site and in the examiner file."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Any
@@ -11,8 +12,14 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from underwriting.lending import money
+from underwriting.lending.offers import Offer
 from underwriting.lending.policy import Policy
 from underwriting.policy import wording
+
+MONEY = (
+    *("amount", "monthly_debt", "monthly_payment", "paid_off"),
+    *("qualifying_income", "stated_annual_income", "verified_annual_income"),
+)
 
 register = template.Library()
 register.filter("dollars", money.dollars)
@@ -36,12 +43,22 @@ def shown(value: Any) -> SafeString:
     if value is None or value in ("", [], {}):
         return escape("–")
     if isinstance(value, Mapping):
-        pairs = ((label(name), shown(inner)) for name, inner in value.items())
+        pairs = ((label(name), shown(_typed(name, inner))) for name, inner in value.items())
         return format_html("<dl>{}</dl>", format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
     if isinstance(value, list | tuple):
         items = format_html_join("", "<li>{}</li>", ((shown(item),) for item in value))
         return format_html('<ul class="values">{}</ul>', items)
     return escape(_text(value))
+
+
+def _typed(name: str, value: Any) -> Any:
+    """JSON holds money and times as strings. Whatever does not parse is shown as stored."""
+    with suppress(ArithmeticError, TypeError, ValueError):
+        if name in MONEY:
+            return money.dollars(Decimal(value))
+        if name == "as_of":
+            return moment(datetime.fromisoformat(value))
+    return value
 
 
 def _text(value: object) -> str:
@@ -52,6 +69,13 @@ def _text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
     return f"{value:,}" if isinstance(value, Decimal) else str(value)
+
+
+@register.filter
+def offer(stored: Any) -> SafeString:
+    with suppress(ValueError, KeyError):
+        return escape(str(Offer.model_validate(stored)))
+    return shown(stored)
 
 
 @register.inclusion_tag("compliance/policy_tables.html")
