@@ -21,7 +21,7 @@ from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.rules import Assessment, Recommendation, assess
 from underwriting.models import EVIDENCE, Case, Decision, Note, Review, Status, Tool
-from underwriting.policy.versions import current_version
+from underwriting.policy.versions import NoPolicy, current_version
 
 RELATED_CASES_SHOWN = 10
 
@@ -162,7 +162,10 @@ class Dossier:
     def newer_policy(self) -> NewerPolicy | None:
         if not self.in_review:
             return None
-        version, facts = current_version(), self.file.review.policy_check.facts
+        try:
+            version, facts = current_version(), self.file.review.policy_check.facts
+        except NoPolicy:  # the synced table is unusable; the case keeps its own version
+            return None
         if version.number == self.case.policy_version_id:
             return None
         if facts.purpose not in version.policy.limits:
