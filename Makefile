@@ -5,9 +5,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
-.PHONY: bench demo test check pins
-
-.PHONY: demo test check pins histories drill
+.PHONY: bench demo test check pins histories drill
 
 demo: .venv/requirements.txt
 	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)

@@ -6,7 +6,8 @@ import sys
 import time
 from collections import Counter
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import partial
 
 from tests.drills.checker import check
@@ -21,12 +22,33 @@ CALL_SECONDS = 0.3
 OVERDUE_SECONDS = 3
 CONTINUE_AS_NEW_AFTER_EVENTS = 60
 
+COUNTED = {
+    "Cases entered": "agent_runs",
+    "Cases completed": "agent_runs WHERE status = 'completed'",
+    "Commands accepted": "agent_commands WHERE status = 'accepted'",
+    "Commands rejected as stale": "agent_commands WHERE ground = 'stale'",
+    "Commands that lost a race": "agent_commands WHERE ground IN ('raced', 'not_owner')",
+    "Cases blocked for a time": "agent_events WHERE kind = 'blocked'",
+    "Reviews opened without a memo": "agent_reviews WHERE memo_source = 'none'",
+    "Repairs by the reconciler": "agent_events WHERE kind = 'repaired'",
+}
+COUNTED_FOR_EACH_FAULT = {
+    "Cases entered": "agent_runs WHERE created_at",
+    "Of those, completed": "agent_runs WHERE status = 'completed' AND created_at",
+    "First attempts": "agent_attempt_metrics WHERE attempt = 1 AND finished_at",
+    "Second": "agent_attempt_metrics WHERE attempt = 2 AND finished_at",
+    "Third or later": "agent_attempt_metrics WHERE attempt > 2 AND finished_at",
+    "Stale rejections": "agent_commands WHERE ground = 'stale' AND submitted_at",
+}
+
 
 @dataclass
 class Injected:
     fault: str
     proof: dict[str, int]
     seconds_to_converge: float
+    began_at: datetime
+    counts: dict[str, int] = field(default_factory=dict)  # from then until the next fault's load
 
 
 @dataclass
@@ -92,17 +114,24 @@ class Drill:
 
     def run(self, faults, cases):
         for fault in faults:
+            began_at = datetime.now(UTC)
             for _ in range(-(-cases // len(faults))):
                 self.add_case(after_seconds=self.dice.uniform(0, 2))
             time.sleep(self.dice.uniform(0.8, 1.8))
             proof = fault(self)
             self._converge()
             seconds = time.monotonic() - self._healed_at
-            self._injected.append(Injected(fault.__doc__, proof, seconds))
+            self._injected.append(Injected(fault.__doc__, proof, seconds, began_at))
             if not all(proof.values()):
                 self._unproved.append(f"{fault.__name__}: {proof}")
             print(f"seed {self._seed}: {fault.__name__} {proof} {seconds:.1f} s", file=sys.stderr)
         self.clients.finish()
+        ends = [*(each.began_at for each in self._injected[1:]), datetime.now(UTC)]
+        for injected, end in zip(self._injected, ends, strict=True):
+            injected.counts = {
+                name: self._count(f"{rows} BETWEEN %s AND %s", injected.began_at, end)
+                for name, rows in COUNTED_FOR_EACH_FAULT.items()
+            }
         return Outcome(self._injected, self._violations(), self._counts(), self._attempts())
 
     def add_case(self, after_seconds=0):
@@ -164,20 +193,11 @@ class Drill:
         return self.workflows.status(case.id) != "RUNNING"
 
     def _counts(self):
-        counted = {
-            "Cases entered": "agent_runs",
-            "Cases completed": "agent_runs WHERE status = 'completed'",
-            "Commands accepted": "agent_commands WHERE status = 'accepted'",
-            "Commands rejected as stale": "agent_commands WHERE ground = 'stale'",
-            "Commands that lost a race": "agent_commands WHERE ground IN ('raced', 'not_owner')",
-            "Cases blocked for a time": "agent_events WHERE kind = 'blocked'",
-            "Reviews opened without a memo": "agent_reviews WHERE memo_source = 'none'",
-            "Repairs by the reconciler": "agent_events WHERE kind = 'repaired'",
-        }
-        return {
-            name: self.stack.sql(f"SELECT count(*) FROM {rows}")[0][0]
-            for name, rows in counted.items()
-        } | {"Requests sent again": self.clients.told.resent}
+        counts = {name: self._count(rows) for name, rows in COUNTED.items()}
+        return counts | {"Requests sent again": self.clients.told.resent}
+
+    def _count(self, rows, *parameters):
+        return self.stack.sql(f"SELECT count(*) FROM {rows}", *parameters)[0][0]
 
     def _attempts(self):
         query = "SELECT activity, attempt, count(*) FROM agent_attempt_metrics GROUP BY 1, 2"

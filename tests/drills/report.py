@@ -20,7 +20,7 @@ def report(outcomes):
     return "\n".join(
         [
             f"{len(outcomes)} seed(s), {len(injected)} faults.\n",
-            _faults(injected),
+            *_faults(injected),
             table(["Check", "Found"], [(name, len(found)) for name, found in violations.items()]),
             table(["Load", "Count"], counts.items()),
             _attempts(attempts),
@@ -30,16 +30,25 @@ def report(outcomes):
 
 
 def _faults(injected):
-    rows = []
+    recovery, load = [], []
     for fault in sorted({each.fault for each in injected}):
-        same, proof = [each for each in injected if each.fault == fault], defaultdict(int)
+        same, proof, counts = (
+            [each for each in injected if each.fault == fault],
+            Counter(),
+            Counter(),
+        )
         for each in same:
-            for name, count in each.proof.items():
-                proof[name] += count
+            proof.update({name: int(count) for name, count in each.proof.items()})
+            counts.update(each.counts)
         seconds = [each.seconds_to_converge for each in same]
         shown = "; ".join(f"{name}: {count}" for name, count in proof.items())
-        rows.append((fault, len(same), shown, f"{median(seconds):.1f} s", f"{max(seconds):.1f} s"))
-    return table(["Fault", "Times", "Proof", "Converged, median", "Slowest"], rows)
+        times = f"{median(seconds):.1f} s", f"{max(seconds):.1f} s"
+        recovery.append((fault, len(same), shown, *times))
+        load.append((fault, *counts.values()))
+    return (
+        table(["Fault", "Times", "Proof", "Converged, median", "Slowest"], recovery),
+        table(["Fault", *injected[0].counts], load),
+    )
 
 
 def _attempts(attempts):

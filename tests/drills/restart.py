@@ -1,5 +1,6 @@
 """How soon cases are reviewable after their only worker is killed in the middle of slow calls."""
 
+import threading
 import time
 
 from tests.drills.clients import Clients
@@ -18,7 +19,10 @@ def seconds_to_recover(folder):
         Stack(folder, settings=gateway.settings) as stack,
         Clients(stack) as clients,
     ):
-        gateway.before = dict.fromkeys(("credit", "income"), lambda: time.sleep(CALL_SECONDS))
+        killed = threading.Event()  # However slow the machine, no call ends before the kill.
+        gateway.before = dict.fromkeys(
+            ("credit", "income"), lambda: killed.wait(300) and time.sleep(CALL_SECONDS)
+        )
         [worker], references = stack.workers, [f"RESTART-{number}" for number in range(CASES)]
         worker.stop()  # so that the calls all begin together
         for reference in references:
@@ -26,10 +30,11 @@ def seconds_to_recover(folder):
         worker.start()
         clients.until(lambda: len(gateway.requests) >= 2 * CASES, "every call to be under way")
         worker.kill()
+        killed.set()
         killed_at = time.monotonic()
         worker.start()
         for reference in references:
             clients.reviewable(reference)
         seconds = time.monotonic() - killed_at
-        assert len(gateway.requests) >= 4 * CASES, "a call finished before the kill"
+        assert len(gateway.requests) >= 4 * CASES, "every call was cut short and made again"
         return seconds

@@ -4,7 +4,6 @@ import threading
 from datetime import timedelta
 
 import pytest
-from django.db.models import F
 from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
 from temporalio.common import RawValue
@@ -104,7 +103,9 @@ def test_imports_wait_for_a_slot_and_people_do_not(
             reaches(case, status="awaiting_review")
 
 
-def test_commands_are_delivered_before_forms_and_forms_before_imports(policy, supervisor):
+def test_commands_are_delivered_before_forms_and_forms_before_imports(
+    transactional_db, policy, supervisor
+):
     imported = take_in(reference="IMPORTED", source=Source.IMPORT)
     entered, cancelled = take_in(), take_in(reference="CANCELLED", source=Source.IMPORT)
     send(cancelled, supervisor, "cancel")
@@ -113,10 +114,9 @@ def test_commands_are_delivered_before_forms_and_forms_before_imports(policy, su
     assert deliveries.claim_due() == []
 
 
-def test_a_stuck_case_gives_up_its_slot_when_the_lease_ends(policy, settings):
+def test_a_stuck_case_gives_up_its_slot_when_the_lease_ends(transactional_db, policy, settings):
     settings.BULK_SLOTS = 1
     stuck, behind = (take_in(reference=name, source=Source.IMPORT) for name in ("FIRST", "NEXT"))
-    Delivery.objects.update(due_at=F("due_at") - timedelta(minutes=1))
     assert [delivery.case_id for delivery in deliveries.claim_due()] == [stuck.id]
     assert deliveries.claim_due() == []
     Delivery.objects.filter(case=stuck).update(slot_until=stuck.created_at - timedelta(minutes=1))
