@@ -1,12 +1,13 @@
 """What each open case is waiting for. A case has exactly one cause, and a cause one condition."""
 
-from collections.abc import Iterable
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.contrib.postgres.expressions import ArraySubquery
 from django.db import models
-from django.db.models import Count, Exists, Min, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Count, Min, OuterRef, Q, QuerySet, Value, When
 
 from reviews.operations.workers import Workers
 from underwriting.models import (
@@ -73,6 +74,7 @@ CAUSES = {
     Condition.BLOCKED: (Cause.PROVIDER_DOWN, Cause.POLICY, Cause.FAULT),
     Condition.DIVERGED: (Cause.LOST_DECISION, Cause.OUT_OF_STEP),
 }
+STUCK = (Cause.LOST_DECISION, *CAUSES[Condition.BLOCKED], *CAUSES[Condition.RETRYING])
 
 
 @dataclass(frozen=True)
@@ -82,67 +84,73 @@ class Delay:
     since: datetime | None = None  # when the oldest of them took its present status
 
 
-def delays(workers: Workers) -> dict[Cause, Delay]:
-    counted = (
-        _open_cases(workers)
-        .values_list("cause")
-        .annotate(cases=Count("*"), since=Min("status_since"))
-    )
-    found = {cause: (cases, since) for cause, cases, since in counted}
-    return {cause: Delay(cause, *found.get(cause, ())) for cause in Cause}
+class OpenCases:
+    """The first test that holds gives a case its cause. All read only `open_cases_by_state`."""
+
+    def __init__(self, workers: Workers) -> None:
+        calling = _calls_under_way()
+        tests = {
+            Cause.LOST_DECISION: Q(blocked_on=Blocker.DIVERGED),
+            Cause.OUT_OF_STEP: Q(id__in=Divergence.objects.values("case_id")),
+            **_stoppage(workers),
+            Cause.REVIEWER: Q(status=Status.AWAITING_REVIEW, escalated_at__isnull=True),
+            Cause.REVIEWER_OVERDUE: Q(status=Status.AWAITING_REVIEW),
+            Cause.APPLICANT: Q(status=Status.AWAITING_APPLICANT),
+            Cause.PROVIDER_DOWN: Q(blocked_on=Blocker.EVIDENCE),
+            Cause.POLICY: Q(blocked_on__in=[Blocker.POLICY, Blocker.PURPOSE]),
+            Cause.FAULT: Q(status=Status.BLOCKED),
+            Cause.PROVIDER_FAILING: Q(id__in=calling[Cause.PROVIDER_FAILING]),
+            Cause.MODEL_FAILING: Q(id__in=calling[Cause.MODEL_FAILING]),
+            **_after_database_trouble(workers),
+            Cause.IN_LINE: Q(status=Status.QUEUED),
+            Cause.ASKING_MODEL: Q(id__in=calling[Cause.ASKING_MODEL]),
+        }
+        whens = [When(test, then=Value(cause.value)) for cause, test in tests.items()]
+        self._cases = Case.objects.filter(closed_at__isnull=True).annotate(
+            cause=models.Case(*whens, default=Value(Cause.ASKING_PROVIDER.value))
+        )
+
+    def delays(self) -> dict[Cause, Delay]:
+        counted = self._cases.values_list("cause").annotate(n=Count("*"), since=Min("status_since"))
+        found = {cause: (cases, since) for cause, cases, since in counted}
+        return {cause: Delay(cause, *found.get(cause, ())) for cause in Cause}
+
+    def oldest_with(self, cause: Cause, most: int) -> list[tuple[Case, Cause]]:
+        return _oldest(self._cases.filter(cause=cause), most)
+
+    def oldest_stuck(self, most: int) -> list[tuple[Case, Cause]]:
+        # Naming the statuses spares reading past the many cases that wait on people.
+        stuck = self._cases.filter(status__in=[*GATHERING, Status.BLOCKED], cause__in=STUCK)
+        return _oldest(stuck, most)
+
+    def cause_of(self, case: Case) -> Cause | None:
+        found = self._cases.filter(pk=case.pk).values_list("cause", flat=True).first()
+        return Cause(found) if found else None
 
 
-def longest_delayed(
-    workers: Workers, causes: Iterable[Cause], most: int
-) -> list[tuple[Case, Cause]]:
-    delayed = _open_cases(workers).filter(cause__in=list(causes)).order_by("status_since")
-    oldest = list(delayed.values_list("id", "cause")[:most])
-    cases = Case.objects.in_bulk([case_id for case_id, _ in oldest])
-    return [(cases[case_id], Cause(cause)) for case_id, cause in oldest]
+def _oldest(delayed: QuerySet[Any], most: int) -> list[tuple[Case, Cause]]:
+    causes = dict(delayed.order_by("status_since").values_list("id", "cause")[:most])
+    cases = Case.objects.filter(pk__in=causes).order_by("status_since")
+    return [(case, Cause(causes[case.id])) for case in cases]
 
 
-def cause_of(case: Case, workers: Workers) -> Cause | None:
-    found = _open_cases(workers).filter(pk=case.pk).values_list("cause", flat=True).first()
-    return Cause(found) if found else None
-
-
-def _open_cases(workers: Workers) -> QuerySet[Any]:
-    """The first test that holds gives the cause. All read only the index `open_cases_by_state`,
-    or look further at running cases, which the dispatcher's slots keep few."""
-    unfinished = Case.objects.filter(closed_at__isnull=True)
-    running = unfinished.filter(status=Status.RUNNING).values("id")
+def _calls_under_way() -> dict[Cause, list[str]]:
+    """Only running cases are looked into, and the dispatcher's slots keep those few."""
     calls = ToolCall.objects.filter(case=OuterRef("pk"), round=OuterRef("round"), available=True)
     failures = AttemptMetric.objects.filter(
         ~Q(failure=""), case=OuterRef("pk"), finished_at__gte=OuterRef("status_since")
     )
-    credit_failing, income_failing = (
-        Exists(failures.filter(activity=tool)) & ~Exists(calls.filter(tool=tool))
-        for tool in EVIDENCE
+    running = Case.objects.filter(closed_at__isnull=True, status=Status.RUNNING).annotate(
+        done=ArraySubquery(calls.values("tool")), failed=ArraySubquery(failures.values("activity"))
     )
-    provider_failing = running.filter(credit_failing | income_failing)
-    model_failing = running.filter(Exists(failures.exclude(activity__in=EVIDENCE)))
-    with_model = running.filter(Exists(calls.filter(tool=Tool.POLICY)))
-
-    tests = {
-        Cause.LOST_DECISION: Q(blocked_on=Blocker.DIVERGED),
-        Cause.OUT_OF_STEP: Q(id__in=Divergence.objects.values("case_id")),
-        **_stoppage(workers),
-        Cause.REVIEWER: Q(status=Status.AWAITING_REVIEW, escalated_at__isnull=True),
-        Cause.REVIEWER_OVERDUE: Q(status=Status.AWAITING_REVIEW),
-        Cause.APPLICANT: Q(status=Status.AWAITING_APPLICANT),
-        Cause.PROVIDER_DOWN: Q(blocked_on=Blocker.EVIDENCE),
-        Cause.POLICY: Q(blocked_on__in=[Blocker.POLICY, Blocker.PURPOSE]),
-        Cause.FAULT: Q(status=Status.BLOCKED),
-        Cause.PROVIDER_FAILING: Q(id__in=provider_failing),
-        Cause.MODEL_FAILING: Q(id__in=model_failing),
-        **_after_database_trouble(workers),
-        Cause.IN_LINE: Q(status=Status.QUEUED),
-        Cause.ASKING_MODEL: Q(id__in=with_model),
-    }
-    whens = [When(test, then=Value(cause.value)) for cause, test in tests.items()]
-    return unfinished.annotate(
-        cause=models.Case(*whens, default=Value(Cause.ASKING_PROVIDER.value))
-    )
+    calling = defaultdict(list)
+    for case_id, done, failed in running.values_list("id", "done", "failed"):
+        if failing := set(failed) - set(done):
+            cause = Cause.PROVIDER_FAILING if failing & set(EVIDENCE) else Cause.MODEL_FAILING
+            calling[cause].append(case_id)
+        elif Tool.POLICY in done:
+            calling[Cause.ASKING_MODEL].append(case_id)
+    return calling
 
 
 def _stoppage(workers: Workers) -> dict[Cause, Q]:

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from math import ceil
+from operator import attrgetter
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from underwriting.models import AttemptMetric, Command, Ground, TurnMetric, Verdict, WorkflowMetric
 
@@ -82,7 +84,6 @@ class Attempts(Sample):
 
 @dataclass(frozen=True)
 class Commands(Sample):
-    accepted: int
     rejected: Counter[Ground]
     lag: Spread  # from stored to accepted
 
@@ -100,15 +101,17 @@ def recent_measures() -> Measures:
 
 
 def _latest(table: QuerySet[Any], time: str, *fields: str) -> tuple[list[Any], datetime | None]:
-    rows = list(table.order_by(f"-{time}").values_list(time, *fields, named=True)[:LATEST])
-    return rows, rows[-1][0] if rows else None
+    """The rows, and the time of the oldest. Parsing every row's time would double the cost."""
+    newest_first = table.order_by(f"-{time}").annotate(at=Cast(time, TextField()))
+    rows = list(newest_first.values_list("at", *fields, named=True)[:LATEST])
+    return rows, datetime.fromisoformat(rows[-1].at) if rows else None
 
 
 def _workflows() -> Workflows:
     columns = {phase: f"{phase}_ms" for phase in PHASES}
     rows, since = _latest(WorkflowMetric.objects.all(), "closed_at", "rounds", *columns.values())
     phases = {
-        phase: Spread(filter(None, (getattr(row, column) for row in rows)))
+        phase: Spread(filter(None, map(attrgetter(column), rows)))
         for phase, column in columns.items()
     }
     return Workflows(len(rows), since, phases, sum(row.rounds == 1 for row in rows))
@@ -156,13 +159,13 @@ def _attempts() -> Attempts:
 
 
 def _commands() -> Commands:
-    rows, since = _latest(Command.objects.all(), "submitted_at", "settled_at", "status", "ground")
+    commands = Command.objects.annotate(lag=F("settled_at") - F("submitted_at"))
+    rows, since = _latest(commands, "submitted_at", "lag", "status", "ground")
     # Most rejections are given at the door, and would flatter the lag.
     accepted = [row for row in rows if row.status == Verdict.ACCEPTED]
     return Commands(
         len(rows),
         since,
-        accepted=len(accepted),
         rejected=Counter(Ground(row.ground) for row in rows if row.status == Verdict.REJECTED),
-        lag=Spread((row.settled_at - row.submitted_at).total_seconds() * 1000 for row in accepted),
+        lag=Spread(row.lag.total_seconds() * 1000 for row in accepted),
     )

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Min
 from django.utils import timezone
 
-from reviews.operations.delays import CAUSES, Cause, Condition, Delay, delays
+from reviews.operations.delays import CAUSES, Cause, Condition, Delay, OpenCases
 from reviews.operations.workers import Workers, workers
 from underwriting.feed.status import FeedStatus, feed_status
 from underwriting.models import Command, Divergence, Reconciliation, TurnMetric, Verdict
@@ -30,6 +30,7 @@ class Group:
 class State:
     at: datetime
     workers: Workers
+    open_cases: OpenCases
     delays: dict[Cause, Delay]
     pending_commands: int
     oldest_command_at: datetime | None
@@ -53,12 +54,14 @@ class State:
 
 def current_state() -> State:
     now, heard = timezone.now(), workers()
+    open_cases = OpenCases(heard)
     pending = Command.objects.filter(status=Verdict.PENDING)
     turns = TurnMetric.objects.filter(finished_at__gte=now - LATELY).order_by("-finished_at")
     return State(
         at=now,
         workers=heard,
-        delays=delays(heard),
+        open_cases=open_cases,
+        delays=open_cases.delays(),
         **pending.aggregate(pending_commands=Count("*"), oldest_command_at=Min("submitted_at")),
         findings=dict(Divergence.objects.values_list("kind").annotate(cases=Count("*"))),
         reconciliation=Reconciliation.objects.filter(finished_at__isnull=False).first(),

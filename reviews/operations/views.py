@@ -10,7 +10,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.access import Request, role_required
 from reviews.operations.attention import NEXT_STEPS, concerns
-from reviews.operations.delays import CAUSES, Cause, Condition, cause_of, longest_delayed
+from reviews.operations.delays import STUCK, Cause, OpenCases
 from reviews.operations.forms import INTERVENTIONS, InterventionForm, interventions_open_to
 from reviews.operations.measures import LATEST, recent_measures
 from reviews.operations.state import current_state
@@ -20,7 +20,6 @@ from underwriting.models import Case, Delivery, Divergence, Role, case_id_for
 
 operators_only = role_required(Role.ENGINEER, Role.SUPERVISOR)
 
-STUCK = (Cause.LOST_DECISION, *CAUSES[Condition.BLOCKED], *CAUSES[Condition.RETRYING])
 ON_OVERVIEW = 10
 ON_A_LIST = 100
 ON_A_CASE = 30
@@ -43,7 +42,7 @@ def _now() -> dict[str, Any]:
         "state": state,
         "concerns": concerns(state),
         "stuck_count": stuck_count,
-        "delayed": longest_delayed(state.workers, STUCK, ON_OVERVIEW) if stuck_count else [],
+        "delayed": state.open_cases.oldest_stuck(ON_OVERVIEW) if stuck_count else [],
         "findings": _findings(ON_OVERVIEW) if state.findings else [],
     }
 
@@ -66,7 +65,7 @@ def delayed(request: Request, cause: str) -> HttpResponse:
     context = {
         "cause": Cause(cause),
         "next_step": NEXT_STEPS[Cause(cause)],
-        "delayed": longest_delayed(workers(), [Cause(cause)], ON_A_LIST),
+        "delayed": OpenCases(workers()).oldest_with(Cause(cause), ON_A_LIST),
         "most": ON_A_LIST,
     }
     return render(request, "operations/delayed.html", context)
@@ -116,7 +115,7 @@ def case(request: Request, case_id: str) -> HttpResponse:
 
 
 def _technical_state(case: Case) -> dict[str, Any]:
-    cause = cause_of(case, workers())
+    cause = OpenCases(workers()).cause_of(case)
     return {
         "case": case,
         "cause": cause,
