@@ -1,5 +1,6 @@
 import io
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from threading import Barrier
 
 import pytest
@@ -8,7 +9,9 @@ from django.db import connection
 from tests.intake.files import ANN, BEN, HEADER, as_csv
 from underwriting import rows
 from underwriting.intake.importing import ImportOptions, import_file
-from underwriting.models import Case, Event
+from underwriting.intake.store import Intake, Stored
+from underwriting.models import Case, Event, Source
+from underwriting.samples import CLEAN
 
 
 def test_a_quickly_built_row_is_the_one_that_django_builds():
@@ -39,3 +42,21 @@ def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkey
         reports = list(threads.map(run, range(2)))
     assert sorted((report.new, report.already_there) for report in reports) == [(0, 2), (2, 0)]
     assert Event.objects.filter(case__isnull=False).count() == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "reference", "is_refused"),
+    [
+        ("Loan Nguyen", "nguyen_loan-7", True),
+        ("Loan Nguyen", "LoanNguyen7", True),
+        ("Loan Nguyen", "12-Quince-Lane", True),
+        ("Loan Nguyen", "LOAN-WEB-7", False),
+        ("Applicant 7", "APPLICANT-7", False),
+    ],
+)
+def test_a_reference_may_not_name_the_applicant(db, name, reference, is_refused):
+    applicant = {"applicant_name": name, "applicant_address": "12 Quince Lane, Dayton"}
+    with Intake(source=Source.FORM) as intake:
+        [result] = intake.add([replace(CLEAN, reference=reference, **applicant)])
+
+    assert (result is not Stored.ADDED) == is_refused

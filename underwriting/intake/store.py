@@ -54,6 +54,7 @@ class Draft(NamedTuple):
     case: Case
     related: tuple[Model, ...]
     fingerprint: str
+    names_applicant: bool  # in its reference
 
 
 class Intake:
@@ -105,11 +106,14 @@ class Intake:
         known = self._fingerprints(ids)
         results: list[Stored | Refusal] = []
         new: dict[str, int] = {}  # the position of each case that is to be added
-        for position, (case, _, fingerprint) in enumerate(drafts):
+        for position, (case, _, fingerprint, names_applicant) in enumerate(drafts):
             if case.id in purged:
                 results.append(Refusal("reference", "this case was purged and cannot come back"))
             elif case.id in known:
                 results.append(_compare(known[case.id], fingerprint))
+            elif names_applicant:
+                cause = "leave the applicant's name and address out of it, for analysts see it"
+                results.append(Refusal("reference", cause))
             elif self._purposes and case.purpose not in self._purposes:
                 choices = ", ".join(self._purposes)
                 cause = f"“{case.purpose}” is not in the policy, which has {choices}"
@@ -173,7 +177,7 @@ class Intake:
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         delivery = rows.new(Delivery, case_id=case_id, lane=lane, due_at=now)
-        return Draft(case, (applicant, event, delivery), fingerprint)
+        return Draft(case, (applicant, event, delivery), fingerprint, _names_applicant(application))
 
     def _announce(self) -> None:
         for start in range(0, len(self._added), CASES_PER_EVENT):
@@ -181,6 +185,16 @@ class Intake:
             data = {"source": self._source, "cases": cases}
             log_installation_event(Act.INTAKE, actor=self._actor, data=data)
         deliveries.notify()
+
+
+def _names_applicant(application: Application) -> bool:
+    """A reference cannot be masked. One word is no proof: Loan Nguyen may well have LOAN-7."""
+    reference, name = application.reference, application.applicant_name
+    if sum(map(str.isalpha, reference)) < 5:  # Most are numbers, and cost an import nothing.
+        return False
+    has_two_words = sum(sum(map(str.isalpha, word)) > 1 for word in name.split()) > 1
+    mask = Mask(name if has_two_words else "", application.applicant_address)
+    return mask.whole(reference) != reference
 
 
 def _fingerprint(application: Application) -> str:
