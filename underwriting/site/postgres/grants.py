@@ -31,6 +31,9 @@ def grant_app_role(**_: Any) -> None:
         cursor.execute(_OUR_TABLES, [list(BY_SCHEMA)])
         for schema, table, quoted in cursor.fetchall():
             cursor.execute(f"GRANT {NARROWER.get(table, BY_SCHEMA[schema])} ON {quoted} TO {ROLE}")
+        cursor.execute("SELECT to_regproc('public.capture_changes')")
+        if cursor.fetchone()[0]:  # A restore opens it to all, and it writes as the owner.
+            cursor.execute("REVOKE ALL ON FUNCTION public.capture_changes FROM PUBLIC")
         for schema in BY_SCHEMA:
             cursor.execute(f"GRANT USAGE ON SCHEMA {schema} TO {ROLE}")
             cursor.execute(f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA {schema} TO {ROLE}")
