@@ -86,7 +86,9 @@ def test_the_second_opinion_accepts_what_is_true():
     assert Truth(borderline, []).false_figures(memo, []) == []
 
 
-def test_it_leaves_the_record_alone_and_holds_no_lock(transactional_db, policy, gateway, model):
+def test_it_leaves_the_record_alone_and_holds_no_lock(
+    transactional_db, policy, gateway, model, settings
+):
     def rows():
         tables = apps.get_app_config("underwriting").get_models()
         return {table: list(table.objects.values()) for table in tables if table._meta.managed}
@@ -103,6 +105,7 @@ def test_it_leaves_the_record_alone_and_holds_no_lock(transactional_db, policy, 
         other.close()
 
     assessed()
+    settings.POLICY_FROM_TABLE = True
     before, locks, model.before = rows(), [], look_at_locks
     assert evaluate("--only", "a refresh finds").endswith(PASSED)
     assert locks == [0, 0]

@@ -4,7 +4,7 @@ import threading
 import time
 from datetime import timedelta
 
-from tests.support.cases import reaches, send, take_in
+from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.model import calls, submits
 from tests.support.worker import running_worker
 from underwriting.models import AttemptMetric
@@ -19,6 +19,18 @@ def test_a_plain_case_costs_one_model_call(policy, model, worker):
     assert len(model.requests) == turn.model_calls == 1
     assert (turn.model, turn.prompt_version) == ("loopback-model", "1")
     assert (turn.input_tokens, turn.output_tokens) == (700, 60)
+
+
+def test_model_calls_keep_to_their_limit(policy, model, settings, temporal):
+    settings.MODEL_CONCURRENCY, released = 2, threading.Event()
+    model.before = lambda: released.wait(60) and None
+    cases = [take_in(reference=f"M-{n}") for n in range(4)]
+    with running_worker():
+        eventually(lambda: model.at_once == 2 and all(case.messages.exists() for case in cases))
+        released.set()
+        for case in cases:
+            reaches(case, status="awaiting_review")
+    assert (model.most_at_once, len(model.requests)) == (2, 4)
 
 
 def test_a_model_outage_opens_the_review_on_the_rules(policy, model, settings, worker):

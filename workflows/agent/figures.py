@@ -62,6 +62,7 @@ _NAMES = {
     )
     for unit in Unit
 }
+CONTEXT = 160  # characters either side, so that a memo full of numbers is still quick to check
 FURTHEST_NAME = 12  # words before the number
 
 _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
@@ -119,7 +120,7 @@ def check_figures(
 
 def _mentions(memo: str) -> Iterator[Mention]:
     for number in numbers_in(memo):
-        before, after = memo[: number.start], memo[number.end :]
+        before, after = memo[: number.start][-CONTEXT:], memo[number.end :][:CONTEXT]
         if _numbers_a_list(number, before, after):
             continue
         before, after = _SENTENCE_END.split(before)[-1], _SENTENCE_END.split(after)[0]

@@ -61,7 +61,8 @@ class Runner:
         )
 
     def run(self, scenario: Scenario) -> Review:
-        with override_settings(GATEWAY_URL=NO_GATEWAY if scenario.uses_gateway else ""):
+        gateway = NO_GATEWAY if scenario.uses_gateway else ""
+        with override_settings(GATEWAY_URL=gateway, POLICY_FROM_TABLE=False):
             provided = {"source": "Scenario provider", "as_of": timezone.now()}
             self._reports = {str(tool): scenario.application | provided for tool in EVIDENCE}
             self._set(scenario)
