@@ -49,7 +49,7 @@ def assert_checked_as_marked(marked, case):
         "[One|late_payments] late payment, [five|open_trade_lines] open trade lines and "
         "[no|bankruptcies] bankruptcies.",
         "A score of [six hundred and sixty-five|credit_score].",
-        "A payment of [$824|monthly_payment] on top of [$2,400|monthly_debt] of other monthly debt.",
+        "A payment of [$824|monthly_payment] on top of [$2,400|monthly_debt] of other debt.",
         "A loan of [$20,461|offer] over [60|offer] months would bring DTI to [45%|offer].",
         "1. Check the late payment.\n2. It is the one that matters.",
     ],

@@ -6,13 +6,13 @@ from decimal import Decimal
 from enum import Enum, auto
 
 from underwriting.assessment import Checked
+from underwriting.lending.facts import MARKS
 from underwriting.lending.findings import RULE_LABELS, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.rules import Assessment
 from workflows.agent.numbers import Unit, numbers_in
 
-COUNTS = ("credit_score", "open_trade_lines", "late_payments")
-COUNTS += ("serious_delinquencies", "bankruptcies")
+COUNTS = ("credit_score", "open_trade_lines", *MARKS)
 INCOMES = ("stated_annual_income", "verified_annual_income")
 CHANGED = {label: name for name, label in RULE_LABELS.items()} | {
     "Monthly payment": "monthly_payment"

@@ -33,7 +33,7 @@ from underwriting.models import (
 )
 from workflows.advancing import Advancer
 from workflows.agent import configured_model
-from workflows.callers import CallFailed
+from workflows.callers import Caller, CallFailed
 from workflows.evaluation.scenarios import Scenario, Stage, Table
 from workflows.gateway import Gateway
 from workflows.messages import MODEL, Advance, Call, CallResult
@@ -55,7 +55,8 @@ class Runner:
         self._reports: dict[str, Table | None] = {}
         with override_settings(GATEWAY_URL=NO_GATEWAY, GATEWAY_TOKEN=""):
             gateway = Gateway(httpx.MockTransport(self._provide))
-        self._callers = dict.fromkeys(map(str, EVIDENCE), gateway) | configured_model()
+        self._callers: dict[str, Caller] = dict.fromkeys(map(str, EVIDENCE), gateway)
+        self._callers |= configured_model()
         self._reviewer = User.objects.create(
             username="evaluation", roles=[Role.UNDERWRITER], lending_limit=Decimal(0)
         )

@@ -96,8 +96,8 @@ class Truth:
         self._add("monthly_debt", debt, left)
         self._add("other", income, paid_off)
 
-        rate = facts.get("annual_rate", policy["annual_rate"])
-        asked = (facts["amount"], facts.get("term_months", policy["term_months"]))
+        rate: Any = facts.get("annual_rate", policy["annual_rate"])
+        asked: Loan = (facts["amount"], facts.get("term_months", policy["term_months"]))
         for amount, months in (asked, *self._other_loans):
             payment = _payment(Fraction(amount), Fraction(rate), months, policy["rounding"])
             self._add("other", amount, months, Fraction(months, 12), rate)
@@ -123,7 +123,7 @@ def _writes(text: str, value: Fraction) -> bool:
     if text.endswith("k"):
         text, value = text[:-1], value / 1000
     places = len(text.partition(".")[2])
-    return Fraction(text.replace(",", "")) * 10**places == _nearest(value * 10**places)
+    return int(re.sub("[,.]", "", text)) == _nearest(value * 10**places)
 
 
 def _spelled(number: int) -> str:
