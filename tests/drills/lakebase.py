@@ -21,7 +21,7 @@ from tests.support.desk import Desk
 from tests.support.lakebase import FakeLakebase
 from tests.support.oauth import CLIENT_ID
 
-OUTAGE_TOKEN_SECONDS = 20
+OUTAGE_TOKEN_SECONDS = 30
 
 
 class Clerk(Desk):
@@ -105,10 +105,11 @@ class Drill:
         return time.monotonic() - began
 
     def scale_to_zero(self):
-        """Postgres is stopped, and is still starting when the next requests arrive."""
+        """Postgres is stopped, and a request is sent the moment that it is launched again."""
         with self.between_requests():
             self.stack.postgres.stop()
             self.stack.postgres.launch()
+        self.clerks[0].get("/").raise_for_status()
 
 
 def run(stack, lakebase, options):
@@ -128,7 +129,6 @@ def run(stack, lakebase, options):
             outage_seconds = drill.outage()
             drill.carry_on(options.seconds)
             drill.scale_to_zero()
-            stack.postgres.wait_until_ready()
             drill.carry_on(options.seconds)
         finally:
             stop.set()

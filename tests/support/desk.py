@@ -1,8 +1,10 @@
 """A person at a real web server, by HTTP and with CSRF tokens, but with no browser."""
 
 import uuid
+from contextlib import suppress
 
 import httpx
+import psycopg
 from bs4 import BeautifulSoup
 
 from tests.support.cases import eventually
@@ -55,7 +57,11 @@ class Desk(httpx.Client):
 
     def wait_for(self, reference, status, round_number=1):
         query = "SELECT 1 FROM agent_runs WHERE (reference, status, round) = (%s, %s, %s)"
-        eventually(
-            lambda: self.stack.sql(query, reference, status, round_number),
-            f"{reference} to be {status} in round {round_number}",
-        )
+        state = reference, status, round_number
+
+        def watch():  # A drill may restart Postgres meanwhile.
+            with suppress(psycopg.OperationalError), self.stack.connect() as database:
+                return eventually(lambda: database.execute(query, state).fetchone(), state)
+            return None
+
+        eventually(watch, "Postgres")
