@@ -108,15 +108,23 @@ class History:
 
     def current_state(self, table: Table) -> Iterator[Row]:
         """Each row as its last change left it, in key order, spelled as by `as_in_delta`."""
-        keys = ", ".join(f"CAST({quoted(key)} AS VARCHAR)" for key in table.keys)
+        keys = [f"CAST({quoted(key)} AS VARCHAR)" for key in table.keys]
+        # A window function would pick the last change too, but holds on to all that it has read.
         batches = self._query().execute(
-            f"SELECT {', '.join(map(quoted, table.types))} FROM ("
-            f" SELECT *, lead(_sort_by) OVER (PARTITION BY {keys} ORDER BY _sort_by) AS _next"
-            " FROM history"
-            f") WHERE _next IS NULL AND _pg_change_type IN ('insert', 'update_postimage')"
-            f" ORDER BY {keys}"
+            f"SELECT {', '.join(map(quoted, table.types))}, _pg_change_type FROM history"
+            f" ORDER BY {', '.join(keys)}, _sort_by DESC"
         )
-        return (row for batch in batches for row in _spelled(batch))
+        previous = None
+        for batch in batches:
+            live = []
+            marks = _spelled(batch.select([*table.keys, "_pg_change_type"]))
+            for number, (*key, change_type) in enumerate(marks):
+                if key != previous and change_type in ("insert", "update_postimage"):
+                    live.append(number)
+                previous = key
+            if live:
+                rows = batch.select(list(table.types)).take(Array(live, DataType.int32()))
+                yield from _spelled(rows)
 
     def compact(self) -> None:
         sizes = self._delta.get_add_actions().column("size_bytes").to_pylist()
