@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 from django.utils import timezone
 
-from reviews.queue import filters, paging
+from reviews.queue import paging
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.pages import parsed, signed_in, text_of
 from underwriting import desk
@@ -88,7 +88,7 @@ def test_pages_run_from_the_most_urgent_without_gap_or_repeat(listed, underwrite
 
 @pytest.mark.parametrize("few", [0, 2000])
 def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few):
-    monkeypatch.setattr(filters, "FEW_MATCHES", few)
+    monkeypatch.setattr("underwriting.case_search.FEW_MATCHES", few)
     take_in(reference="LN-77", applicant_name="Inés O’Brien-Søndergård", applicant_id="C 42")
     take_in(reference="OTHER", applicant_name="Ivo Brien")
     for text in ("ln-7", "INES", "inés", "sondergard ines", "o'brien", "obri", "C 42"):
