@@ -152,7 +152,10 @@ def test_the_request_is_the_same_whoever_applies(model, gateway, underwriter):
     for name, address, employment in [*people, ("Cy Oz", "", "part_time")]:
         gateway.reports["income"] |= {"employment": "unemployed", "source": f"{employment} pay"}
         review = reviewed(
-            reference=name, applicant_name=name, applicant_address=address, employment=employment
+            reference=employment,
+            applicant_name=name,
+            applicant_address=address,
+            employment=employment,
         )
         gateway.reports["income"]["employment"] = employment
         next_round(review, underwriter, f"{name} rang.", refresh=["income"])
