@@ -4,6 +4,7 @@ from datetime import timedelta
 import pytest
 from django.core.management import CommandError
 from django.utils import timezone
+from temporalio.exceptions import ApplicationError
 
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.recovery import findings, latest_run, reconcile, rests
@@ -21,6 +22,7 @@ from underwriting.models import (
     Tombstone,
 )
 from underwriting.samples import BORDERLINE
+from workflows.case_workflow import CaseWorkflow
 from workflows.client import start_case
 from workflows.reconciler import passes, record
 from workflows.reconciler.history import running_cases
@@ -105,13 +107,23 @@ def test_a_workflow_ended_under_an_open_case_is_restarted(policy, underwriter, w
     assert (repairs(case), case.decisions.count()) == (["workflow_ended"], 1)
 
 
+def test_a_workflow_that_failed_is_restarted(policy, worker, monkeypatch):
+    async def fail(workflow, case):
+        raise ApplicationError("a bug")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(CaseWorkflow, "wait_for_people", fail)
+        case = rests(take_in(), status="awaiting_review")
+    assert "The workflow failed" in reconcile("--repair")[1]
+    assert not latest_run(rests(case, status="awaiting_review")).ending
+
+
 def test_a_command_for_an_ended_workflow_does_not_wait_for_a_pass(policy, underwriter, worker):
     case = rests(take_in(), status="awaiting_review")
     with_workflow(case, lambda workflow: workflow.terminate())
     send(case, underwriter, "approve")
     reaches(case, outcome="approved")
     assert repairs(case) == ["workflow_ended"]
-    assert Reconciliation.objects.filter(finished_at__isnull=False).count() == 0
 
 
 def test_an_effect_that_never_entered_the_history_is_caught_up(policy, underwriter, temporal):

@@ -9,7 +9,7 @@ from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.recovery import administrator, findings, latest_run, reconcile, rests
 from tests.support.worker import process_environment, running_worker
 from underwriting.embedded import programs
-from underwriting.models import Act, Decision
+from underwriting.models import Act, Command, Decision
 from underwriting.samples import load_starter_policy
 
 
@@ -44,10 +44,10 @@ def test_every_difference_after_a_restore_is_repaired_or_reported(
     underwriter, supervisor, temporal, tmp_path
 ):
     load_starter_policy()
-    names = ("untouched", "approved", "sent-back", "hurried")
+    names = ("untouched", "approved", "sent-back", "hurried", "rushed")
     with running_worker():
         cases = [take_in(reference=name) for name in names]
-        untouched, approved, sent_back, hurried = (
+        untouched, approved, sent_back, hurried, rushed = (
             rests(case, status="awaiting_review") for case in cases
         )
         assert reconcile()[0]
@@ -59,37 +59,40 @@ def test_every_difference_after_a_restore_is_repaired_or_reported(
         for case in (approved, hurried, rests(later, status="awaiting_review")):
             send(case, underwriter, "approve")
             rests(case, outcome="approved")
-        send(sent_back, underwriter, "request_more_info")
-        rests(sent_back, round=2, status="awaiting_review")
+        for case in (sent_back, rushed):
+            send(case, underwriter, "request_more_info")
+            rests(case, round=2, status="awaiting_review")
         rests(queued, status="awaiting_review")
 
     with restored(tmp_path / "dump"):
         assert not Decision.objects.exists()
-        expected = {case.id: "lost_decision" for case in (approved, sent_back, hurried)}
+        expected = {case.id: "lost_decision" for case in (approved, sent_back, hurried, rushed)}
         expected |= {later.id: "no_case", queued.id: "projection_behind"}
-        eventually(lambda: not reconcile()[0] and findings() == expected, "all five findings")
+        eventually(lambda: not reconcile()[0] and findings() == expected, "every finding")
 
-        # Someone decides a case again before anything has been repaired.
-        second_decision = send(hurried, underwriter, "approve")
+        # Someone decides again before any repair: under an ended workflow, and a running one.
+        rushed.refresh_from_db()
+        too_soon = [send(case, underwriter, "approve") for case in (hurried, rushed)]
+        assert [command.status for command in too_soon] == ["pending", "pending"]
         with running_worker():
-            rests(hurried, blocked_on="diverged")
+            for case in (hurried, rushed):
+                rests(case, blocked_on="diverged")
             assert not reconcile("--repair")[0]
             for case in (approved, sent_back):
                 rests(case, blocked_on="diverged", round=1)
             rests(queued, status="awaiting_review")
             clean, output = reconcile("--repair")
             assert not clean
-            assert output.count("A supervisor finds out") == 3
+            assert output.count("A supervisor finds out") == 4
             assert not untouched.events.filter(kind=Act.REPAIRED).exists()
             assert approved.events.filter(kind=Act.REPAIRED).count() == 1
-            second_decision.refresh_from_db()
-            assert second_decision.status == "rejected"
+            assert Command.objects.filter(status="rejected").count() == len(too_soon)
             assert not Decision.objects.exists()
 
             # The lost application comes back, and is not decided a second time either.
             later = rests(take_in(reference="later"), blocked_on="diverged")
             assert send(approved, underwriter, "retry").status == "rejected"
-            for case in (approved, hurried, later):
+            for case in (approved, hurried, rushed, later):
                 send(case, supervisor, "cancel")
                 rests(case, status="cancelled")
             send(sent_back, supervisor, "retry")
