@@ -58,6 +58,8 @@ class CaseWorkflow:
     async def gather(self, calls: tuple[Call, ...]) -> CaseState:
         """Makes the calls side by side. A command that comes meanwhile does not wait for them."""
         under_way = asyncio.gather(*map(self.call_out, calls))
+        # Calls that are abandoned end in an error, which asyncio logs unless it has been read.
+        under_way.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
         while True:
             await workflow.wait_condition(lambda: under_way.done() or self.woken)
             if under_way.done():
