@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any
 from uuid import uuid4
 
+from django.forms import TextInput
 from django.utils import timezone
 
 from reviews.case.dossier import Dossier
-from reviews.case.forms import CommandForm, TermsForm
+from reviews.case.forms import CORRECTIONS, CommandForm, TermsForm
 from reviews.case.options import Choices, choices_for
 from underwriting.casefile import CaseFile
 from underwriting.commands.authority import assess_loan, second_signature_reasons
@@ -73,7 +74,12 @@ class DecisionDesk:
         if self.dossier.in_review:
             check = self.dossier.file.review.policy_check
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
-        return CommandForm(initial=initial | self.preset)
+        form = CommandForm(initial=initial | self.preset)
+        for name, figure in CORRECTIONS.items():
+            known = self.dossier.figures[figure]
+            if isinstance(widget := form.fields[name].widget, TextInput):
+                widget.attrs["placeholder"] = f"Now {(known.corrected or known.original).lower()}"
+        return form
 
     @property
     def reasons(self) -> dict[str, list[tuple[str, str]]]:

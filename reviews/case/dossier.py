@@ -145,7 +145,11 @@ class Dossier:
 
     @property
     def findings(self) -> list[tuple[Finding, Figure | None]]:
-        found = self.check.findings if self.check else ()
+        """The gravest first, so that what failed is on the first screen."""
+        if self.check is None:
+            return []
+        concerns = self.check.concerns
+        found = [*concerns, *(rule for rule in self.check.findings if rule not in concerns)]
         return [(finding, self.figures.get(finding.rule)) for finding in found]
 
     @property

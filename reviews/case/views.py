@@ -2,7 +2,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import connection
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
@@ -34,10 +34,7 @@ PRESETS = ("action", "amount", "term_months")  # what a link may fill in
 @role_required(*CASE_READERS)
 @require_safe
 def case_page(request: Request, reference: str) -> HttpResponse:
-    try:
-        case = desk.record_view(case_id_for(reference), request.user)
-    except Case.DoesNotExist:
-        raise Http404 from None
+    case = _opened(request, reference)
     followed = request.GET.get("command", "").replace("\0", "") or case.pending_command_id
     return _page(request, case, Seen(), _own_command(request, case, followed))
 
@@ -45,7 +42,7 @@ def case_page(request: Request, reference: str) -> HttpResponse:
 @role_required(*CASE_READERS)
 @require_safe
 def poll(request: Request, reference: str) -> HttpResponse:
-    seen = Seen.read(request.GET.get("seen", ""))
+    seen = _seen(request, reference, request.GET)
     # Nearly every poll ends here, so it is spared the ORM.
     with connection.cursor() as cursor:
         cursor.execute("SELECT revision FROM agent_runs WHERE id = %s", [case_id_for(reference)])
@@ -60,7 +57,7 @@ def poll(request: Request, reference: str) -> HttpResponse:
 @require_POST
 def command(request: Request, reference: str) -> HttpResponse:
     case_id, form = _case(reference).id, CommandForm(request.POST)
-    seen = Seen.read(request.POST.get("seen", ""))
+    seen = _seen(request, reference, request.POST)
     answer = _update if request.htmx else _page
     if not form.is_valid():
         return answer(request, _case(reference), seen, sent=form, status=422)
@@ -78,9 +75,7 @@ def command(request: Request, reference: str) -> HttpResponse:
         status = 409 if stored.ground in CONFLICTS else 422
         if request.htmx:
             return _update(request, case, seen, stored, status=status)
-        return _page(
-            request, desk.record_view(case_id, request.user), Seen(), stored, status=status
-        )
+        return _page(request, _opened(request, reference), Seen(), stored, status=status)
     if request.htmx:
         return _update(request, case, seen, stored, status=202)
     return redirect(reverse("case", args=[reference], query={"command": stored.id}))
@@ -99,7 +94,7 @@ def what_if(request: Request, reference: str) -> HttpResponse:
 @role_required(*CASE_READERS)
 @require_safe
 def earlier_events(request: Request, reference: str, before: int) -> HttpResponse:
-    case = _case(reference)
+    case = _opened(request, reference)
     template = "reviews/case/" + ("entries.html" if request.htmx else "earlier.html")
     return render(request, template, {"case": case, "timeline": timeline.latest(case, before)})
 
@@ -112,7 +107,7 @@ def note(request: Request, reference: str) -> HttpResponse:
     if not form.is_valid():
         if request.htmx:
             return render(request, "reviews/case/note_form.html", context, status=422)
-        return _page(request, case, Seen(), status=422, note_form=form)
+        return _page(request, _opened(request, reference), Seen(), status=422, note_form=form)
     desk.add_note(case.id, request.user, form.cleaned_data["note"])
     if not request.htmx:
         return redirect(reverse("case", args=[reference], fragment="history"))
@@ -142,6 +137,21 @@ def owner(request: Request, reference: str) -> HttpResponse:
 
 def _case(reference: str) -> Case:
     return get_object_or_404(Case, pk=case_id_for(reference))
+
+
+def _opened(request: Request, reference: str) -> Case:
+    try:
+        return desk.record_view(case_id_for(reference), request.user)
+    except Case.DoesNotExist:
+        raise Http404 from None
+
+
+def _seen(request: Request, reference: str, data: QueryDict) -> Seen:
+    """Every answer shows the case, so a request from no open page counts as opening it."""
+    seen = Seen.read(data.get("seen", ""), request.user, case_id_for(reference))
+    if seen is None:
+        _opened(request, reference)
+    return seen or Seen()
 
 
 def _own_command(request: Request, case: Case, command_id: str | None) -> Command | None:

@@ -2,37 +2,40 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import Field, ValidationError
+from django.core.signing import BadSignature, Signer
+from pydantic import ValidationError
 
 from reviews.case.decision import DecisionDesk
-from underwriting.commands.request import Id
 from underwriting.intake.waiting import hindrance
 from underwriting.lending.values import Value
-from underwriting.models import GATHERING, Command, Verdict
+from underwriting.models import GATHERING, Command, User, Verdict
 
-Number = Annotated[int, Field(ge=0, lt=2**31)]
+
+def _signer(user: User, case_id: str) -> Signer:
+    return Signer(salt=f"seen:{user.pk}:{case_id}")
 
 
 class Seen(Value):
     """What a page is showing. The page holds it, and sends it with each poll and command."""
 
-    revision: Number | None = None
-    event_count: Number | None = None
+    revision: int | None = None
+    event_count: int | None = None
     form_stamp: str = ""
     form_held: bool = False  # the form answers a review, so only its reader may replace it
-    command_id: Id | None = None  # the reader's own, whose fate is on show
+    command_id: str | None = None  # the reader's own, whose fate is on show
     verdict_due: bool = False
     in_flight: bool = False
     stalled: bool = False
 
     @classmethod
-    def read(cls, text: str) -> Self:
+    def read(cls, token: str, user: User, case_id: str) -> Self | None:
+        """None unless a page of this case gave the token to this person."""
         try:
-            return cls.model_validate_json(text)
-        except ValidationError:
-            return cls()
+            return cls.model_validate_json(_signer(user, case_id).unsign(token))
+        except (BadSignature, ValidationError):
+            return None
 
     def still_holds(self, revision: int) -> bool:
         if revision != self.revision:
@@ -88,9 +91,10 @@ class Watch:
         return 1000 if self.in_flight else 10_000
 
     @property
-    def after(self) -> Seen:
+    def token(self) -> str:
+        """What the page will be showing once it is up to date."""
         case, choices, before = self.desk.dossier.case, self.desk.choices, self.before
-        return Seen(
+        after = Seen(
             revision=case.revision,
             event_count=case.event_count,
             form_stamp=choices.stamp if self.replaces_form else before.form_stamp,
@@ -100,6 +104,7 @@ class Watch:
             in_flight=self.in_flight,
             stalled=self.stalled,
         )
+        return _signer(self.desk.user, case.id).sign(after.model_dump_json())
 
     @property
     def _form_is_behind(self) -> bool:

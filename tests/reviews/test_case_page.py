@@ -138,6 +138,8 @@ def test_opening_is_audited_and_polling_is_cheap(underwriter, django_assert_num_
     send(case, underwriter, "approve")
     assert client.get(f"/cases/{case}/poll/", {"seen": seen}).status_code == 200
     assert case.events.filter(kind=Act.VIEWED).count() == 1
+    client.get(f"/cases/{case}/poll/", {"seen": "from no page"})
+    assert case.events.filter(kind=Act.VIEWED).count() == 2
 
 
 def test_polling_stops_when_the_case_ends(underwriter):

@@ -87,11 +87,13 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("#decide input")) event.preventDefault();
 });
 
+let unanswered = false;
+
 function showVerdict() {
   const form = $("#decide");
   const { verdict } = $("#watch").dataset;
   if (!form) return;
-  form.inert = verdict === "pending";
+  form.inert = verdict === "pending" || unanswered;
   if (verdict === "rejected") saveDraft();
   for (const link of document.querySelectorAll("#status li a")) {
     const field = $(link.hash);
@@ -104,6 +106,7 @@ function showVerdict() {
 document.addEventListener("htmx:beforeSwap", ({ detail: { xhr, requestConfig } }) => {
   const sender = requestConfig.elt.id;
   // From here on the server has the text, and it must not come back as the next round's draft.
+  if (sender === "decide" && xhr.status < 500) unanswered = false;
   if (sender === "decide" && xhr.status === 202) sessionStorage.removeItem(draftKey("decision"));
   if (sender === "note-form" && xhr.status === 200) sessionStorage.removeItem(draftKey("note"));
 });
@@ -117,7 +120,7 @@ document.addEventListener("htmx:afterSwap", ({ detail: { target, requestConfig }
 // With no answer the outcome is unknown. The same command under the same id is safe to repeat.
 document.addEventListener("htmx:afterRequest", ({ target: form, detail: { xhr } }) => {
   if (form.id !== "decide" || (xhr.status && xhr.status < 500)) return;
-  form.inert = true;
+  form.inert = unanswered = true;
   setTimeout(() => {
     $("#trouble").textContent =
       "No answer yet, so we are checking whether your command arrived. It cannot be recorded twice.";
