@@ -30,12 +30,13 @@ def test_only_a_visible_tab_polls(visit, underwriter):
     page.goto(f"/cases/{assessed()}/")
     page.on("request", lambda sent: "/poll/" in sent.url and polls.append(sent.headers["x-poll"]))
     hide = "value => { Object.defineProperty(document, 'hidden', {value, configurable: true}) }"
+    page.clock.run_for(200)  # the page starts counting towards its first poll
     page.evaluate(hide, True)
     page.clock.run_for(25_000)
     assert not polls
     page.evaluate(hide, False)
     with page.expect_response("**/poll/**"):
-        page.clock.run_for(10_500)
+        page.clock.run_for(200)
     assert polls == ["1"]
 
 
