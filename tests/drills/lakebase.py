@@ -137,6 +137,8 @@ def run(stack, lakebase, options):
     statuses, seconds = zip(*(answer for clerk in clerks for answer in clerk.answers), strict=True)
     logs = "".join(log.read_text() for log in stack.folder.rglob("*.log"))
     assert "Request" in logs
+    refused = logs.count(f'failed for user "{CLIENT_ID}"') - lakebase.probes_refused
+    assert refused >= options.rotations, "a rotation went unnoticed"
     faults = {
         "Failed requests": sum(status >= 400 for status in statuses),
         "Cases not approved": next(references) - 1 - drill.count("outcome = 'approved'"),
@@ -145,7 +147,7 @@ def run(stack, lakebase, options):
     }
     figures = {
         "Rotations": options.rotations,
-        "Logins that Postgres refused": logs.count(f'failed for user "{CLIENT_ID}"'),
+        "Logins that Postgres refused": refused,
         "Connections dropped": drill.dropped,
         "Tokens fetched": lakebase.fetches,
         "Token service down": f"{outage_seconds:.0f} s, {lakebase.turned_away} calls turned away",

@@ -28,6 +28,7 @@ class FakeLakebase(OAuthServer):
         self.down = False
         self.turned_away = 0
         self.fetches = 0
+        self.probes_refused = 0
         self.workspace_token = secrets.token_hex(24)
         self.tokens = []
 
@@ -71,6 +72,7 @@ class FakeLakebase(OAuthServer):
         except psycopg.OperationalError as error:
             if "password authentication failed" not in str(error):
                 raise
+            self.probes_refused += 1
             return False
         return True
 

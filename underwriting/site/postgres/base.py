@@ -51,7 +51,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         self.ensure_connection()
         wrap = self.make_debug_cursor if self.queries_logged else self.make_cursor
         with self.wrap_database_errors:
-            return wrap(psycopg.Cursor(self.connection))
+            return wrap(psycopg.Cursor(self.connection))  # type: ignore[arg-type]
 
     def connect_outside_pool(self) -> psycopg.Connection[Any]:
         """A connection to keep for a long time, as LISTEN needs."""
