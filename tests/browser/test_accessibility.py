@@ -31,8 +31,9 @@ def test_the_queue_and_the_case_page(visit, underwriter, supervisor):
     assert_accessible(page)
 
 
-def test_sign_in_errors_and_intake(visit, underwriter):
+def test_sign_in_errors_and_intake(visit, underwriter, engineer):
     assert_accessible(visit(None))
+    assert_accessible(visit(engineer, "/cases/new/"))
     page = visit(underwriter, "/cases/NONE/")
     assert_accessible(page)
     page.goto("/cases/new/")

@@ -4,11 +4,13 @@ import threading
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.browser.steps import choose, decide, poll_now, submit
-from tests.support.cases import reaches, take_in
+from tests.support.cases import advance, assessed, do, in_days, reaches, take_in
 from tests.support.worker import running_worker
+from underwriting.casefile import open_case
 from underwriting.models import Decision, WorkerHealth
 from underwriting.samples import BORDERLINE, CLEAN, DECLINE, load_sample_lender
 
@@ -158,3 +160,23 @@ def test_a_command_waits_safely_for_a_worker(visit, temporal, underwriter):
     expect(page.locator("#status")).to_contain_text("safe, and waiting")
     with running_worker():
         expect(page.locator("#status")).to_contain_text("You approved the loan")
+
+
+@pytest.mark.parametrize(
+    ("action", "details", "ending"),
+    [
+        ("ask_applicant", {"items": ["Pay stub"]}, "Incomplete"),
+        ("counteroffer", {"amount": 9000, "term_months": 36, "reasons": ["delinquency"]}, "Denied"),
+    ],
+)
+def test_silence_ends_a_wait_under_an_open_page(visit, underwriter, action, details, ending):
+    case = assessed()
+    do(case, underwriter, action, respond_by=in_days(1), **details)
+    page = visit(underwriter, f"/cases/{case}/")
+    with open_case(case.id) as file:
+        file.case.wake_at = timezone.now()
+    advance(case)
+    poll_now(page)
+    page.get_by_role("link", name="Load the case as it is now").click()
+    expect(page.get_by_role("heading", name=ending, exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", name="Adverse action notice to send")).to_be_visible()
