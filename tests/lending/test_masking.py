@@ -30,3 +30,54 @@ def test_a_name_is_found_in_a_script_without_spaces():
 def test_a_providers_text_loses_only_the_whole_name_and_street():
     assert MASK.whole("PO Box 1, Allen, TX") == "PO Box 1, Allen, TX"
     assert MASK.whole("File of ALLEN, JOSE at 12 Quince Lane") == "File of [applicant] at [address]"
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "masked"),
+    [
+        ("Cher", "Cher has a voucher", "[applicant] has a voucher"),
+        ("Malcolm X", "Malcolm X owes 3 x 5", "[applicant] owes 3 x 5"),
+        ("J K", "J. K. called", "[applicant]. called"),
+        ("A", "a late payment", "a late payment"),
+        ("王 伟", "我给王伟打了电话", "我给[applicant]打了电话"),
+        ("राहुल शर्मा", "राहुल ने फोन किया", "[applicant] ने फोन किया"),
+        ("Łukasz Søren", "Lukasz and Soren", "[applicant] and [applicant]"),
+        ("Νίκος", "ΝΊΚΟΣ", "[applicant]"),
+        ("Ann O'Neill", "Ms ONeill", "Ms [applicant]"),
+        ("R2 D2", "r2-d2 owes 2", "[applicant] owes 2"),
+        ("Henry Ford 3", "Ford has 3 cards", "[applicant] has 3 cards"),
+    ],
+)
+def test_names_of_every_shape(name, typed, masked):
+    assert Mask(name, "")(typed) == masked
+
+
+@pytest.mark.parametrize(
+    ("name", "written"),
+    [
+        ("José O'Neill", "JOSE O'NEILL"),
+        ("John Q. Public", "JOHN Q PUBLIC"),
+        ("John Public", "John Q. Public"),
+        ("John Smith Jr", "SMITH, JOHN"),
+        ("Maria Garcia Lopez", "Maria Garcia"),
+        ("Malcolm X", "MALCOLM X"),
+        ("Cher", "CHER"),
+    ],
+)
+def test_a_provider_may_spell_the_name_its_own_way(name, written):
+    assert Mask(name, "").whole(f"File of {written} found") == "File of [applicant] found"
+
+
+@pytest.mark.parametrize(
+    "address", ["12 Quince Lane Reno NV 89501", "Apt 4B\n12 Quince Lane\nReno"]
+)
+def test_the_street_is_found_however_the_address_is_laid_out(address):
+    mask = Mask("Ann Lee", address)
+    assert mask.whole("Seen at 12 Quince Lane") == "Seen at [address]"
+    assert mask("the house on Quince Lane") == "the house on [address]"
+
+
+def test_a_longer_number_is_not_the_applicants():
+    mask = Mask("Ann Lee", "PO Box 20, Reno, 89501")
+    assert mask.whole("PO Box 2000, Chester") == "PO Box 2000, Chester"
+    assert mask("earns 189501") == "earns 189501"

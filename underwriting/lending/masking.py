@@ -2,54 +2,83 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from collections.abc import Iterable
+from functools import cache
 
 NAME_MASK = "[applicant]"
 ADDRESS_MASK = "[address]"
 
-_LETTERS = re.compile(r"[^\W\d_]{2,}")
-_WORDS = re.compile(r"[^\W_]+")
+Words = list[str]
+
+# The scripts of South and South-East Asia write vowels as marks, which `\w` leaves out.
+_VOWEL_SIGNS = "".join(
+    sign for sign in map(chr, range(0x0900, 0x10A0)) if unicodedata.category(sign)[0] == "M"
+)
+_LETTER = rf"(?:[^\W\d_]|[{_VOWEL_SIGNS}])"
+_GAP = r"[\W_]*"
+_LETTERS = re.compile(rf"{_LETTER}{{2,}}")
+_WORDS = re.compile(rf"(?:{_LETTER}|\d)+")
 _MASKS_IN_A_ROW = re.compile(r"\[*\[applicant\]\]*(?:[ -](?:\w['’])?\[applicant\])*")
 
 # Scripts that put no spaces between words, so a name may stand in the middle of a run of letters.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 
+# Unicode does not count a stroke as an accent, but people leave it out all the same.
+_WITHOUT_STROKES = str.maketrans("łøđħ\u0131", "lodhi")
+
 
 class Mask:
-    """Finds the name and address whatever their case, accents and punctuation."""
+    """Finds the name and addresses whatever their case, accents and punctuation."""
 
-    def __init__(self, name: str, address: str) -> None:
-        self._name = _LETTERS.findall(_fold(name))
-        self._lines = [_WORDS.findall(line) for line in re.split(r"[,\n]", _fold(address))]
+    def __init__(self, name: str, *addresses: str) -> None:
+        self._name = _fold(name)
+        self._addresses: list[Words] = []
+        self._lines: list[Words] = []
+        self._streets: list[Words] = []
+        for address in map(_fold, addresses):
+            lines = [_WORDS.findall(line) for line in re.split(r"[,\n]", address)]
+            self._addresses.append(_WORDS.findall(address))
+            self._lines += lines
+            self._streets += [lines[0], *filter(_has_house_number, lines[1:])]
 
     def __call__(self, text: str) -> str:
-        """For text that people type: masks each word of the name and each part of the address."""
-        street = self._lines[0]  # people shorten "12 Quince Lane" to "12 Quince" or "Quince Lane"
-        parts = [self._address, *self._lines, street[:2], street[1:]]
-        text = _replace(unicodedata.normalize("NFC", text), _telling(parts), ADDRESS_MASK)
-        text = _replace(text, [self._name, *([word] for word in self._name)], NAME_MASK)
+        """For text that people type: masks each word of the name and each part of an address."""
+        # People shorten "12 Quince Lane" to "12 Quince" or "Quince Lane".
+        shortened = [cut for s in self._streets for cut in (s[:3], s[:2], s[1:], s[1:3])]
+        text = self._without_addresses(text, [*self._lines, *shortened])
+        parts = [part for part in self._name.split() if re.search(_LETTER, part)]
+        names = map(_WORDS.findall, [self._name, *parts, *_LETTERS.findall(self._name)])
+        text = _replace_phrases(text, _at_least(2, names), NAME_MASK)
         return _MASKS_IN_A_ROW.sub(NAME_MASK, text)
 
     def whole(self, text: str) -> str:
-        """For a provider's text: masks only the full name and the street.
+        """For a provider's text: masks the street, the full name, and its words in a row.
 
         Notices quote this text, and a bureau's address in Allen must survive an applicant
         named Allen.
         """
-        streets = _telling([self._address, self._lines[0]])
-        text = _replace(unicodedata.normalize("NFC", text), streets, ADDRESS_MASK)
-        first, last = self._name[:1], self._name[1:][-1:]
-        return _replace(text, [self._name, first + last, last + first], NAME_MASK)
+        text = self._without_addresses(text, [*self._streets, *(s[:3] for s in self._streets)])
+        text = _replace_phrases(text, _at_least(2, [_WORDS.findall(self._name)]), NAME_MASK)
+        words = _LETTERS.findall(self._name)
+        if len(words) < 2:
+            return text
+        if sum(map(_fold(text).count, words)) > 1:  # spares most texts the cost of compiling
+            word = f"(?:{'|'.join(_pattern([word]) for word in words)})"
+            text = _replace(text, rf"{word}(?:{_GAP}(?:{_LETTER}[\W_]+)?{word})+", NAME_MASK)
+        run_together = [[words[0], words[-1]], [words[-1], words[0]]]
+        return _replace_phrases(text, run_together, NAME_MASK)
 
-    @cached_property
-    def _address(self) -> list[str]:
-        return [word for line in self._lines for word in line]
+    def _without_addresses(self, text: str, parts: list[Words]) -> str:
+        # Scraps such as "IL" or "Lane" say nothing about who lives there.
+        telling = _at_least(5, [*self._addresses, *parts])
+        return _replace_phrases(unicodedata.normalize("NFC", text), telling, ADDRESS_MASK)
 
 
 @cache
 def _fold_letter(letter: str) -> str:
-    return letter if _UNSPACED.match(letter) else unicodedata.normalize("NFD", letter)[0].lower()[0]
+    if _UNSPACED.match(letter):
+        return letter
+    return unicodedata.normalize("NFD", letter)[0].casefold()[0].translate(_WITHOUT_STROKES)
 
 
 def _fold(text: str) -> str:
@@ -57,19 +86,32 @@ def _fold(text: str) -> str:
     return "".join(map(_fold_letter, unicodedata.normalize("NFC", text)))
 
 
-def _telling(phrases: Iterable[list[str]]) -> list[list[str]]:
-    """Leaves out scraps such as "IL" or "Lane", which say nothing about who lives there."""
-    return [words for words in phrases if len("".join(words)) > 4]
+def _has_house_number(line: Words) -> bool:
+    return len(line) > 1 and line[0][0].isdigit()
 
 
-def _replace(text: str, phrases: Sequence[list[str]], mask: str) -> str:
+def _at_least(characters: int, phrases: Iterable[Words]) -> list[Words]:
+    return [words for words in phrases if len("".join(words)) >= characters]
+
+
+def _pattern(words: Words) -> str:
+    """Matches the words, but not inside a longer word or number."""
+    pattern = _GAP.join(map(re.escape, words))
+    if _UNSPACED.search(pattern):
+        return pattern
+    before, after = (r"\d" if end.isdigit() else _LETTER for end in (words[0][0], words[-1][-1]))
+    return f"(?<!{before}){pattern}(?!{after})"
+
+
+def _replace_phrases(text: str, phrases: list[Words], mask: str) -> str:
+    folded = _fold(text)
     for words in sorted(phrases, key=len, reverse=True):
-        folded = _fold(text)
-        if not words or words[0] not in folded:
-            continue
-        pattern = r"[\W_]*".join(map(re.escape, words))
-        if not _UNSPACED.search(pattern):
-            pattern = rf"(?<![^\W\d_]){pattern}(?![^\W\d_])"
-        for match in reversed(list(re.finditer(pattern, folded))):
-            text = text[: match.start()] + mask + text[match.end() :]
+        if all(word in folded for word in words):
+            text = _replace(text, _pattern(words), mask)
+    return text
+
+
+def _replace(text: str, pattern: str, mask: str) -> str:
+    for match in reversed(list(re.finditer(pattern, _fold(text)))):
+        text = text[: match.start()] + mask + text[match.end() :]
     return text
