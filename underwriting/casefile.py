@@ -145,7 +145,15 @@ class CaseFile:
 
     @cached_property
     def mask(self) -> Mask:
-        return Mask(self.applicant.name, self.applicant.address)
+        applicant = self.applicant
+        return Mask(applicant.name, applicant.address, *applicant.former_addresses)
+
+    def correct_address(self, address: str) -> None:
+        applicant = self.applicant
+        if applicant.address:
+            applicant.former_addresses = [*applicant.former_addresses, applicant.address]
+        applicant.address = address
+        applicant.save(update_fields=Applicant.changing_fields)
 
     @cached_property
     def review(self) -> Review:

@@ -20,6 +20,7 @@ from tests.notices.letters import (
 )
 from tests.support.cases import in_days
 from underwriting.audit.chain import row_digest, row_name
+from underwriting.desk import add_note
 from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
@@ -160,3 +161,11 @@ def test_the_database_refuses_to_change_a_notice(underwriter):
     )
     send_off(notice, underwriter)
     refuses("UPDATE notices SET sent_on = sent_on - 1")
+
+
+def test_an_address_stays_masked_after_it_is_corrected(underwriter):
+    case = approved(underwriter, applicant_address="1 Wrong Way, Reno")
+    enter(case, underwriter, address="5 Second Street, Reno")
+    enter(case, underwriter, address="9 Right Road, Reno")
+    add_note(case.id, underwriter, "Not 1 Wrong Way or 5 Second Street but 9 Right Road")
+    assert case.events.get(kind="noted").reason == "Not [address] or [address] but [address]"

@@ -1224,6 +1224,7 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.TextField()),
                 ("address", models.TextField(default="")),
+                ("former_addresses", models.JSONField(default=list)),
                 ("lender_id", models.TextField(default="", verbose_name="applicant id")),
                 ("fingerprint", models.TextField()),
                 (

@@ -246,13 +246,14 @@ class Applicant(models.Model):
     case = models.OneToOneField(Case, models.PROTECT, primary_key=True, db_index=False)
     name = models.TextField()
     address = models.TextField(default="")
+    former_addresses = models.JSONField(default=list)  # as before each correction; still masked
     lender_id = models.TextField("applicant id", default="")
     fingerprint = models.TextField()  # of the whole application, to know it when it comes again
     name_words = models.GeneratedField(
         expression=NameWords("name"), output_field=SearchVectorField(), db_persist=True
     )
 
-    changing_fields = ("address",)  # may be entered later, for a notice
+    changing_fields = ("address", "former_addresses")  # it may be corrected, for a notice
 
     class Meta:
         db_table = "applicants"

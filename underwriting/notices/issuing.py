@@ -10,7 +10,6 @@ from underwriting.lending.deadlines import notice_due_after_counteroffer
 from underwriting.models import (
     DECIDERS,
     Act,
-    Applicant,
     Case,
     CreditBureau,
     Decision,
@@ -56,7 +55,7 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
         entered = ", ".join(sorted(changes))
         file.log(Act.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
         if "address" in changes:
-            Applicant.objects.filter(case_id=case_id).update(address=facts.address)
+            file.correct_address(changes["address"])
         if "bureau" in changes:
             listed = CreditBureau.objects.filter(name=changes["bureau"]["name"])
             listed.update(last_used_at=timezone.now())
