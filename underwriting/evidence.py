@@ -32,8 +32,8 @@ def record_report(file: CaseFile, call_id: str, report: Report) -> None:
     tool = Tool.CREDIT if isinstance(report, CreditReport) else Tool.INCOME
     file.record_tool_call(call_id, tool, report.as_json())
     if isinstance(report, CreditReport) and report.fraud_alert and not file.case.fraud_alert:
-        # It stays set: only verifying the applicant's identity answers an alert.
-        file.case.fraud_alert = True
+        # It stays set: only verifying the applicant's identity after it answers an alert.
+        file.case.fraud_alert, file.case.identity_verified_by = True, ""
         file.void_proposal("A fraud alert arrived.")
 
 

@@ -1,9 +1,13 @@
 from decimal import Decimal
 
 import pytest
+from django.utils import timezone
 
-from tests.support.cases import assessed, do
+from tests.support.cases import assessed, do, in_days
 from underwriting.casefile import open_case
+from underwriting.desk import reassign
+from underwriting.evidence import record_report
+from underwriting.lending.evidence import CreditReport
 from underwriting.samples import CLEAN, DECLINE
 
 
@@ -69,3 +73,35 @@ def test_a_fraud_alert_bars_approval_until_identity_is_verified(policy, underwri
     do(case, underwriter, "verify_identity")
     do(case, underwriter, "approve")
     assert case.outcome == "approved"
+
+
+def test_a_fraud_alert_is_not_answered_by_a_check_made_before_it(policy, underwriter):
+    case = assessed()
+    do(case, underwriter, "verify_identity")
+    with open_case(case.id) as file:
+        report = CreditReport(source="Bureau", as_of=timezone.now(), fraud_alert=True)
+        record_report(file, "later", report)
+    assert "fraud alert" in do(case, underwriter, "approve").reason
+    do(case, underwriter, "verify_identity")
+    assert do(case, underwriter, "approve").ground == "done"
+
+
+@pytest.mark.parametrize(("months", "ground"), [(60, "done"), (480, "proposed")])
+def test_nobody_stretches_a_decline_past_the_policys_terms_alone(
+    policy, underwriter, months, ground
+):
+    case = assessed(monthly_debt=Decimal(5_400 if months == 60 else 5_700))
+    assert case.recommendation == "decline"
+    offer = {"amount": 25_000, "respond_by": in_days(9), "reasons": ["excessive_obligations"]}
+    assert do(case, underwriter, "counteroffer", term_months=months, **offer).ground == ground
+
+
+@pytest.mark.parametrize(("amount", "ground"), [(50_000, "done"), (60_000, "no_authority")])
+def test_corrected_figures_need_someone_else_whose_limit_covers_the_loan(
+    policy, underwriter, supervisor, amount, ground
+):
+    case = assessed(DECLINE, amount=Decimal(amount))
+    do(case, supervisor, "request_more_info", adjustments={"corrections": {"credit_score": 750}})
+    reassign(case.id, supervisor, underwriter)
+    proposal = do(case, underwriter, "approve")
+    assert do(case, supervisor, "countersign", proposal_id=proposal.id).ground == ground

@@ -100,3 +100,10 @@ def test_only_a_supervisor_cancels(asked, underwriter, supervisor):
     assert do(asked, underwriter, "cancel").ground == "no_authority"
     do(asked, supervisor, "cancel")
     assert (asked.status, asked.outcome) == ("cancelled", "")
+
+
+def test_a_reply_does_not_wipe_out_a_deadline_that_was_already_missed(policy, underwriter):
+    case = assessed(received_on=in_days(-31))
+    do(case, underwriter, "ask_applicant", respond_by=in_days(10), items=["Pay stubs"])
+    do(case, underwriter, "record_reply")
+    assert (case.round, case.due_on) == (2, in_days(-1))

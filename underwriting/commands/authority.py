@@ -84,6 +84,8 @@ def second_signature_reasons(file: CaseFile, loan: Assessment, user: User) -> li
     agent_declined = Recommendation.DECLINE == review.recommendation != review.rules_recommendation
     if agent_declined or loan.recommendation is Recommendation.DECLINE:
         reasons.append("it goes against a recommendation to decline")
+    elif longest := _declined_at_longest_term(file.case, loan):
+        reasons.append(f"the rules decline it at {longest} months, the longest term on offer")
     if user.username in file.case.adjusted_by:
         reasons.append("it rests on figures that they corrected")
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
@@ -92,3 +94,13 @@ def second_signature_reasons(file: CaseFile, loan: Assessment, user: User) -> li
     if missing:
         reasons.append(f"evidence is missing ({', '.join(missing).lower()})")
     return reasons
+
+
+def _declined_at_longest_term(case: Case, loan: Assessment) -> int | None:
+    """No rule limits the term, so stretching it far enough would get round the DTI ceiling."""
+    policy = loan.policy
+    longest = max(policy.terms_on_offer(applied_terms(case, policy).term_months))
+    if loan.terms.term_months <= longest:
+        return None
+    at_longest = assess(loan.facts, loan.terms.model_copy(update={"term_months": longest}), policy)
+    return longest if at_longest.recommendation is Recommendation.DECLINE else None

@@ -107,11 +107,17 @@ def _check_second_signer(file: CaseFile, action: Action, user: User) -> None:
     if action == Action.RETURN_PROPOSAL:
         return
     arguments = Arguments.model_validate(proposal.arguments)
-    if assess_loan(file, arguments).terms.amount > user.lending_limit:
+    amount = assess_loan(file, arguments).terms.amount
+    if amount > user.lending_limit:
         limit = dollars(user.lending_limit)
         raise Refused(Ground.NO_AUTHORITY, f"The amount is above your limit of {limit}.")
     maker = User.objects.filter(username=proposal.actor).first()
     _allow(maker and maker.has_role(*DECIDERS), f"{proposal.actor} may no longer sign.")
+    if maker and amount > maker.lending_limit and user.username in file.case.adjusted_by:
+        raise Refused(
+            Ground.NO_AUTHORITY,
+            "You corrected these figures, so someone else whose limit covers the amount must sign.",
+        )
     _check_content(file, Action(proposal.action), arguments)
 
 

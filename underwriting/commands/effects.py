@@ -154,9 +154,11 @@ def verify_identity(order: Order) -> None:
 
 
 def record_reply(order: Order) -> None:
-    """The application is complete again, so the 30 days start again."""
-    case = order.file.case
-    case.notice_owed, case.due_on = "", notice_due(timezone.localdate(order.command.submitted_at))
+    """The application is complete again, so the 30 days start again, unless they had run out."""
+    case, replied_on = order.file.case, timezone.localdate(order.command.submitted_at)
+    case.notice_owed = ""
+    if case.due_on is None or replied_on <= case.due_on:
+        case.due_on = notice_due(replied_on)
     _next_round(order)
 
 

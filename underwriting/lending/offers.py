@@ -41,8 +41,8 @@ def nearest_offer(case: Assessment) -> Offer:
         return Offer(unfixable=unfixable)
 
     asked = case.terms.term_months
-    terms_to_try = {asked, case.policy.term_months, *case.policy.other_terms_months}
-    passing = [terms for months in sorted(terms_to_try) if (terms := largest_loan(case, months))]
+    terms_to_try = case.policy.terms_on_offer(asked)
+    passing = [terms for months in terms_to_try if (terms := largest_loan(case, months))]
     if not passing:
         too_small = case.terms.amount < case.policy.min_amount
         return Offer(unfixable=(*unfixable, "amount" if too_small else "dti"))

@@ -74,6 +74,10 @@ class Policy(Value):
             raise ValueError(f"the smallest amount ({smallest}) is above the largest ({largest})")
         return largest
 
+    def terms_on_offer(self, asked_months: int) -> list[int]:
+        """In months, the shortest first."""
+        return sorted({asked_months, self.term_months, *self.other_terms_months})
+
     def terms(self, amount: Decimal, term_months: int | None, annual_rate: Decimal | None) -> Terms:
         """The given terms, with this policy's defaults for those left open."""
         return Terms(
