@@ -50,8 +50,7 @@ class Advancer:
     def _advance(self, order: Advance) -> CaseState:
         with open_case(order.case_id) as file:
             case = file.case
-            if order.decisions_seen > case.decision_count and not case.is_closed:
-                block(file, Blocker.DIVERGED, LOST_DECISION)
+            _block_if_diverged(file, order)
             for news in order.results:
                 if news.result is not None:
                     store_once(file, self.callers[news.call.kind], news.call, news.result)
@@ -83,9 +82,10 @@ class Advancer:
     def _contain(self, order: Advance, fault: str) -> CaseState:
         """A bug or bad data stops one command or one case, visibly, and nothing else."""
         with open_case(order.case_id) as file:
+            _block_if_diverged(file, order)  # the fault has undone it
             deliveries.done(file.case.id)
             if not (command := pending_command(file)):
-                if not file.case.is_closed:
+                if not file.case.is_closed and file.case.blocked_on != Blocker.DIVERGED:
                     block(file, Blocker.FAULT, f"Unexpected {fault}; see the worker's log.")
                 return self._answer(file, [])
             reject(file, command, Ground.FAULT, f"It could not be carried out ({fault}).")
@@ -117,6 +117,11 @@ def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any
         caller.store(file, call, result)
     elif stored != result:
         file.log(Act.CONFLICT, reason="A second, different result was not stored.", call=call.id)
+
+
+def _block_if_diverged(file: CaseFile, order: Advance) -> None:
+    if order.decisions_seen > file.case.decision_count and not file.case.is_closed:
+        block(file, Blocker.DIVERGED, LOST_DECISION)
 
 
 def _is_assessable(case: Case) -> bool:

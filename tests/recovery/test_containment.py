@@ -9,14 +9,14 @@ from temporalio.client import Client
 from temporalio.common import RawValue
 from temporalio.envconfig import ClientConfig
 
-from tests.support.cases import eventually, reaches, send, take_in
+from tests.support.cases import advance, assessed, eventually, reaches, send, take_in
 from tests.support.recovery import events, findings, latest_run, reconcile, rests
 from tests.support.worker import history_of, running_worker, with_workflow
 from underwriting import deliveries
 from underwriting.embedded.temporal import Temporal
 from underwriting.models import Act, Case, Delivery, Source
 from underwriting.samples import BORDERLINE
-from workflows import assessing
+from workflows import advancing, assessing
 
 
 def test_a_bug_blocks_one_case_for_an_engineer_to_retry_or_a_supervisor_to_cancel(
@@ -152,3 +152,12 @@ def test_payload_keys_rotate_under_an_open_case(policy, underwriter, settings, t
     [given] = first.workflow_execution_started_event_attributes.input.payloads
     [returned] = last.workflow_execution_completed_event_attributes.result.payloads
     assert given.metadata["key"] != returned.metadata["key"]
+
+
+def test_a_fault_does_not_hide_a_lost_decision(policy, monkeypatch):
+    case = assessed()
+    monkeypatch.setattr(advancing, "settle_due", lambda file: 1 / 0)
+    assert advance(case, decisions_seen=1).decision_count == 0
+    assert case.blocked_on == "diverged"
+    advance(case)
+    assert case.blocked_on == "diverged"
