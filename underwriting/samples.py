@@ -4,15 +4,13 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
-from importlib.resources import files
 
 from django.utils import timezone
 
 from underwriting.intake.store import Intake
 from underwriting.lending.application import Application, Employment, Verification
-from underwriting.lending.policy import Policy
 from underwriting.models import SYSTEM, CreditBureau, Lender, PolicyVersion, Source
-from underwriting.policy.versions import parse_policy, publish
+from underwriting.policy.versions import publish, starter_policy
 
 GIVEN_NAMES = (
     "Amara",
@@ -99,10 +97,6 @@ def synthetic_application(reference: str, dice: random.Random) -> Application:
         income_verification=Verification.PARTIAL if dice.random() < 0.1 else Verification.VERIFIED,
         employment=dice.choice((Employment.EMPLOYED,) * 6 + (Employment.RETIRED,)),
     )
-
-
-def starter_policy() -> Policy:
-    return parse_policy((files("underwriting") / "starter_policy.toml").read_text("utf-8"))
 
 
 def load_starter_policy() -> PolicyVersion:

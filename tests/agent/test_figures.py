@@ -11,7 +11,8 @@ from underwriting.assessment import Checked
 from underwriting.lending.facts import Contradiction, Facts
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.rules import assess
-from underwriting.samples import BORDERLINE, starter_policy
+from underwriting.policy.versions import starter_policy
+from underwriting.samples import BORDERLINE
 from workflows.agent.figures import check_figures
 
 MARKED = re.compile(r"\[([^]|]+)\|?(\w*)]")

@@ -7,11 +7,12 @@ import pytest
 from django.db import connection
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv
+from tests.support.cases import advance, assessed
 from underwriting import rows
 from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.intake.store import Intake, Stored
 from underwriting.models import Case, Event, Source
-from underwriting.samples import CLEAN
+from underwriting.samples import CLEAN, load_starter_policy
 
 
 def test_a_quickly_built_row_is_the_one_that_django_builds():
@@ -60,3 +61,11 @@ def test_a_reference_may_not_name_the_applicant(db, name, reference, is_refused)
         [result] = intake.add([replace(CLEAN, reference=reference, **applicant)])
 
     assert (result is not Stored.ADDED) == is_refused
+
+
+def test_a_common_purpose_outlives_an_applicant_who_shares_a_word_with_it(db):
+    case = assessed(applicant_name="Ann Major", purpose="major_purchase")
+    assert case.blocked_on == "policy"
+    load_starter_policy()
+    advance(case)
+    assert case.status == "awaiting_review"

@@ -13,7 +13,7 @@ from underwriting.lending.offers import nearest_offer
 from underwriting.lending.policy import Policy
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.lending.rules import Recommendation, assess, most_cautious
-from underwriting.samples import starter_policy
+from underwriting.policy.versions import starter_policy
 
 POLICY = starter_policy()
 NOW = datetime(2027, 1, 4, tzinfo=UTC)

@@ -11,8 +11,8 @@ from underwriting.evidence import record_report, record_supplied
 from underwriting.lending.evidence import CreditReport
 from underwriting.lifecycle import resume
 from underwriting.models import Act, MemoSource, Tool
-from underwriting.policy.versions import publish
-from underwriting.samples import BORDERLINE, DECLINE, starter_policy
+from underwriting.policy.versions import publish, starter_policy
+from underwriting.samples import BORDERLINE, DECLINE
 
 pytestmark = pytest.mark.usefixtures("policy")
 

@@ -9,7 +9,7 @@ from databricks.sdk.service.postgres import CdfConfig, SyncedTable
 from django.db import connection
 
 from underwriting.policy.synced_table import TABLE, with_synced_limits
-from underwriting.samples import starter_policy
+from underwriting.policy.versions import starter_policy
 
 FOLDER = Path("deploy/databricks")
 

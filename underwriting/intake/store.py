@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, fields
 from decimal import Decimal
 from enum import Enum
+from functools import cache
 from hashlib import sha256
 from types import TracebackType
 from typing import NamedTuple, Self
@@ -31,7 +32,7 @@ from underwriting.models import (
     User,
     case_id_for,
 )
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import NoPolicy, current_version, starter_policy
 
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
@@ -145,7 +146,9 @@ class Intake:
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
         purpose = application.purpose
-        if not self._purposes:  # with no policy to hold it to, a purpose is free text
+        # With no policy to hold it to, a purpose is free text. But no policy could ever cover a
+        # masked one, and "major_purchase" gives away nothing about Ann Major.
+        if not self._purposes and purpose not in _common_purposes():
             purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
         supplied = Supplied.model_validate(application, from_attributes=True)
         case = rows.new(
@@ -185,6 +188,11 @@ class Intake:
             data = {"source": self._source, "cases": cases}
             log_installation_event(Act.INTAKE, actor=self._actor, data=data)
         deliveries.notify()
+
+
+@cache
+def _common_purposes() -> frozenset[str]:
+    return frozenset(starter_policy().limits)
 
 
 def _names_applicant(application: Application) -> bool:

@@ -4,6 +4,7 @@ import json
 import tomllib
 from datetime import datetime
 from decimal import Decimal
+from importlib.resources import files
 
 from django.conf import settings
 from django.db import transaction
@@ -135,3 +136,7 @@ def publish(
         data={"version": version.number, "source": source},
     )
     return version
+
+
+def starter_policy() -> Policy:
+    return parse_policy((files("underwriting") / "starter_policy.toml").read_text("utf-8"))

@@ -18,8 +18,8 @@ from underwriting.policy.versions import (
     publish,
     published_in_force,
     scheduled,
+    starter_policy,
 )
-from underwriting.samples import starter_policy
 
 
 class Command(BaseCommand):
