@@ -16,6 +16,7 @@ from underwriting.samples import BORDERLINE
 ID = case_id_for("LN-7")
 OURS = f"case_id = '{ID}'"
 LAST = f"(SELECT max(number) FROM agent_events WHERE {OURS})"
+TYPED = f"command_id IN (SELECT id FROM agent_commands WHERE {OURS})"
 WHOLE_CASE = "".join(
     f"DELETE FROM {model._meta.db_table} WHERE {OURS};" for model in (*verify.VOUCHED, verify.Event)
 ) + (f"DELETE FROM agent_runs WHERE id = '{ID}'")
@@ -81,6 +82,8 @@ TAMPERING = [
     (f"UPDATE notes SET text = 'x' WHERE {OURS}", "notes/"),
     (f"UPDATE applicants SET name = 'x' WHERE {OURS}", "applicants/"),
     (f"DELETE FROM agent_commands WHERE {OURS} AND status = 'rejected'", "was removed"),
+    (f"UPDATE typed_commands SET rationale = 'x' WHERE {TYPED}", "typed_commands/"),
+    (f"DELETE FROM typed_commands WHERE {TYPED}", "was removed"),
     (f"UPDATE notices SET pdf = 'x' WHERE {OURS}", "notices/"),
     (f"UPDATE notices SET sent_on = sent_on - 9 WHERE {OURS}", "the sending of"),
     (copy_of("agent_tool_calls", id="forged"), "no event vouches for agent_tool_calls/forged"),

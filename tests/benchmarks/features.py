@@ -1,7 +1,10 @@
 """The features that are neither a list page nor the workflow, each through its own interface."""
 
+from datetime import timedelta
+
 from tests.benchmarks.browsing import milliseconds, signed_in
 from tests.benchmarks.installation import timed_command
+from underwriting.casefile import open_case
 from underwriting.lending.policy import Policy
 from underwriting.models import User
 from underwriting.policy.drafts import begin_draft
@@ -52,10 +55,11 @@ def time_features(stack):
 
 def time_purge(stack):
     """Of every closed case, after making them six years older."""
-    stack.sql(
-        "UPDATE agent_runs SET notice_owed = '', notified_on = now() - interval '6 years',"
-        " closed_at = closed_at - interval '6 years' WHERE closed_at IS NOT NULL"
-    )
+    for (case_id,) in stack.sql("SELECT id FROM agent_runs WHERE closed_at IS NOT NULL"):
+        with open_case(case_id) as file:  # purge keeps a case whose seal is broken
+            case = file.case
+            case.closed_at -= timedelta(days=6 * 365)
+            case.notice_owed, case.notified_on = "", case.closed_at.date()
     before = stack.sql("SELECT count(*) FROM tombstones")[0][0]
     took = timed_command(stack, "purge", "--execute")
     return f"{took} for {stack.sql('SELECT count(*) FROM tombstones')[0][0] - before:,}"

@@ -11,6 +11,7 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.service import RPCError
 
 from tests.notices.letters import CREDIT_FACTS, denied, issue, send_off
+from tests.support.audit import tamper
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.feed import login, manage, sql
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
@@ -180,6 +181,23 @@ def test_a_case_is_kept_through_its_last_day(policy, underwriter, later, today, 
     withdrawn(underwriter, received_on=date(2020, 1, 31))
     later(datetime.fromisoformat(f"{today}T17:00Z") - timezone.now())
     assert f"Would purge {count} case" in manage("purge", "--months", 25)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "outcome = 'denied', closed_at = '2001-01-01', notified_on = '2001-01-01'",
+        "received_on = '2001-01-01'",
+    ],
+)
+def test_a_back_dated_case_is_kept_and_named(role, underwriter, temporal, change):
+    withdrawn(underwriter, reference="LN-7")
+    tamper(f"UPDATE agent_runs SET {change}")
+    for options in ([], ["--execute"]):
+        printed = manage("purge", *options)
+        assert "Keeping LN-7: it does not match its audit trail" in printed
+        assert "0 cases past" in printed
+    assert Case.objects.exists()
 
 
 def test_a_retention_under_25_months_is_refused(settings):

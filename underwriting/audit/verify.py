@@ -27,6 +27,7 @@ from underwriting.models import (
     PolicyVersion,
     Review,
     ToolCall,
+    TypedCommand,
 )
 
 BATCH = 200
@@ -77,6 +78,15 @@ def verify_all(on_progress: Callable[[int], None] = lambda cases: None) -> Itera
 
 
 def verify_cases(ids: list[str]) -> list[Problem]:
+    return [Problem(f"Case {case.reference}", what) for case, what in _problems_of(ids)]
+
+
+def broken_cases(ids: list[str]) -> set[str]:
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    return {case.id for batch in batches for case, _ in _problems_of(batch)}
+
+
+def _problems_of(ids: list[str]) -> list[tuple[Case, str]]:
     events, held = defaultdict(list), defaultdict[str, list[Any]](list)
     with snapshot():
         cases = rows.select(Case, "id = ANY (%s)", ids)
@@ -85,8 +95,14 @@ def verify_cases(ids: list[str]) -> list[Problem]:
         for model in VOUCHED:
             for row in rows.select(model, "case_id = ANY (%s)", ids):
                 held[row.__dict__["case_id"]].append(row)
+        # These reach their case only through their command.
+        case_of = {
+            row.pk: case_id for case_id in ids for row in held[case_id] if isinstance(row, Command)
+        }
+        for typed in rows.select(TypedCommand, "command_id = ANY (%s)", list(case_of)):
+            held[case_of[typed.pk]].append(typed)
     return [
-        Problem(f"Case {case.reference}", what)
+        (case, what)
         for case in cases
         for what in _case_problems(case, events[case.id], held[case.id])
     ]
@@ -104,7 +120,10 @@ def verify_policy(version: PolicyVersion) -> list[Problem]:
 
 def _case_problems(case: Case, events: Sequence[Event], held: list[Model]) -> Iterator[str]:
     # A command is vouched for with its verdict, so the one that is pending has no event yet.
-    settled = [row for row in held if not _is_pending(row, case)]
+    pending = {row.pk for row in held if _is_pending(row, case)}
+    settled = [
+        row for row in held if not (isinstance(row, Command | TypedCommand) and row.pk in pending)
+    ]
     walk = _Walk({row_name(row): row for row in (case, *settled)})
     yield from walk.follow(events)
     yield from walk.finish(case)

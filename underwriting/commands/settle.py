@@ -8,7 +8,7 @@ from underwriting.commands.authority import LENDING, REMITS, assess_loan, second
 from underwriting.commands.checks import Refused, check
 from underwriting.commands.effects import Order
 from underwriting.lifecycle import pass_deadline
-from underwriting.models import Act, Action, Command, Ground, User, Verdict
+from underwriting.models import Act, Action, Command, Ground, TypedCommand, User, Verdict
 
 # Losing one of these to a restored backup loses nothing that anyone was promised.
 NOT_DECISIONS = (Action.RETRY, Action.TAKE)
@@ -78,5 +78,7 @@ def _give_verdict(
         file.case.pending_command = None
         changed = ("status", "ground", "reason", "settled_at")
         rows.update(command, changed, moving_from={"status": Verdict.PENDING.value})
+        [command.typed] = rows.select(TypedCommand, "command_id = %s", command.id)
     kind = Act.COMMAND_ACCEPTED if verdict == Verdict.ACCEPTED else Act.COMMAND_REJECTED
-    file.log(kind, actor=command.actor, reason=reason, covers=[command], command=command.id)
+    covers = [command, command.typed]
+    file.log(kind, actor=command.actor, reason=reason, covers=covers, command=command.id)

@@ -53,7 +53,7 @@ def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
         arguments=request.arguments.masked(file.mask).as_json(),
     )
     typed = TypedCommand(
-        command_id=command.id, rationale=request.rationale, arguments=request.arguments.as_json()
+        command=command, rationale=request.rationale, arguments=request.arguments.as_json()
     )
     file.add(command, typed)
     try:

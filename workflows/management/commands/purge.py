@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import ProgrammingError
 
+from underwriting.audit.verify import broken_cases
 from underwriting.feed import FeedError
 from underwriting.feed.erase import lakebase_erasure
 from underwriting.management.operator import operator
@@ -78,7 +79,17 @@ class Command(BaseCommand):
     def _may_go(self) -> Iterator[list[Case]]:
         for cases in self.retention.expired():
             self.kept.update(filter(None, map(reason_to_keep, cases)))
-            yield [case for case in cases if not reason_to_keep(case)]
+            yield list(self._intact([case for case in cases if not reason_to_keep(case)]))
+
+    def _intact(self, cases: list[Case]) -> Iterator[Case]:
+        """A tampered case may only look old, and purging it would destroy the proof."""
+        broken = broken_cases([case.id for case in cases])
+        for case in cases:
+            if case.id in broken:
+                self.kept["fails verify_audit"] += 1
+                self.stdout.write(f"Keeping {case.reference}: it does not match its audit trail")
+            else:
+                yield case
 
     def _list(self, verb: str, cases: list[Case]) -> int:
         for case in cases:
