@@ -63,6 +63,14 @@ def applied_terms(case: Case, policy: Policy) -> Terms:
     return policy.terms(case.amount, case.term_months, case.annual_rate)
 
 
+def assessed_terms(case: Case, policy: Policy) -> Terms:
+    """What a round is assessed on: the terms applied for, or those that an underwriter tries."""
+    tried = Adjustments.model_validate(case.adjustments)
+    return policy.terms(
+        tried.amount or case.amount, tried.term_months or case.term_months, case.annual_rate
+    )
+
+
 def pin_policy(file: CaseFile) -> PolicyVersion | None:
     """The version that the case keeps from now on. Without one, the case is blocked."""
     case = file.case
@@ -83,11 +91,7 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
 def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
     """Records DTI and the policy check, once for each set of evidence."""
     case, policy = file.case, version.policy
-    asked, tried = applied_terms(case, policy), Adjustments.model_validate(case.adjustments)
-    terms = policy.terms(
-        tried.amount or asked.amount, tried.term_months or asked.term_months, asked.annual_rate
-    )
-    assessment = assess(facts_of(file), terms, policy)
+    assessment = assess(facts_of(file), assessed_terms(case, policy), policy)
     check = PolicyCheck.of(assessment)
 
     fresh = sum(call.round == case.round for call in latest_evidence(file).values())

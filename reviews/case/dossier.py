@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from underwriting.assessment import applied_terms
+from underwriting.assessment import applied_terms, assessed_terms
 from underwriting.casefile import CaseFile
 from underwriting.commands.authority import assess_loan
 from underwriting.commands.request import Arguments
@@ -174,7 +174,7 @@ class Dossier:
             return None
         if facts.purpose not in version.policy.limits:
             return NewerPolicy(version.number, None)
-        terms = applied_terms(self.case, version.policy)
+        terms = assessed_terms(self.case, version.policy)
         return NewerPolicy(version.number, assess(facts, terms, version.policy).recommendation)
 
     @cached_property

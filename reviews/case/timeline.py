@@ -92,8 +92,7 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
             case ToolCall() as call, _:
                 return _tool_call(event, call)
             case Message() as message, _:
-                said = [(message.author or "Text", message.content)] if message.content else []
-                return Entry(event, SPEAKERS[Speaker(message.role)], details=said)
+                return _message(event, message)
             case Note() as note, _:
                 return Entry(event, "Note", note.text, "info")
             case _, Act.COMMAND_ACCEPTED | Act.COMMAND_REJECTED if "command" in event.data:
@@ -115,6 +114,13 @@ def _plain(event: Event) -> Entry:
         title = f"Case closed: {event.data['outcome'] or event.data['status']}"
     alarming = event.kind in (Act.BLOCKED, Act.ESCALATED, Act.CONFLICT, Act.COMMAND_REJECTED)
     return Entry(event, title, "" if repeats else event.reason, "warn" if alarming else "")
+
+
+def _message(event: Event, message: Message) -> Entry:
+    said = [(message.author or "Text", message.content)] if message.content else []
+    for call in message.data.get("tool_calls", ()):
+        said.append(("Called", f"{call['name']} {call['arguments']}"))
+    return Entry(event, SPEAKERS[Speaker(message.role)], details=said)
 
 
 def _tool_call(event: Event, call: ToolCall) -> Entry:

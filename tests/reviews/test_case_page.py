@@ -2,7 +2,9 @@ from decimal import Decimal
 
 import pytest
 
+from tests.agent.steps import reviewed
 from tests.support.cases import assessed, do, in_days, send, take_in
+from tests.support.model import calls, submits
 from tests.support.pages import HTMX, case_page, parsed, signed_in, text_of
 from underwriting import desk
 from underwriting.assessment import Advice, check_policy, open_review, pin_policy
@@ -113,6 +115,28 @@ def test_a_newer_policy_says_what_it_would_recommend(underwriter):
     page = case_page(underwriter, case)
     assert "Version 2 would recommend Refer" in text_of(page, "#assessment")
     assert "reassess" in actions(page)
+
+
+def test_a_newer_policy_is_tried_on_the_terms_that_a_reassessment_would_use(underwriter):
+    case = assessed()
+    do(case, underwriter, "request_more_info", adjustments={"amount": 15_000})
+    stricter = starter_policy().model_copy(update={"max_amount": Decimal(20_000)})
+    publish(stricter, source="test", author="a", published_by="b")
+    foretold = text_of(case_page(underwriter, case), "#assessment")
+    do(case, underwriter, "reassess")
+    assert (case.policy_version_id, case.recommendation) == (2, "approve")
+    assert "Version 2 would recommend Approve" in foretold
+
+
+def test_the_timeline_shows_the_tools_that_a_model_called(underwriter, model):
+    model.script = [
+        calls("try_terms", {"amount": 10_000, "term_months": 60}),
+        submits("refer", "A <b>thin</b> margin."),
+    ]
+    page = case_page(underwriter, reviewed().case)
+    said = text_of(page, "details :is(dt, dd)")
+    assert 'Called try_terms {"amount": 10000, "term_months": 60}' in said
+    assert 'Called submit_recommendation {"recommendation": "refer", "memo": "A <b>thin' in said
 
 
 def test_cases_of_the_same_applicant_are_linked(underwriter):
