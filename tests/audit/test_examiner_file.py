@@ -7,10 +7,10 @@ import pytest
 from bs4 import BeautifulSoup
 from django.core.management import CommandError, call_command
 
+from tests.agent.steps import reviewed
 from tests.support.audit import storied_case, tamper
-from tests.support.cases import take_in
+from tests.support.model import calls, submits
 from underwriting.audit.examiner import examiner_file
-from underwriting.casefile import open_case
 from underwriting.models import Act
 
 
@@ -50,16 +50,27 @@ def test_one_click_gives_the_whole_record_and_is_logged(client, compliance, case
         assert expected in document
 
 
-def test_it_holds_what_the_model_was_sent_and_what_it_said(policy):
-    case = take_in()
-    with open_case(case.id) as file:
-        file.record_message("in", "user", "The evidence is thus.", data={"prompt_version": "p1"})
-        call = {"name": "submit", "arguments": '{"memo": "Sound."}'}
-        file.record_message("out", "assistant", "", author="m", data={"tool_calls": [call]})
-    document = words(examiner_file(case.id, actor="a")[1]["examiner-file.html"])
-    assert "The evidence is thus." in document
-    assert 'submit {"memo": "Sound."}' in document
+def test_it_holds_what_the_model_was_sent_what_it_said_and_what_was_flagged(policy, model):
+    model.script = [
+        calls("try_terms", {"amount": 10_000, "term_months": 60}),
+        submits("approve", "The score is 665, and savings are $9,000."),
+    ]
+    _, files = examiner_file(reviewed().case_id, actor="a")
+
+    document, last_request = words(files["examiner-file.html"]), model.requests[-1]
+    for sent in last_request["messages"]:
+        assert " ".join((sent["content"] or "").split()) in document
+    for expected in (
+        *("Chain check passed", "Model loopback-model, prompt version"),
+        'try_terms {"amount": 10000, "term_months": 60}',
+        'submit_recommendation {"recommendation": "approve"',
+        *("more lenient than the rules allow", "Flagged as not in the evidence $9,000"),
+    ):
+        assert expected in document
     assert "No model was asked" not in document
+    record = json.loads(files["record.json"])
+    assert record["messages"][0]["data"]["tools"] == last_request["tools"]
+    assert record["agent_turns"][0]["input_tokens"] == 1400
 
 
 @pytest.mark.parametrize(
@@ -67,6 +78,7 @@ def test_it_holds_what_the_model_was_sent_and_what_it_said(policy):
     [
         "UPDATE agent_tool_calls SET result = '{}'",
         "UPDATE agent_policy_versions SET content = '{}'",
+        "UPDATE agent_reviews SET memo_figures = '[7]'",
         "DELETE FROM applicants",
     ],
 )

@@ -14,6 +14,7 @@ from django.utils.safestring import SafeString
 from underwriting.lending import money
 from underwriting.lending.offers import Offer
 from underwriting.lending.policy import Policy
+from underwriting.models import Review
 from underwriting.policy import wording
 
 MONEY = (
@@ -76,6 +77,15 @@ def offer(stored: Any) -> SafeString:
     with suppress(ValueError, KeyError):
         return escape(str(Offer.model_validate(stored)))
     return shown(stored)
+
+
+@register.filter
+def flagged(review: Review) -> Any:
+    """The memo's figures that the decider was warned of."""
+    with suppress(TypeError, KeyError):
+        figures = (figure for figure in review.memo_figures if not figure["evidence"])
+        return [review.memo[figure["start"] : figure["end"]] for figure in figures]
+    return review.memo_figures
 
 
 @register.inclusion_tag("compliance/policy_tables.html")
