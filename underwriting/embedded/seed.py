@@ -51,7 +51,7 @@ def _add_staff(passwords: dict[str, str]) -> None:
         User.objects.create(
             username=username,
             password=password,
-            roles=[member.role],
+            roles=member.roles,
             lending_limit=member.lending_limit,
-            is_staff=member.role == Role.COMPLIANCE,
+            is_staff=Role.COMPLIANCE in member.roles,
         )

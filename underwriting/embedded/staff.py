@@ -6,14 +6,15 @@ from underwriting.models.people import Role
 
 
 class Member(NamedTuple):
-    role: Role
+    roles: list[Role]
     lending_limit: int = 0
 
 
 STAFF = {
-    "underwriter": Member(Role.UNDERWRITER, 50_000),
-    "underwriter2": Member(Role.UNDERWRITER, 50_000),
-    "supervisor": Member(Role.SUPERVISOR, 100_000),
-    "compliance": Member(Role.COMPLIANCE),
-    "engineer": Member(Role.ENGINEER),
+    "underwriter": Member([Role.UNDERWRITER], 50_000),
+    "underwriter2": Member([Role.UNDERWRITER], 50_000),
+    # Publishing a policy takes a second person with the compliance role.
+    "supervisor": Member([Role.SUPERVISOR, Role.COMPLIANCE], 100_000),
+    "compliance": Member([Role.COMPLIANCE]),
+    "engineer": Member([Role.ENGINEER]),
 }
