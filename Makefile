@@ -44,8 +44,9 @@ $(BIN)/pip:
 		|| $(PYTHON) -m pip --python $(BIN)/python install --quiet pip 2>/dev/null \
 		|| { echo "This Python has no pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }
 
+# The failure study, or with DRILL=feed or DRILL=lakebase one of those.
 drill: .venv/requirements-dev.txt
-	$(BIN)/python -m tests.drills $(ARGS)
+	$(BIN)/python -m tests.drills$(DRILL:%=.%) $(ARGS)
 
 histories: .venv/requirements-dev.txt
 	$(BIN)/python -m pytest tests/recovery/record_histories.py

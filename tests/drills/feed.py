@@ -1,4 +1,4 @@
-"""The change feed under load, on real processes: python -m tests.drills.feed
+"""The change feed under load, on real processes: `make drill DRILL=feed`.
 
 Two exporters are killed in the middle of batches while the schema changes. Then one runs at the
 default interval, and the delay from a change to its commit in Delta is measured.

@@ -1,4 +1,4 @@
-"""Rotates the database password under load: `python -m tests.drills.lakebase`.
+"""Rotates the database password under load: `make drill DRILL=lakebase`.
 
 Real gunicorn, workers, SDK and Postgres with TLS; the token service is a loopback stand-in. Clerks
 enter and approve cases by HTTP throughout, and no request is tried twice. Exits 1 on any failure.
@@ -6,6 +6,7 @@ enter and approve cases by HTTP throughout, and no request is tried twice. Exits
 
 import argparse
 import itertools
+import signal
 import statistics
 import sys
 import tempfile
@@ -166,6 +167,7 @@ def main():
     parser.add_argument("--pairs", type=int, default=8, help="one enters a case, one approves it")
     parser.add_argument("--seconds", type=float, default=3, help="of work after each fault")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="underwriting-drill-") as folder:
         stack = Stack(Path(folder), workers=2)
         with stack.postgres, FakeLakebase(stack.postgres).serving() as lakebase:
