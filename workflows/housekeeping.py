@@ -38,6 +38,7 @@ class Housekeeping:
         self._in_trouble = False
 
     async def run(self) -> None:
+        await self._let_it_connect()
         try:
             while True:
                 reachable = self.client is not None and await is_reachable(self.client)
@@ -50,6 +51,13 @@ class Housekeeping:
         finally:
             with suppress(DatabaseDown):
                 await in_database(self._sign_off)
+
+    async def _let_it_connect(self) -> None:
+        """Or the first heartbeat would blame a Temporal that has had no time to answer."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(WorkerHealth.INTERVAL.total_seconds()):
+                while self.client is None:
+                    await asyncio.sleep(0.02)
 
     def _sweep(self, temporal_reachable: bool) -> None:
         now, health = timezone.now(), self._health

@@ -1,5 +1,6 @@
 """Waiting for a person is healthy, and is shown apart from each way of being stuck."""
 
+import asyncio
 import threading
 from datetime import timedelta
 
@@ -22,6 +23,7 @@ from underwriting.models import (
     Status,
     WorkerHealth,
 )
+from workflows.client import connect
 
 
 def causes():
@@ -75,6 +77,16 @@ def test_a_worker_that_cannot_reach_temporal_says_so(policy, temporal, monkeypat
     with running_worker():
         becomes(Cause.TEMPORAL)
         assert needing_attention() == ["temporal"]
+
+
+def test_a_worker_that_is_still_connecting_does_not_blame_temporal(temporal, monkeypatch):
+    async def connect_slowly():
+        await asyncio.sleep(0.3)
+        return await connect()
+
+    monkeypatch.setattr("workflows.worker.connect", connect_slowly)
+    with running_worker():
+        assert eventually(WorkerHealth.objects.first, "its first heartbeat").temporal_reachable
 
 
 def test_a_provider_is_slow_then_failing_then_down(policy, gateway, settings, temporal, read):
