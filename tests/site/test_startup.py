@@ -11,6 +11,7 @@ from unittest.mock import patch
 
 import pytest
 
+from underwriting.embedded.home import Home
 from underwriting.models import Role
 from underwriting.site.environment import ROLES
 
@@ -103,6 +104,50 @@ def test_a_bad_value_is_named(name, value, beside):
         problems = runpy.run_path("underwriting/site/settings.py")["MALFORMED_SETTINGS"]
 
     assert any(problem.startswith(name) or problem.endswith(f"{name}.") for problem in problems)
+
+
+@pytest.mark.parametrize(
+    ("given", "is_the_demo"),
+    [
+        ({}, True),
+        ({"DATABASE_URL": "", "UNDERWRITING_BULK_SLOTS": "3"}, True),
+        ({"DATABASE_URL": "postgresql://demo:demo@127.0.0.1:1/demo"}, True),
+        ({"DATABASE_URL": PRODUCTION["DATABASE_URL"]}, False),
+        ({"UNDERWRITING_SECRET_KEY": PRODUCTION["UNDERWRITING_SECRET_KEY"]}, False),
+    ],
+)
+def test_another_installation_takes_nothing_from_the_demo(tmp_path, given, is_the_demo):
+    Home(tmp_path).write_settings(
+        {
+            **dict.fromkeys(KEYS, "the-demos-key"),
+            "DATABASE_URL": "postgresql://demo:demo@127.0.0.1:1/demo",
+            "UNDERWRITING_HTTPS": "false",
+        }
+    )
+
+    with patch.dict(os.environ, {"UNDERWRITING_HOME": str(tmp_path)} | given, clear=True):
+        read = runpy.run_path("underwriting/site/settings.py")
+
+    assert read["HTTPS"] is not is_the_demo
+    assert bool(read["AUDIT_KEYS"]) is is_the_demo
+    assert (read["DATABASES"]["default"].get("NAME") == "demo") is is_the_demo
+
+
+def test_a_worker_starts_without_loading_the_pages():
+    """Its start-up counts towards recovery from a crash."""
+    until_it_would_run = """
+import asyncio, sys
+asyncio.run = lambda worker: print(worker.close(), *sys.modules)
+from underwriting.site.cli import main
+main()
+"""
+    environment = NOTHING | PRODUCTION | {"TEMPORAL_ADDRESS": "127.0.0.1:1"}
+    command = [sys.executable, "-c", until_it_would_run, "worker"]
+
+    loaded = set(subprocess.check_output(command, env=environment, text=True).split())
+
+    assert "workflows.worker" in loaded
+    assert not loaded & {"deltalake", "openai", "reportlab", "reviews.urls", "underwriting.admin"}
 
 
 def test_groups_can_be_mapped_to_every_role():

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import urlsplit
 
 import environ
@@ -11,6 +12,7 @@ from pydantic import TypeAdapter
 T = TypeVar("T")
 
 ROLES = ("underwriter", "supervisor", "compliance", "engineer")  # Models need the settings first.
+IDENTIFY_AN_INSTALLATION = ("DATABASE_URL", "UNDERWRITING_SECRET_KEY")
 EXPECTED = {
     bool: "true or false",
     int: "a whole number, 0 or more",
@@ -27,6 +29,25 @@ class Environment(environ.Env):  # type: ignore[misc]
     def __init__(self) -> None:
         super().__init__()
         self.problems: list[str] = []
+
+    def fill_from_demo(self, path: Path) -> set[str]:
+        """Sets from the demo's file whatever is unset, and returns those names.
+
+        Another installation on the same machine takes nothing, or it would quietly run with the
+        demo's keys and without HTTPS wherever it left a setting out.
+        """
+
+        class File(environ.Env):  # type: ignore[misc]
+            ENVIRON: ClassVar[dict[str, str]] = {}
+
+        if path.exists():
+            File.read_env(path)
+        given = {name: text for name, value in self.ENVIRON.items() if (text := value.strip())}
+        if any(given[n] != File.ENVIRON.get(n) for n in IDENTIFY_AN_INSTALLATION if n in given):
+            return set()
+        taken = {name: value for name, value in File.ENVIRON.items() if name not in given}
+        self.ENVIRON.update(taken)
+        return set(taken)
 
     def get_value(self, var: str, cast: Any = None, default: Any = None, **_: Any) -> Any:
         expected = EXPECTED.get(cast, "as docs/settings.md describes it")

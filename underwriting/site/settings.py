@@ -14,12 +14,8 @@ env = Environment()
 MALFORMED_SETTINGS = env.problems
 
 # `demo` leaves its addresses and generated secrets here, so that other commands find them.
-# The real environment wins over the file.
 HOME = Path(env.str("UNDERWRITING_HOME", platformdirs.user_data_dir("underwriting"))).absolute()
-_given = set(env.ENVIRON)
-if (HOME / "settings.env").exists():
-    env.read_env(HOME / "settings.env")
-NAMES_READ_FROM_HOME = set(env.ENVIRON) - _given
+NAMES_READ_FROM_HOME = env.fill_from_demo(HOME / "settings.env")
 
 # Secrets. In each list the first key is used and the others are still accepted.
 SECRET_KEY = env.str("UNDERWRITING_SECRET_KEY", "")
@@ -95,7 +91,7 @@ INSTALLED_APPS = [
     "underwriting.site",
     "workflows",
     "reviews",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # The URLs load its pages; a worker need not.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",

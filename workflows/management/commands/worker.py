@@ -15,6 +15,8 @@ from workflows.worker import configured_callers, run_worker
 
 class Command(BaseCommand):
     help = "Run the Temporal worker and the dispatcher. SIGTERM or Ctrl-C lets running work finish."
+    # They load every page and all that those use, which would delay recovery after a crash.
+    requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         try:
