@@ -190,11 +190,12 @@ class Dossier:
 
 
 def _passages(review: Review) -> Iterator[Passage]:
-    rules = {finding.rule for finding in review.policy_check.findings}
+    anchors = {finding.rule: f"rule-{finding.rule}" for finding in review.policy_check.findings}
+    anchors["tried"] = "timeline"  # where the terms that the model tried are shown
     done = 0
     for figure in sorted(review.memo_figures, key=lambda figure: figure["start"]):
         start, end, evidence = figure["start"], figure["end"], figure["evidence"]
-        anchor = evidence and f"{'rule' if evidence in rules else 'figure'}-{evidence}"
+        anchor = evidence and anchors.get(evidence, f"figure-{evidence}")
         yield Passage(review.memo[done:start])
         yield Passage(review.memo[start:end], anchor, unsupported=not evidence)
         done = end

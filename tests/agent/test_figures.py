@@ -67,6 +67,8 @@ def test_a_true_figure_links_to_its_evidence(memo):
         "A credit score of [690] is good.",
         "The [690] credit score meets policy.",
         "The minimum score is [665].",
+        "The applicant meets policy with a score of [690].",
+        "It is within policy and has [no] late payments.",
         "The score is above the [690] minimum.",
         "DTI is [45%].",
         "DTI is [11.5%] and the rate is [50.91%].",
@@ -93,14 +95,20 @@ def test_a_figure_that_misses_its_limit_may_not_be_rounded_to_it():
     assert_checked_as_marked("DTI is [45%]. DTI is [45.2%|dti].", case)
 
 
-def test_an_earlier_or_disputed_figure_must_be_called_one():
+@pytest.mark.parametrize(
+    "memo",
+    [
+        "The score rose from [640|credit_score] to [665|credit_score]. The score is [640].",
+        "The score from the bureau is [640].",
+        "Before deciding, note that the score is [640].",
+        "A score of [780|sources_agree] was supplied. The score is [780].",
+        "The applicant has a score of [780].",
+    ],
+)
+def test_an_earlier_or_disputed_figure_must_be_called_one(memo):
     other = Contradiction(figure="credit_score", supplied="780", other="665", other_source="X 9")
     case = checked(["Credit score: 640 → 665"], contradictions=(other,))
-    assert_checked_as_marked(
-        "The score rose from [640|credit_score] to [665|credit_score]. The score is [640]. "
-        "A score of [780|sources_agree] was supplied. The score is [780].",
-        case,
-    )
+    assert_checked_as_marked(memo, case)
 
 
 PIECES = ["score ", "DTI ", "$", "%", "9" * 40, "0", ",", ".", "-", " ", "one ", "point ", "k", "٦"]

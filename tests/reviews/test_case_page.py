@@ -131,12 +131,13 @@ def test_a_newer_policy_is_tried_on_the_terms_that_a_reassessment_would_use(unde
 def test_the_timeline_shows_the_tools_that_a_model_called(underwriter, model):
     model.script = [
         calls("try_terms", {"amount": 10_000, "term_months": 60}),
-        submits("refer", "A <b>thin</b> margin."),
+        submits("refer", "A <b>thin</b> margin. The payment would be $219.93."),
     ]
     page = case_page(underwriter, reviewed().case)
     said = text_of(page, "details :is(dt, dd)")
     assert 'Called try_terms {"amount": 10000, "term_months": 60}' in said
     assert 'Called submit_recommendation {"recommendation": "refer", "memo": "A <b>thin' in said
+    assert "Monthly payment: $219.93" in text_of(page, page.select_one(".memo a")["href"])
 
 
 def test_cases_of_the_same_applicant_are_linked(underwriter):

@@ -70,7 +70,9 @@ _SENTENCE_END = re.compile(r"[.!?](?=\s|$)|\n")
 _LINK = re.compile(r"[ -](?:(?:in|of) )?(?:(?:recent|prior|past|new|other|minimum|maximum) )?")
 _LIMIT_WORDS = r"limits?|thresholds?|min(?:imum)?|max(?:imum)?|floor|ceiling|cut-?off|cap"
 _LIMIT_BEFORE = re.compile(
-    rf"\b(?:{_LIMIT_WORDS}|requir\w+|policy|needs?|allow\w*)\b(?:[ :(]+[a-z-]+){{0,4}}[ :(]*$"
+    rf"\b(?:{_LIMIT_WORDS}|requir\w+|policy|needs?|allow\w*)\b"
+    # Not "meets policy with a score of 690", which is about the case.
+    r"(?:[ :(]+(?!(?:with|has|having)\b)[a-z-]+){0,4}[ :(]*$"
 )
 _LIMIT_AFTER = re.compile(
     rf"(?: (?:approval|decline|policy|dti|score))* (?:{_LIMIT_WORDS}|required|needed|allowed"
@@ -86,8 +88,13 @@ _NOT_ASSERTED = re.compile(
     r"|n['’]t|declin\w+ (?:above|below)"
 )
 _SUPPOSED = re.compile(r"\b(?:would|could|if|instead|(?:counter)?offer\w*|alternativ\w+|tried)\b")
-_FORMERLY = re.compile(r"\b(?:was|were|from|previous\w*|earlier|before|original\w*)\b[^\d]*$")
-_OTHER_SOURCE = re.compile(r"suppli|source|contradict|disagree|conflict|differ|discrepan|applica")
+_FORMERLY = re.compile(
+    r"\b(?:was|were|from|previous\w*|earlier|before|original\w*)\b"
+    r"(?:(?!\b(?:is|are|has|now)\b)\D)*$"
+)
+_OTHER_SOURCE = re.compile(
+    r"suppli|source|contradict|disagree|conflict|differ|discrepan|application"
+)
 _A_MONTH = re.compile(r"(?: (?:a|per|each) |/)mo|(?: monthly\b)(?! debt| payment)")
 _A_YEAR = re.compile(r"(?: (?:a|per|each) |/)y(?:ea)?r| annually")
 _YEARS = re.compile(r"[ -]years?\b")

@@ -44,7 +44,7 @@ def known_figures(checked: Checked, tried: Sequence[PolicyCheck]) -> Iterator[Kn
     if offer and offer.terms:
         yield from _loan(offer.terms, offer.monthly_payment, offer.dti, Role.OFFERED, "offer")
     for other in tried:
-        yield from _loan(other.terms, other.monthly_payment, other.dti, Role.OFFERED, "terms")
+        yield from _loan(other.terms, other.monthly_payment, other.dti, Role.OFFERED, "tried")
     for found in check.facts.contradictions:
         both = f"{found.supplied}; {found.other}"
         yield from _quoted(found.figure, both, Role.DISPUTED, "sources_agree")
