@@ -1,5 +1,6 @@
 """Compares what clients were told with Postgres and Temporal, using none of the product's logic."""
 
+import math
 from collections import Counter
 
 OUTCOMES = {"approve": "approved", "deny": "denied"}
@@ -24,7 +25,7 @@ UNION ALL SELECT concat_ws(' ', id, 'has no accepted command') FROM agent_review
 """
 
 
-def check(stack, workflows, told, *, gateway_requests, ended_by_force):
+def check(stack, workflows, told, *, gateway_requests, credit_stored_after, ended_by_force):
     """What breaks each promise, by name. All the lists are empty when all is well."""
     cases = {case.reference: case for case in stack.sql("SELECT * FROM agent_runs")}
     commands = {command.id: command for command in stack.sql("SELECT * FROM agent_commands")}
@@ -36,6 +37,12 @@ def check(stack, workflows, told, *, gateway_requests, ended_by_force):
     # A repeated request with the same key is the gateway's to answer from its own record.
     pulls = {(body["reference"], key) for kind, key, body in gateway_requests if kind == "credit"}
     pulled = Counter(reference for reference, _ in pulls)
+    # But once the report is known to have been stored, no request may follow under any key.
+    asked_again = [
+        body["reference"]
+        for number, (kind, _, body) in enumerate(gateway_requests)
+        if kind == "credit" and number >= credit_stored_after.get(body["reference"], math.inf)
+    ]
 
     def agrees_with_temporal(case):
         status = workflows.status(case.id)
@@ -53,6 +60,7 @@ def check(stack, workflows, told, *, gateway_requests, ended_by_force):
         "Duplicate effects": [
             *(row[0] for row in stack.sql(REPEATED)),
             *(f"{reference} had credit pulled again" for reference, n in pulled.items() if n > 1),
+            *(f"{reference} had a stored report asked for again" for reference in asked_again),
         ],
         "Reviews with two accepted decisions": [row[0] for row in stack.sql(DOUBLED)],
         "Unanswered commands": [id_ for id_, each in commands.items() if each.status == "pending"],

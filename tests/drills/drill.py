@@ -79,6 +79,7 @@ class Drill:
         self.down = set()  # "gateway", "model"
         self.refused = Counter()  # requests that each has turned away
         self.ended_by_force = set()
+        self.credit_stored_after = {}  # by reference: how many requests the gateway had by then
         self._folder, self._seed = folder, seed
         self._references = (f"S{seed}-{number}" for number in itertools.count(1))
         self._injected, self._unproved = [], []
@@ -159,6 +160,7 @@ class Drill:
             self.workflows,
             self.clients.told,
             gateway_requests=self.gateway.requests,
+            credit_stored_after=self.credit_stored_after,
             ended_by_force=self.ended_by_force,
         )
 

@@ -77,6 +77,9 @@ def crash_after_commit(drill):
         "model": "agent_messages WHERE role = 'assistant' AND case_id",
     }[activity]
     committed = bool(stack.sql(f"SELECT 1 FROM {effect} = %s", case_id))
+    if activity == "credit":
+        [(reference,)] = stack.sql("SELECT reference FROM agent_runs WHERE id = %s", case_id)
+        drill.credit_stored_after[reference] = len(drill.gateway.requests)
     drill.healed()
     for worker in stack.workers:
         worker.start()

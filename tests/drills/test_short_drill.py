@@ -30,7 +30,9 @@ def test_nothing_is_lost_or_doubled_and_the_checker_would_see_it(tmp_path):
             " DROP CONSTRAINT agent_review_decisions_review_id_key"
         )
         [[lost]], [[doubled]] = drill.stack.sql(LOSE), drill.stack.sql(DOUBLE)
+        drill.credit_stored_after["S1-1"] = 0  # as if its one pull had been a second
         found = drill.check()
     assert found["Accepted decisions lost"] == [lost]
     assert found["Reviews with two accepted decisions"] == [doubled]
+    assert "S1-1 had a stored report asked for again" in found["Duplicate effects"]
     assert len(found["Cases on which Temporal and Postgres differ"]) == 2
