@@ -3,12 +3,19 @@ from decimal import Decimal
 import pytest
 from django.core.exceptions import PermissionDenied
 
+from underwriting.admin.base import site
 from underwriting.models import Act, DenialReason, Event, Role, User
 from underwriting.staff import set_authority
 
 
 def events(kind):
     return list(Event.objects.filter(kind=kind).order_by("number"))
+
+
+def test_the_pages_pass_djangos_checks():
+    """`check` may come to them before the URLs have loaded them."""
+    assert site.is_registered(DenialReason)
+    assert site.check(None) == []
 
 
 def test_a_stranger_is_sent_to_the_products_own_sign_in(client, db):

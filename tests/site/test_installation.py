@@ -191,6 +191,32 @@ def test_the_apps_role_is_enough_for_a_whole_case_and_the_commands(installed):
     assert "permission denied" not in stack.postgres.log.read_text()
 
 
+def test_the_apps_login_exports_and_only_the_purgers_login_purges(installed, monkeypatch):
+    stack, lake = installed.stack, Lake(installed.stack.folder / "delta")
+    desk, old = Desk(stack, "underwriter"), case_id_for("OLD-1")
+    assert desk.enter("OLD-1", received_on=in_days(-6 * 365)).is_redirect
+    desk.wait_for("OLD-1", "awaiting_review")
+    assert desk.command("OLD-1", "withdraw").status_code == 202
+    desk.wait_for("OLD-1", "completed")
+    exported = stack.manage("change_feed", "--once")
+    assert exported.returncode == 0, exported.stderr
+    assert (old,) in lake.history("agent_runs", "id")
+    assert desk.submit("/cases/OLD-1/notes/", note="Left for purge to drain.").is_redirect
+    assert stack.sql("SELECT 1 FROM feed_changes")
+
+    assert "cannot act as underwriting_purge" in stack.manage("purge", "--execute").stderr
+    with monkeypatch.context() as purging:
+        purger = url_of(stack, "purger")
+        purging.setitem(stack.web.environment, "UNDERWRITING_PURGE_DATABASE_URL", purger)
+        purged = stack.manage("purge", "--execute")
+
+    assert "Purged 1 case " in purged.stdout, purged.stderr
+    assert "OLD-1" not in lake.everything() + everything_in(stack, "agent_ops")
+    for command in (["change_feed", "--verify"], ["verify_audit"], ["reconcile"]):
+        finished = stack.manage(*command)
+        assert finished.returncode == 0, finished.stdout + finished.stderr
+
+
 @pytest.mark.parametrize(
     "statement",
     [
