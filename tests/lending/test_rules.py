@@ -190,3 +190,10 @@ def test_a_supplied_debt_and_dti_that_disagree_are_a_contradiction():
 def test_reasons_name_the_facts_and_never_the_score():
     check = PolicyCheck.of(judged(credit_score=500, late_payments=1, monthly_debt=4_000))
     assert proposed_reasons(check) == ["excessive_obligations", "delinquency"]
+
+
+def test_an_offer_just_under_the_limit_does_not_read_as_the_limit():
+    policy = Policy(**POLICY.as_json() | {"rounding": "up", "other_terms_months": []})
+    offer = nearest_offer(judged(12_000, 12, policy, monthly_debt=2_350))
+    assert Decimal("0.42995") <= offer.dti < Decimal("0.43")
+    assert "DTI 42.9997%" in str(offer)

@@ -18,6 +18,7 @@ class Offer(Value):
     terms: Terms | None = None
     monthly_payment: Decimal | None = None
     dti: Decimal | None = None
+    max_dti: Decimal | None = None  # an offer lies just under it, and must not read as equal
     unfixable: tuple[str, ...] = ()
 
     @property
@@ -28,7 +29,8 @@ class Offer(Value):
         unfixable = ", ".join(RULE_LABELS[rule].lower() for rule in self.unfixable)
         if self.terms is None or self.monthly_payment is None or self.dti is None:
             return f"No amount or term can fix: {unfixable}."
-        offer = f"{self.terms} ({dollars(self.monthly_payment)} a month, DTI {percent(self.dti)})"
+        dti = percent(self.dti, self.max_dti or self.dti)
+        offer = f"{self.terms} ({dollars(self.monthly_payment)} a month, DTI {dti})"
         if self.approvable:
             return f"{offer} would pass every rule."
         return f"{offer} would be affordable, but no amount or term can fix: {unfixable}."
@@ -49,7 +51,11 @@ def nearest_offer(case: Assessment) -> Offer:
     best = max(passing, key=lambda terms: (terms.amount, -abs(terms.term_months - asked)))
     offered = assess(case.facts, best, case.policy)
     return Offer(
-        terms=best, monthly_payment=offered.monthly_payment, dti=offered.dti, unfixable=unfixable
+        terms=best,
+        monthly_payment=offered.monthly_payment,
+        dti=offered.dti,
+        max_dti=case.limits.max_dti,
+        unfixable=unfixable,
     )
 
 
