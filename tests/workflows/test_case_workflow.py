@@ -2,9 +2,10 @@ import threading
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from temporalio.client import WorkflowExecutionStatus
 
-from tests.support.cases import eventually, reaches, send, take_in
+from tests.support.cases import eventually, in_days, reaches, send, take_in
 from tests.support.worker import (
     WorkerProcess,
     history_of,
@@ -75,7 +76,7 @@ def test_work_taken_while_no_worker_ran_is_done_when_one_does(policy, supervisor
 def test_a_signal_with_no_stored_command_does_nothing(policy, underwriter, worker, arguments):
     case = reaches(take_in(), status="awaiting_review")
     with_workflow(case, lambda workflow: workflow.signal("wake", args=arguments))
-    eventually(lambda: _database_steps(case) == 2)
+    eventually(lambda: _events(case, "marker_recorded") == 2)
     reaches(case, status="awaiting_review", revision=case.revision)
 
     send(case, underwriter, "approve")
@@ -88,6 +89,30 @@ def test_an_overdue_review_is_escalated_and_never_decided(policy, settings, work
     assert case.status == "awaiting_review"
     described = with_workflow(case, lambda workflow: workflow.describe())
     assert described.status == WorkflowExecutionStatus.RUNNING
+
+
+def test_an_applicants_time_runs_out_across_a_worker_restart(
+    policy, underwriter, temporal, monkeypatch
+):
+    def in_a_moment(day, zone):
+        return timezone.now() + timedelta(seconds=5)
+
+    monkeypatch.setattr("underwriting.commands.effects.end_of_day", in_a_moment)
+    asked, offered = take_in(), take_in(BORDERLINE)
+    terms = {"amount": 9000, "term_months": 36, "reasons": ["delinquency"]}
+    with running_worker():
+        for case in (asked, offered):
+            reaches(case, status="awaiting_review")
+        send(asked, underwriter, "ask_applicant", items=["Pay stub"], respond_by=in_days(1))
+        send(offered, underwriter, "counteroffer", respond_by=in_days(1), **terms)
+        eventually(lambda: all(_events(c, "timer_started") == 2 for c in (asked, offered)))
+
+    for case in (asked, offered):
+        eventually(lambda case=case: _events(case, "timer_fired"))
+        reaches(case, status="awaiting_applicant")
+    with running_worker():
+        reaches(asked, outcome="incomplete", notice_owed="adverse_action")
+        reaches(offered, outcome="denied", notice_owed="adverse_action")
 
 
 def test_a_case_waits_for_a_policy_and_resumes_by_itself(worker):
@@ -118,7 +143,5 @@ def test_a_case_without_evidence_is_blocked_and_can_be_taken(policy, underwriter
     assert (review.missing_evidence, review.recommendation) == (["credit"], "refer")
 
 
-def _database_steps(case):
-    return sum(
-        event.HasField("marker_recorded_event_attributes") for event in history_of(case).events
-    )
+def _events(case, kind):
+    return sum(event.HasField(f"{kind}_event_attributes") for event in history_of(case).events)
