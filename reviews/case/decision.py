@@ -18,7 +18,7 @@ from underwriting.commands.request import Arguments
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
-from underwriting.lending.rules import Recommendation
+from underwriting.lending.rules import Recommendation, Result
 from underwriting.models import DECIDERS, User
 
 USUAL_WAIT = timedelta(days=14)
@@ -94,10 +94,17 @@ class DecisionDesk:
         return Trial.of(self.dossier.file, self.user)
 
     @property
-    def suggested_rationale(self) -> str:
-        """Only where there is nothing to explain."""
+    def approval_rationale(self) -> str:
+        """Suggested only where there is nothing to explain."""
         clean = self.dossier.file.review.recommendation == Recommendation.APPROVE
         return CLEAN_APPROVAL if clean and not self.approval.second_signature else ""
+
+    @property
+    def denial_rationale(self) -> str:
+        """Suggested only where rules failed. Any other denial needs the person's own words."""
+        concerns = self.dossier.file.review.policy_check.concerns
+        failed = [f"{c.label}: {c.actual}" for c in concerns if c.result is not Result.UNKNOWN]
+        return f"Does not meet policy. {'; '.join(failed)}." if failed else ""
 
     @cached_property
     def terms_to_offer(self) -> Terms:

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from reviews.case.decision import DecisionDesk
 from underwriting.intake.waiting import hindrance
 from underwriting.lending.values import Value
-from underwriting.models import GATHERING, Command, User, Verdict
+from underwriting.models import GATHERING, Act, Command, Event, Ground, User, Verdict
 
 
 def _signer(user: User, case_id: str) -> Signer:
@@ -58,6 +58,14 @@ class Watch:
     @property
     def verdict_is_news(self) -> bool:
         return self.before.verdict_due and not self.recording
+
+    @cached_property
+    def handover(self) -> Event | None:
+        """How the case became someone else's, when that is why the command was rejected."""
+        if not self.command or self.command.ground != Ground.NOT_OWNER:
+            return None
+        handovers = self.desk.dossier.case.events.filter(kind__in=(Act.CLAIMED, Act.REASSIGNED))
+        return handovers.order_by("number").last()
 
     @cached_property
     def replaces_form(self) -> bool:

@@ -12,6 +12,7 @@ from underwriting.notices.fields import PrintedField
 
 ANOTHER = "another"
 TYPED_BUREAU = ("bureau_name", "bureau_address", "bureau_phone")
+SUGGESTED = {Fact.BUREAU: "bureau", Fact.SCORE_BASIS: "date and range"}
 FIELDS_FOR = {
     Fact.ADDRESSEE: ("addressee",),
     Fact.LENDER: tuple(f"lender_{name}" for name in Creditor.model_fields),
@@ -50,6 +51,9 @@ class FactsForm(forms.Form):
     score_dated = _day_field("Date of the score")
     score_lowest = forms.IntegerField(label="Lowest possible", min_value=0, max_value=9999)
     score_highest = forms.IntegerField(label="Highest possible", min_value=0, max_value=9999)
+    checked = forms.BooleanField(
+        error_messages={"required": "They are only suggestions until you have compared them."}
+    )
     lender_name = PrintedField(label="Lender's name", max_length=100)
     lender_address = PrintedField(label="Lender's address", max_length=200)
     lender_phone = PrintedField(label="Lender's phone", max_length=40)
@@ -63,6 +67,7 @@ class FactsForm(forms.Form):
             for name in FIELDS_FOR[fact]:
                 del self.fields[name]
         self.initial = self._known()
+        self._ask_to_check_suggestions()
         if Fact.BUREAU in draft.to_enter:
             self._offer_bureaus()
         if draft.credit and Fact.KEY_FACTORS in draft.to_enter:
@@ -87,6 +92,18 @@ class FactsForm(forms.Form):
             **{f"score_{name}": value for name, value in basis},
             **{f"lender_{name}": value for name, value in entered.lender or ()},
         }
+
+    def _ask_to_check_suggestions(self) -> None:
+        """The bureau, date and range begin as guesses, and the law wants the real ones."""
+        guessed = [
+            name
+            for fact, name in SUGGESTED.items()
+            if fact in self.draft.to_enter and not getattr(self.draft.entered, fact.name.lower())
+        ]
+        if guessed:
+            self.fields["checked"].label = f"I checked the {', '.join(guessed)} against the report"
+        else:
+            del self.fields["checked"]
 
     def _offer_bureaus(self) -> None:
         """The report's own bureau first, then compliance's list from the last one used."""

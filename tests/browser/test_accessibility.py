@@ -53,3 +53,16 @@ def test_sign_in_errors_and_intake(visit, underwriter, engineer):
     page.get_by_role("button", name="Import only the 1 good row").click()
     expect(page.get_by_text("Imported 1 application.")).to_be_visible()
     assert Case.objects.get().reference == "A-1"
+
+
+def test_the_pages_for_a_stale_form_and_a_server_error(visit, underwriter, monkeypatch):
+    page = visit(underwriter)
+    page.context.clear_cookies(name="csrftoken")
+    page.get_by_role("button", name="Next case").click()
+    expect(page.get_by_role("heading", name="That form was out of date")).to_be_visible()
+    assert_accessible(page)
+
+    monkeypatch.setattr("reviews.case.views._opened", lambda request, reference: 1 / 0)
+    assert page.goto("/cases/ANY/").status == 500
+    expect(page.get_by_role("heading", name="Something went wrong on our side")).to_be_visible()
+    assert_accessible(page)

@@ -66,13 +66,54 @@ def test_a_denial_with_its_notice_takes_at_most_seven_interactions(
     page.get_by_role("button", name="Next case").click()
     page.get_by_label("Deny").click()
     expect(page.locator("#id_rationale")).to_be_focused()
-    page.keyboard.type("Two accounts charged off.")
+    page.keyboard.type(" Two accounts charged off.")
     page.get_by_role("button", name="Deny the loan").click()
     with page.expect_download():
         page.get_by_role("button", name="Issue and download").click()
     page.get_by_role("button", name="Mark sent").click()
     reaches(case, outcome="denied", notice_owed="", due_on=None)
     assert [reason["code"] for reason in Decision.objects.get().reasons] == ["delinquency"]
+
+
+def test_a_denial_on_supplied_figures_takes_seven_interactions_and_no_scrolling(
+    visit, ready, underwriter
+):
+    load_sample_lender()
+    case = ready(DECLINE)
+    page = visit(underwriter)
+
+    def press(name):
+        button = page.get_by_role("button", name=name)
+        expect(button).to_be_in_viewport(ratio=1)
+        button.click()
+
+    press("Next case")
+    page.get_by_label("Deny").click()
+    press("Deny the loan")
+    page.get_by_label("Key factors").fill("Serious delinquency")
+    page.get_by_label("I checked the bureau, date and range").check()
+    assert page.evaluate("scrollY") == 0
+    with page.expect_download():
+        press("Issue and download")
+    press("Mark sent")
+    reaches(case, outcome="denied", notice_owed="", due_on=None)
+    assert "585" in case.commands.get().typed.rationale
+
+
+def test_the_button_stays_in_view_below_the_whole_list_of_reasons(visit, underwriter):
+    page = visit(underwriter, f"/cases/{assessed(credit_score=590)}/")
+    page.get_by_label("Deny").click()
+    expect(page.get_by_label("Bankruptcy", exact=True)).to_be_visible()
+    page.evaluate("scrollTo(0, 0)")
+    expect(page.get_by_role("button", name="Deny the loan")).to_be_in_viewport(ratio=1)
+
+
+def test_a_suggested_denial_never_becomes_an_approvals_rationale(visit, underwriter):
+    page = visit(underwriter, f"/cases/{assessed(DECLINE)}/")
+    page.check("#action-deny")
+    expect(page.locator("#id_rationale")).not_to_have_value("")
+    page.check("#action-approve")
+    expect(page.locator("#id_rationale")).to_have_value("")
 
 
 @pytest.mark.parametrize(
@@ -130,6 +171,7 @@ def test_a_submit_on_a_case_that_was_reassigned_away(
     reaches(case, owner="underwriter2")
     submit(page)
     expect(page.locator("#status")).to_contain_text("This case belongs to underwriter2")
+    expect(page.locator("#status")).to_contain_text("supervisor reassigned it at")
     expect(page.locator("#id_rationale")).to_have_value("Mine to approve.")
     decide(boss, "cancel")
     assert not reaches(case, status="cancelled").decisions.exists()

@@ -28,13 +28,14 @@ def submit(client, case, target, **typed):
     page = BeautifulSoup(client.get(url(case)).content, "html.parser")
     form = page.select_one(f'form[action$="{target}/"]')
     data = {field["name"]: field.get("value", "") for field in form("input")}
+    data |= {box["name"]: "on" for box in form("input", type="checkbox")}
     data |= {field["name"]: field.text for field in form("textarea")}
     for field in form("select"):
         data[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
     return client.post(form["action"], data | typed, follow=True)
 
 
-def test_a_denials_notice_takes_three_interactions_without_scripts(
+def test_a_denials_notice_takes_four_interactions_without_scripts(
     browser, live_server, client, underwriter
 ):
     case = denied(underwriter)
@@ -54,6 +55,7 @@ def test_a_denials_notice_takes_three_interactions_without_scripts(
         page.goto(f"{live_server.url}/cases/{case.reference}/")
         is_accessible()
         page.get_by_label("Key factors behind the score of 585").fill("Serious delinquency")
+        page.get_by_label("I checked the bureau, date and range").check()
         with page.expect_download() as download:
             page.get_by_role("button", name="Issue and download").click()
         assert download.value.path().read_bytes() == case.notices.get().pdf
@@ -104,6 +106,7 @@ def test_bad_facts_are_explained_and_what_was_typed_is_kept(client, underwriter)
         ({"address": "12 Elm\x00"}, "U+0000"),
         ({"address": "W" * 100}, "must fit the envelope"),
         ({"score_dated": in_days(1)}, "in the future"),
+        ({"checked": ""}, "only suggestions"),
         ({"score_lowest": 600}, "take in the score of 585"),
         ({"bureau": "another"}, "not listed"),
         ({"bureau_name": "Other"}, "or empty this"),

@@ -190,3 +190,12 @@ def test_fifty_rounds_can_all_be_read_a_stretch_at_a_time(
         read += text_of(page, "li")
     assert all(read.count(f"Round {number} ready") == 1 for number in range(1, 51))
     assert read.endswith("Application received")
+
+
+def test_a_figure_that_is_unknown_is_not_held_against_the_applicant(client, policy, underwriter):
+    case = assessed(late_payments=None)
+    client.force_login(underwriter)
+    page = client.get(f"/cases/{case}/").text
+    assert "get the missing figures" in page
+    assert "how recent the late payments" not in page
+    assert "Does not meet policy" not in page

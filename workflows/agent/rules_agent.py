@@ -74,8 +74,14 @@ def _affordability(check: PolicyCheck) -> str:
 def _next_steps(check: PolicyCheck) -> str:
     if check.recommendation is not Recommendation.REFER:
         return ""
-    steps = [WHAT_WOULD_HELP.get(finding.rule) for finding in check.concerns]
+    steps = [_next_step(finding) for finding in check.concerns]
     if check.facts.credit_state == "frozen":
         steps.insert(0, "ask the applicant to lift the freeze, then refresh the credit check")
     unique = "; ".join(dict.fromkeys(filter(None, steps)))
     return unique and f"Worth doing: {unique}."
+
+
+def _next_step(finding: Finding) -> str | None:
+    if finding.result is Result.UNKNOWN and finding.rule in ("late_payments", "open_trade_lines"):
+        return "get the missing figures from the credit report"
+    return WHAT_WOULD_HELP.get(finding.rule)

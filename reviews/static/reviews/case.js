@@ -48,7 +48,8 @@ document.addEventListener("input", ({ target }) => {
 
 function suggestRationale(chosen) {
   const rationale = $("#id_rationale");
-  const untouched = ["", $("[data-suggests]")?.dataset.suggests].includes(rationale.value);
+  const suggested = [...document.querySelectorAll("[data-suggests]")].map(({ dataset }) => dataset.suggests);
+  const untouched = ["", ...suggested].includes(rationale.value);
   if (untouched) rationale.value = chosen.dataset.suggests ?? "";
 }
 
