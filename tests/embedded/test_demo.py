@@ -124,7 +124,9 @@ def test_the_demo_keeps_its_data_and_leaves_no_process_however_it_ends(terminal)
     assert all(password in printed for password in details["users"].values())
     for name in ("demo.json", "settings.env", "state.json"):
         assert stat.S_IMODE((terminal.home / name).stat().st_mode) == 0o600
-    [(stored,)] = query(details, "SELECT password FROM underwriting_user WHERE is_staff")
+    [(stored,)] = query(
+        details, "SELECT password FROM underwriting_user WHERE username = 'compliance' AND is_staff"
+    )
     assert PBKDF2PasswordHasher().verify(details["users"]["compliance"], stored)
     cases = query(details, "SELECT id FROM agent_ops.agent_runs ORDER BY id")
     assert len(cases) >= 20
