@@ -11,7 +11,7 @@ demo: .venv/requirements.txt
 	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
 
 test: .venv/requirements-dev.txt
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check .
