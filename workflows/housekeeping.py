@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import secrets
 import socket
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -34,7 +35,9 @@ class Housekeeping:
     def __init__(self) -> None:
         self.client: Client | None = None  # until Temporal first answers
         self._swept_at = timezone.now()
-        self._health = WorkerHealth(f"{socket.gethostname()}:{os.getpid()}", self._swept_at)
+        # Containers can share a host name and a process id.
+        name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
+        self._health = WorkerHealth(name, self._swept_at)
         self._in_trouble = False
 
     async def run(self) -> None:
