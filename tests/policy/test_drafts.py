@@ -95,8 +95,8 @@ def test_applying_to_open_cases_makes_a_typed_approval_stale(draft, second, unde
 
 
 def results(policy, baseline=None):
-    retried = backtest.retry(backtest.open_cases(), policy, baseline)
-    return {case.reference: (case.before, case.after) for case in retried}
+    reruns = backtest.rerun(backtest.open_cases(), policy, baseline)
+    return {case.reference: (case.before, case.after) for case in reruns}
 
 
 def test_a_backtest_of_the_same_policy_changes_nothing(policy, underwriter):

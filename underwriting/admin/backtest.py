@@ -72,7 +72,7 @@ def backtest_page(request: HttpRequest, draft_id: int) -> HttpResponseBase:
 
 
 def _changed(group: str, ids: list[str], policy: Policy, baseline: Policy | None) -> Iterator[Row]:
-    for case in backtest.retry(ids, policy, baseline):
+    for case in backtest.rerun(ids, policy, baseline):
         if case.before != case.after:
             yield (
                 *(case.reference, group, case.purpose, case.amount, case.outcome),

@@ -62,14 +62,14 @@ class PolicyCheck(Value):
     recommendation: Recommendation
 
     @classmethod
-    def of(cls, case: Assessment) -> Self:
+    def of(cls, loan: Assessment) -> Self:
         return cls(
-            facts=case.facts,
-            terms=case.terms,
-            monthly_payment=case.monthly_payment,
-            dti=case.dti,
-            findings=tuple(_finding(case, rule) for rule in case.results),
-            recommendation=case.recommendation,
+            facts=loan.facts,
+            terms=loan.terms,
+            monthly_payment=loan.monthly_payment,
+            dti=loan.dti,
+            findings=tuple(_finding(loan, rule) for rule in loan.results),
+            recommendation=loan.recommendation,
         )
 
     @property
@@ -97,40 +97,40 @@ class PolicyCheck(Value):
         }
 
 
-def _finding(case: Assessment, rule: str) -> Finding:
+def _finding(loan: Assessment, rule: str) -> Finding:
     return Finding(
         rule=rule,
-        result=case.results[rule],
-        actual=_actual(case, rule),
-        threshold=_threshold(case, rule),
-        source=_source(case, rule),
-        scale=_scale(case, rule),
+        result=loan.results[rule],
+        actual=_actual(loan, rule),
+        threshold=_threshold(loan, rule),
+        source=_source(loan, rule),
+        scale=_scale(loan, rule),
     )
 
 
-def _actual(case: Assessment, rule: str) -> str:
-    facts = case.facts
+def _actual(loan: Assessment, rule: str) -> str:
+    facts = loan.facts
     match rule:
         case "fraud_alert":
             return "On the credit file"
         case "credit_score" if facts.credit_score is None:
             return NO_SCORE_BECAUSE[facts.credit_state]
-        case "dti" if case.dti is not None:
-            return percent(case.dti, case.limits.max_dti, case.limits.decline_above_dti)
+        case "dti" if loan.dti is not None:
+            return percent(loan.dti, loan.limits.max_dti, loan.limits.decline_above_dti)
         case "dti":
             return "Debts unknown" if facts.qualifying_income else "Undefined (no income)"
         case "verified_annual_income" if facts.verified_annual_income is None:
             return "Amount not given"
         case "amount":
-            return dollars(case.terms.amount)
+            return dollars(loan.terms.amount)
         case "sources_agree":
             return "; ".join(map(str, facts.contradictions))
         case _:
             return show_figure(getattr(facts, rule))
 
 
-def _threshold(case: Assessment, rule: str) -> str:
-    limits, policy = case.limits, case.policy
+def _threshold(loan: Assessment, rule: str) -> str:
+    limits, policy = loan.limits, loan.policy
     match rule:
         case "credit_score":
             floor = limits.decline_below_credit_score
@@ -145,7 +145,7 @@ def _threshold(case: Assessment, rule: str) -> str:
         case "income_verification":
             return "Fully verified"
         case "verified_annual_income":
-            stated = dollars(case.facts.stated_annual_income)
+            stated = dollars(loan.facts.stated_annual_income)
             return f"Within {percent_limit(policy.income_tolerance)} of the {stated} stated"
         case "employment":
             return "Not unemployed"
@@ -157,7 +157,7 @@ def _threshold(case: Assessment, rule: str) -> str:
             return "None"
 
 
-def _source(case: Assessment, rule: str) -> str:
+def _source(loan: Assessment, rule: str) -> str:
     match rule:
         case "dti" | "sources_agree":
             return "Calculated"
@@ -166,16 +166,16 @@ def _source(case: Assessment, rule: str) -> str:
         case "fraud_alert":
             return "Credit report"
         case _:
-            return case.facts.sources.get(rule, "")
+            return loan.facts.sources.get(rule, "")
 
 
-def _scale(case: Assessment, rule: str) -> Scale | None:
-    limits = case.limits
-    if rule == "dti" and case.dti is not None:
-        return Scale(value=case.dti, approve_at=limits.max_dti, decline_at=limits.decline_above_dti)
-    if rule == "credit_score" and case.facts.credit_score is not None:
+def _scale(loan: Assessment, rule: str) -> Scale | None:
+    limits = loan.limits
+    if rule == "dti" and loan.dti is not None:
+        return Scale(value=loan.dti, approve_at=limits.max_dti, decline_at=limits.decline_above_dti)
+    if rule == "credit_score" and loan.facts.credit_score is not None:
         return Scale(
-            value=Decimal(case.facts.credit_score),
+            value=Decimal(loan.facts.credit_score),
             approve_at=Decimal(limits.min_credit_score),
             decline_at=Decimal(limits.decline_below_credit_score),
         )

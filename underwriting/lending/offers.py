@@ -36,42 +36,42 @@ class Offer(Value):
         return f"{offer} would be affordable, but no amount or term can fix: {unfixable}."
 
 
-def nearest_offer(case: Assessment) -> Offer:
-    failed = [rule for rule, result in case.results.items() if result is not Result.PASS]
+def nearest_offer(loan: Assessment) -> Offer:
+    failed = [rule for rule, result in loan.results.items() if result is not Result.PASS]
     unfixable = tuple(rule for rule in failed if rule not in RULES_THAT_TERMS_MOVE)
     if len(unfixable) == len(failed):
         return Offer(unfixable=unfixable)
 
-    asked = case.terms.term_months
-    terms_to_try = case.policy.terms_on_offer(asked)
-    passing = [terms for months in terms_to_try if (terms := largest_loan(case, months))]
+    asked = loan.terms.term_months
+    terms_to_try = loan.policy.terms_on_offer(asked)
+    passing = [terms for months in terms_to_try if (terms := largest_loan(loan, months))]
     if not passing:
-        too_small = case.terms.amount < case.policy.min_amount
+        too_small = loan.terms.amount < loan.policy.min_amount
         return Offer(unfixable=(*unfixable, "amount" if too_small else "dti"))
     best = max(passing, key=lambda terms: (terms.amount, -abs(terms.term_months - asked)))
-    offered = assess(case.facts, best, case.policy)
+    offered = assess(loan.facts, best, loan.policy)
     return Offer(
         terms=best,
         monthly_payment=offered.monthly_payment,
         dti=offered.dti,
-        max_dti=case.limits.max_dti,
+        max_dti=loan.limits.max_dti,
         unfixable=unfixable,
     )
 
 
-def largest_loan(case: Assessment, term_months: int) -> Terms | None:
+def largest_loan(loan: Assessment, term_months: int) -> Terms | None:
     """The amount asked if that passes on DTI and amount, else the most in whole dollars."""
-    facts, policy = case.facts, case.policy
+    facts, policy = loan.facts, loan.policy
 
     def terms(amount: Decimal | int) -> Terms:
-        return policy.terms(Decimal(amount), term_months, case.terms.annual_rate)
+        return policy.terms(Decimal(amount), term_months, loan.terms.annual_rate)
 
     def too_much(amount: Decimal | int) -> bool:
         payment = monthly_payment(terms(amount), policy.rounding)
         dti = debt_to_income(facts.remaining_debt, payment, facts.qualifying_income)
-        return dti is None or dti > case.limits.max_dti
+        return dti is None or dti > loan.limits.max_dti
 
-    most = min(case.terms.amount, policy.max_amount)
+    most = min(loan.terms.amount, policy.max_amount)
     if most >= policy.min_amount and not too_much(most):
         return terms(most)
     amounts = range(ceil(policy.min_amount), int(most) + 1)

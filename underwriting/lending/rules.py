@@ -52,9 +52,9 @@ def assess(facts: Facts, terms: Terms, policy: Policy) -> Assessment:
     """Raises KeyError for a purpose that the policy does not cover: there is no default."""
     payment = monthly_payment(terms, policy.rounding)
     dti = debt_to_income(facts.remaining_debt, payment, facts.qualifying_income)
-    case = Assessment(facts, terms, policy, policy.limits[facts.purpose], payment, dti, {})
-    case.results = {name: result for name, rule in RULES.items() if (result := rule(case))}
-    return case
+    loan = Assessment(facts, terms, policy, policy.limits[facts.purpose], payment, dti, {})
+    loan.results = {name: result for name, rule in RULES.items() if (result := rule(loan))}
+    return loan
 
 
 def _refer_unless(passes: bool) -> Result:
@@ -67,68 +67,68 @@ def _none_of(count: int | None, otherwise: Result) -> Result:
     return otherwise if count else Result.PASS
 
 
-def _credit_score(case: Assessment) -> Result:
-    score = case.facts.credit_score
+def _credit_score(loan: Assessment) -> Result:
+    score = loan.facts.credit_score
     if score is None:
         return Result.UNKNOWN
-    if score < case.limits.decline_below_credit_score:
+    if score < loan.limits.decline_below_credit_score:
         return Result.DECLINE
-    return _refer_unless(score >= case.limits.min_credit_score)
+    return _refer_unless(score >= loan.limits.min_credit_score)
 
 
-def _dti(case: Assessment) -> Result:
-    if case.dti is None:
+def _dti(loan: Assessment) -> Result:
+    if loan.dti is None:
         return Result.UNKNOWN
-    if case.dti > case.limits.decline_above_dti:
+    if loan.dti > loan.limits.decline_above_dti:
         return Result.DECLINE
-    return _refer_unless(case.dti <= case.limits.max_dti)
+    return _refer_unless(loan.dti <= loan.limits.max_dti)
 
 
-def _open_trade_lines(case: Assessment) -> Result:
-    if case.facts.open_trade_lines is None:
+def _open_trade_lines(loan: Assessment) -> Result:
+    if loan.facts.open_trade_lines is None:
         return Result.UNKNOWN
-    return _refer_unless(case.facts.open_trade_lines >= case.policy.min_open_trade_lines)
+    return _refer_unless(loan.facts.open_trade_lines >= loan.policy.min_open_trade_lines)
 
 
-def _income_verification(case: Assessment) -> Result:
-    if case.facts.income_verification is None:
+def _income_verification(loan: Assessment) -> Result:
+    if loan.facts.income_verification is None:
         return Result.UNKNOWN
-    return _refer_unless(case.facts.income_verification is Verification.VERIFIED)
+    return _refer_unless(loan.facts.income_verification is Verification.VERIFIED)
 
 
-def _verified_income(case: Assessment) -> Result:
-    facts = case.facts
+def _verified_income(loan: Assessment) -> Result:
+    facts = loan.facts
     if facts.verified_annual_income is None:
         verified = facts.income_verification is Verification.VERIFIED
         return Result.PASS if verified else Result.UNKNOWN
-    floor = facts.stated_annual_income * (1 - case.policy.income_tolerance)
+    floor = facts.stated_annual_income * (1 - loan.policy.income_tolerance)
     return _refer_unless(facts.verified_annual_income >= floor)
 
 
-def _employment(case: Assessment) -> Result | None:
-    if case.facts.employment is None:
+def _employment(loan: Assessment) -> Result | None:
+    if loan.facts.employment is None:
         return None
-    return _refer_unless(case.facts.employment is not Employment.UNEMPLOYED)
+    return _refer_unless(loan.facts.employment is not Employment.UNEMPLOYED)
 
 
-def _amount(case: Assessment) -> Result:
-    return _refer_unless(case.policy.min_amount <= case.terms.amount <= case.policy.max_amount)
+def _amount(loan: Assessment) -> Result:
+    return _refer_unless(loan.policy.min_amount <= loan.terms.amount <= loan.policy.max_amount)
 
 
 # A rule that returns None does not apply to the case.
 RULES: dict[str, Callable[[Assessment], Result | None]] = {
-    "fraud_alert": lambda case: Result.REFER if case.facts.fraud_alert else None,
+    "fraud_alert": lambda loan: Result.REFER if loan.facts.fraud_alert else None,
     "credit_score": _credit_score,
     "dti": _dti,
-    "serious_delinquencies": lambda case: _none_of(
-        case.facts.serious_delinquencies, Result.DECLINE
+    "serious_delinquencies": lambda loan: _none_of(
+        loan.facts.serious_delinquencies, Result.DECLINE
     ),
-    "bankruptcies": lambda case: _none_of(case.facts.bankruptcies, Result.DECLINE),
-    "late_payments": lambda case: _none_of(case.facts.late_payments, Result.REFER),
+    "bankruptcies": lambda loan: _none_of(loan.facts.bankruptcies, Result.DECLINE),
+    "late_payments": lambda loan: _none_of(loan.facts.late_payments, Result.REFER),
     "open_trade_lines": _open_trade_lines,
     "income_verification": _income_verification,
     "verified_annual_income": _verified_income,
     "employment": _employment,
     "amount": _amount,
-    "sources_agree": lambda case: Result.REFER if case.facts.contradictions else None,
+    "sources_agree": lambda loan: Result.REFER if loan.facts.contradictions else None,
 }

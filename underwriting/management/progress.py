@@ -16,9 +16,9 @@ def progress_bar(*, hidden: bool = False) -> Progress:
     )
 
 
-def tell(bar: Progress, stderr: OutputWrapper, message: str) -> None:
+def tell(bar: Progress, stream: OutputWrapper, message: str) -> None:
     """Prints a line without tearing the bar."""
     if bar.disable:
-        stderr.write(message)
+        stream.write(message)
     else:
         bar.console.out(message, highlight=False)

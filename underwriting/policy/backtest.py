@@ -36,7 +36,7 @@ WHERE c.id = ANY (%s::text[])
 """
 
 
-class Retried(NamedTuple):
+class Rerun(NamedTuple):
     case_id: str
     reference: str
     outcome: str
@@ -96,7 +96,7 @@ class Tally:
 @dataclass
 class Summary:
     by_purpose: dict[str, Tally]
-    first_changed: list[Retried]
+    first_changed: list[Rerun]
     is_capped: bool
 
     @property
@@ -114,7 +114,7 @@ def past_cases(since: datetime) -> list[str]:
     return list(cases.values_list("id", flat=True)[:MOST_CASES])
 
 
-def retry(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> Iterator[Retried]:
+def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> Iterator[Rerun]:
     """With no baseline, "before" is what the rules said at the time. Unreviewed cases drop out."""
     for start in range(0, len(case_ids), BATCH):
         with connection.cursor() as cursor:
@@ -125,7 +125,7 @@ def retry(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
             if baseline:
                 before, _ = _under(baseline, facts, *asked)
             after = _under(policy, facts, *asked)
-            yield Retried(
+            yield Rerun(
                 case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
             )
 
@@ -134,8 +134,8 @@ def summarise(
     case_ids: Sequence[str], policy: Policy, baseline: Policy | None, *, listed: int = 50
 ) -> Summary:
     by_purpose: dict[str, Tally] = defaultdict(Tally)
-    changed: list[Retried] = []
-    for case in retry(case_ids, policy, baseline):
+    changed: list[Rerun] = []
+    for case in rerun(case_ids, policy, baseline):
         by_purpose[case.purpose].moves[case.before, case.after] += 1
         if case.before != case.after and len(changed) < listed:
             changed.append(case)
