@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
+from django.utils import timezone
 from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
@@ -22,10 +23,10 @@ from underwriting.audit.verify import verify_cases
 from underwriting.case_search import matching
 from underwriting.desk import record_view
 from underwriting.holds import set_hold
+from underwriting.lending.codes import in_words
 from underwriting.lending.money import dollars
 from underwriting.models import OPEN, Act, Case, Outcome, Status
 from underwriting.models.case import RECOMMENDATIONS
-from underwriting.policy.wording import purpose_label
 
 EVENTS_SHOWN = 100
 
@@ -112,10 +113,10 @@ class CaseAdmin(RecordAdmin):
         return case.applicant.name
 
     def loan(self, case: Case) -> str:
-        return f"{dollars(case.amount)}, {purpose_label(case.purpose).lower()}"
+        return f"{dollars(case.amount)}, {in_words(case.purpose).lower()}"
 
     def entered(self, case: Case) -> str:
-        return self.when(case).split()[0]
+        return timezone.localdate(case.created_at).isoformat()
 
     def hold(self, case: Case) -> str:
         return "On hold" if case.on_hold else ""

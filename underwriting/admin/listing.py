@@ -1,7 +1,7 @@
 """Lists of the record that cost the same at any size: newest first, by index, never counted."""
 
 from collections.abc import Iterable, Iterator
-from datetime import date, timedelta
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -11,8 +11,9 @@ from django.contrib.admin.views.main import PAGE_VAR, ChangeList
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
+from django.utils.text import capfirst
 
-from underwriting.lending.deadlines import end_of_day
+from underwriting.lending.deadlines import end_of_day, start_of_day
 
 LAST_PAGE = 100  # beyond it, narrowing the dates is quicker for everyone
 
@@ -71,11 +72,12 @@ class Days(admin.ListFilter):
             first, last = map(DayField(required=False).clean, self._given.values())
         except forms.ValidationError as error:
             raise IncorrectLookupParameters from error
-        ends = {"gte": first and first - timedelta(days=1), "lt": last}
         zone = timezone.get_default_timezone()
-        return queryset.filter(
-            **{f"{self._field}__{end}": end_of_day(day, zone) for end, day in ends.items() if day}
-        )
+        if first:
+            queryset = queryset.filter(**{f"{self._field}__gte": start_of_day(first, zone)})
+        if last:
+            queryset = queryset.filter(**{f"{self._field}__lt": end_of_day(last, zone)})
+        return queryset
 
 
 def choice_of(field: str, choices: Iterable[tuple[str, Any]], heading: str = "") -> Any:
@@ -94,5 +96,5 @@ def choice_of(field: str, choices: Iterable[tuple[str, Any]], heading: str = "")
                 raise IncorrectLookupParameters
             return queryset.filter(**{field: self.value()})
 
-    offered = [(str(value), label[:1].upper() + label[1:]) for value, label in choices]
+    offered = [(str(value), capfirst(label)) for value, label in choices]
     return Choice

@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.postgres.forms import SimpleArrayField
 from django.http import QueryDict
 from django.utils import timezone
+from django.utils.text import capfirst
 from pydantic import ValidationError
 
 from underwriting.lending.policy import Limits, Policy
@@ -112,7 +113,7 @@ class PolicyEditor:
 
     def _blame(self, where: tuple[Any, ...], cause: str, kept: dict[str, forms.Form]) -> None:
         cause = cause.removeprefix("Value error, ").replace("Input should", "It must")
-        cause = f"{cause[0].upper()}{cause[1:]}."
+        cause = f"{capfirst(cause)}."
         match where:
             case ("limits",):
                 self.form.add_error(None, "Give limits for at least one purpose.")

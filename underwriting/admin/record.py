@@ -10,6 +10,7 @@ from django.utils.text import Truncator
 from underwriting.admin.base import ReadOnlyAdmin, site, staff_member
 from underwriting.admin.listing import Days, UncountedList, choice_of
 from underwriting.desk import record_view
+from underwriting.lending.codes import in_words
 from underwriting.models import (
     EVIDENCE,
     Act,
@@ -131,7 +132,7 @@ class CommandAdmin(PersonalRecordAdmin):
     list_filter = (
         Days,
         choice_of("status", [(it, it) for it in (Verdict.ACCEPTED, Verdict.REJECTED)]),
-        choice_of("action", [(action, action.replace("_", " ")) for action in Action]),
+        choice_of("action", [(action, in_words(action)) for action in Action]),
     )
 
     def labelled(self, row: Command) -> dict[str, Any]:
@@ -140,7 +141,7 @@ class CommandAdmin(PersonalRecordAdmin):
 
     @admin.display(description="action")
     def asked(self, command: Command) -> str:
-        return command.action.replace("_", " ").capitalize()
+        return in_words(command.action)
 
 
 @admin.register(Event, site=site)

@@ -8,8 +8,8 @@ from django.utils import timezone
 from underwriting.admin.base import Section, site
 from underwriting.admin.downloads import csv_download
 from underwriting.admin.listing import DayField
+from underwriting.lending.codes import in_words
 from underwriting.models import PolicyVersion, User, case_id_for
-from underwriting.policy.wording import purpose_label
 from underwriting.reports import REPORTS
 from underwriting.reports.tables import Scope, Table
 
@@ -30,7 +30,7 @@ class ScopeForm(forms.Form):
         # Everyone, since someone who decided last year may hold no role today.
         names = User.objects.order_by("username").values_list("username", "username")
         policies = PolicyVersion.objects.values_list("content__limits", flat=True)
-        purposes = [(name, purpose_label(name)) for name in sorted(set().union(*policies))]
+        purposes = [(name, in_words(name)) for name in sorted(set().union(*policies))]
         fields: Any = self.fields
         fields["underwriter"].choices = [("", "Everyone"), *names]
         fields["purpose"].choices = [("", "All"), *purposes]

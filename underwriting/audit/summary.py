@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from underwriting.lending.money import dollars
+from underwriting.lending.codes import in_words
+from underwriting.lending.money import dollars, interest_rate
 from underwriting.models import Case
-from underwriting.policy.wording import purpose_label
 
 
 def application_of(case: Case) -> dict[str, Any]:
@@ -14,10 +14,10 @@ def application_of(case: Case) -> dict[str, Any]:
         "Applicant": applicant and applicant.name,
         "Address": applicant and applicant.address,
         "Applicant id": applicant and applicant.lender_id,
-        "Purpose": purpose_label(case.purpose),
+        "Purpose": in_words(case.purpose),
         "Amount": dollars(case.amount),
         "Term": f"{case.term_months} months" if case.term_months else "The policy's default",
-        "Rate": "The policy's default" if rate is None else f"{rate.normalize():f}%",
+        "Rate": "The policy's default" if rate is None else interest_rate(rate),
         "Stated income": dollars(case.stated_annual_income),
         "Received on": case.received_on,
         "Entered": case.created_at,

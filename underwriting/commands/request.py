@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from underwriting.lending.facts import Adjustments
+from underwriting.lending.facts import LONGEST_CREDITOR, Adjustments
 from underwriting.lending.masking import Mask
 from underwriting.lending.policy import Amount, Months
 from underwriting.lending.reasons import MOST_REASONS
@@ -14,6 +14,7 @@ from underwriting.lending.values import Value
 from underwriting.models import Action
 
 LONGEST_RATIONALE = 4000
+LONGEST_ITEM = 300
 
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
 
@@ -27,7 +28,7 @@ def _typed(text: str) -> str:
 
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,100}$")]
-Line = Annotated[str, Field(max_length=300), AfterValidator(_typed)]
+Line = Annotated[str, Field(max_length=LONGEST_ITEM), AfterValidator(_typed)]
 Text = Annotated[str, Field(max_length=LONGEST_RATIONALE), AfterValidator(_typed)]
 
 
@@ -42,11 +43,12 @@ class Arguments(Value):
     proposal_id: Id | None = None
 
     def masked(self, mask: Mask) -> Self:
+        """A mask can be longer than what it hides, so masked text is cut to its limit."""
         content = self.as_json()
         if self.items:
-            content["items"] = [mask(item)[:300] for item in self.items]
+            content["items"] = [mask(item)[:LONGEST_ITEM] for item in self.items]
         for payoff in content.get("adjustments", {}).get("payoffs", []):
-            payoff["creditor"] = mask(payoff["creditor"])[:200]
+            payoff["creditor"] = mask(payoff["creditor"])[:LONGEST_CREDITOR]
         return self.model_validate(content)
 
 

@@ -15,10 +15,10 @@ from django.utils import timezone
 from underwriting.intake import values
 from underwriting.intake.values import InvalidValue, Notation, quoted
 from underwriting.lending.application import Employment, Verification
+from underwriting.lending.money import CENT
 
 Parser = Callable[[str, Notation], Any]
 
-CENT = Decimal("0.01")
 MAX_MONEY = Decimal("999999999999.99")
 EARLIEST_DAY = date(1990, 1, 1)
 DTI_DOUBT_BELOW = 2  # Debts can exceed income, so 1.2 may still be a fraction.

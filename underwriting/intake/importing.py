@@ -7,6 +7,8 @@ from enum import StrEnum
 from tempfile import TemporaryFile
 from typing import IO
 
+from django.utils.text import capfirst
+
 from underwriting.intake.limits import UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row, RowError
 from underwriting.intake.store import Draft, Intake, Refusal, Stored
@@ -108,7 +110,7 @@ def _tally(
         earlier_row = report.rows_by_reference.get(reference)
         if isinstance(result, Refusal):
             report.invalid += 1
-            cause = f"{result.cause[0].upper()}{result.cause[1:]}."
+            cause = f"{capfirst(result.cause)}."
             if earlier_row:
                 cause = f"Row {earlier_row} has the same reference, with other content."
             yield RowError(row.number, source.column_label(result.column), cause)

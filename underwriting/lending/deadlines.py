@@ -13,8 +13,12 @@ MINIMUM_RETENTION_MONTHS = 25
 LONGEST_WAIT_DAYS = COUNTEROFFER_DAYS - NOTICE_DAYS
 
 
+def start_of_day(day: date, zone: tzinfo) -> datetime:
+    return datetime.combine(day, time.min, zone)
+
+
 def end_of_day(day: date, zone: tzinfo) -> datetime:
-    return datetime.combine(day + timedelta(days=1), time.min, zone)
+    return start_of_day(day + timedelta(days=1), zone)
 
 
 def notice_due(complete_on: date) -> date:

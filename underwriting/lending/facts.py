@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field
 
+from underwriting.lending.codes import in_words
 from underwriting.lending.evidence import (
     CREDIT_FIGURES,
     INCOME_FIGURES,
@@ -22,6 +23,7 @@ from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
 
 CORRECTED = "Corrected by an underwriter"
+LONGEST_CREDITOR = 200
 
 # Two honest sources rarely match to the unit. Within these they are taken to agree.
 SCORES_AGREE_WITHIN = 25
@@ -47,7 +49,7 @@ def show_figure(value: object) -> str:
         return "Unknown"
     if isinstance(value, Decimal):
         return dollars(value)
-    return str(value).replace("_", " ").capitalize()
+    return in_words(str(value))
 
 
 class Corrections(Figures):
@@ -58,7 +60,7 @@ class Corrections(Figures):
 class Payoff(Value):
     """A debt that a consolidation loan pays off directly."""
 
-    creditor: Annotated[str, Field(min_length=1, max_length=200)]
+    creditor: Annotated[str, Field(min_length=1, max_length=LONGEST_CREDITOR)]
     monthly_payment: Amount
 
 

@@ -23,8 +23,8 @@ class Terms(Value):
     annual_rate: Decimal  # percent
 
     def __str__(self) -> str:
-        rate = self.annual_rate.normalize()
-        return f"{dollars(self.amount)} over {self.term_months} months at {rate:f}%"
+        rate = interest_rate(self.annual_rate)
+        return f"{dollars(self.amount)} over {self.term_months} months at {rate}"
 
 
 def monthly_payment(terms: Terms, rounding: Rounding) -> Decimal:
@@ -48,6 +48,11 @@ def debt_to_income(
 def dollars(amount: Decimal) -> str:
     """$25,000 or $824.40."""
     return f"${amount.quantize(CENT, ROUND_HALF_UP):,}".removesuffix(".00")
+
+
+def interest_rate(annual_rate: Decimal) -> str:
+    """11.5%, from a rate that is already in percent."""
+    return f"{annual_rate.normalize():f}%"
 
 
 def percent(ratio: Decimal, *limits: Decimal) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from django.utils import timezone
 
 from underwriting.assessment import applied_terms
-from underwriting.lending.money import dollars
+from underwriting.lending.money import dollars, interest_rate
 from underwriting.models import Action, Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
@@ -182,7 +182,7 @@ def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
     return (
         ("Loan amount", dollars(terms.amount)),
         ("Term", f"{terms.term_months} months"),
-        ("Interest rate", f"{terms.annual_rate.normalize():f}% a year"),
+        ("Interest rate", f"{interest_rate(terms.annual_rate)} a year"),
         ("Monthly payment", dollars(payment)),
     )
 

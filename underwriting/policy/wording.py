@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from underwriting.lending.money import Rounding, dollars, percent_limit
+from underwriting.lending.codes import in_words
+from underwriting.lending.money import Rounding, dollars, interest_rate, percent_limit
 from underwriting.lending.policy import Limits, Policy
 
 SETTING_LABELS = {
@@ -31,14 +32,10 @@ class Change(NamedTuple):
     after: str
 
 
-def purpose_label(purpose: str) -> str:
-    return purpose.replace("_", " ").capitalize()
-
-
 def settings_in_words(policy: Policy) -> dict[str, str]:
     others = ", ".join(map(str, policy.other_terms_months))
     words = {
-        "annual_rate": f"{policy.annual_rate.normalize():f}%",
+        "annual_rate": interest_rate(policy.annual_rate),
         "term_months": f"{policy.term_months} months",
         "other_terms_months": f"{others} months" if others else "None",
         "rounding": ROUNDINGS[policy.rounding],
@@ -70,5 +67,5 @@ def _figures(policy: Policy) -> dict[tuple[str, str], str]:
     figures = {("All purposes", label): text for label, text in settings_in_words(policy).items()}
     for purpose, limits in sorted(policy.limits.items()):
         words = limits_in_words(limits)
-        figures |= {(purpose_label(purpose), label): text for label, text in words.items()}
+        figures |= {(in_words(purpose), label): text for label, text in words.items()}
     return figures

@@ -8,9 +8,9 @@ from typing import Any
 from django.db.models import Aggregate, Count, F, Max, Q, QuerySet
 from django.utils import timezone
 
-from underwriting.lending.deadlines import end_of_day
+from underwriting.lending.codes import in_words
+from underwriting.lending.deadlines import end_of_day, start_of_day
 from underwriting.models import Action, Decision, Override
-from underwriting.policy.wording import purpose_label
 from underwriting.reports.tables import Scope, Table, share, tenths
 
 ON_THE_LOAN = (Action.APPROVE, Action.COUNTEROFFER, Action.DENY)
@@ -26,7 +26,7 @@ def _decisions(scope: Scope) -> QuerySet[Decision]:
     zone = timezone.get_default_timezone()
     return Decision.objects.filter(
         action__in=ON_THE_LOAN,
-        decided_at__gte=end_of_day(scope.first_day - timedelta(days=1), zone),
+        decided_at__gte=start_of_day(scope.first_day, zone),
         decided_at__lt=end_of_day(scope.last_day, zone),
         **scope.narrowed(underwriter="decided_by", purpose="case__purpose"),
     )
@@ -57,7 +57,7 @@ def overrides(scope: Scope) -> list[Table]:
             listed,
             lambda made: (
                 *(made.case.reference, timezone.localdate(made.decided_at), SIDES[made.override]),
-                *(made.decided_by, made.countersigned_by, purpose_label(made.case.purpose)),
+                *(made.decided_by, made.countersigned_by, in_words(made.case.purpose)),
                 *(made.case.amount, made.rationale),
             ),
         ),
@@ -111,7 +111,7 @@ def denial_reasons(scope: Scope) -> list[Table]:
             given.select_related("case").order_by("-decided_at"),
             lambda made: (
                 *(made.case.reference, timezone.localdate(made.decided_at)),
-                *(made.action.capitalize(), made.decided_by, purpose_label(made.case.purpose)),
+                *(made.action.capitalize(), made.decided_by, in_words(made.case.purpose)),
                 "; ".join(reason["text"] for reason in made.reasons),
             ),
         ),
@@ -120,7 +120,7 @@ def denial_reasons(scope: Scope) -> list[Table]:
 
 def time_to_decision(scope: Scope) -> list[Table]:
     return [
-        _hours(scope, "Purpose", "case__purpose", purpose_label),
+        _hours(scope, "Purpose", "case__purpose", in_words),
         _hours(scope, "Underwriter", "decided_by", str),
     ]
 

@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from underwriting.lending import money
+from underwriting.lending.codes import in_words
 from underwriting.lending.offers import Offer
 from underwriting.lending.policy import Policy
 from underwriting.models import Review
@@ -24,6 +25,7 @@ MONEY = (
 
 register = template.Library()
 register.filter("dollars", money.dollars)
+register.filter("label", in_words)
 
 
 @register.filter
@@ -32,19 +34,12 @@ def moment(value: datetime | None) -> str:
 
 
 @register.filter
-def label(name: str) -> str:
-    words = ["DTI" if word == "dti" else word for word in name.split("_")]
-    text = " ".join(words)
-    return text[:1].upper() + text[1:]
-
-
-@register.filter
 def shown(value: Any) -> SafeString:
     """Any stored value, JSON included, as escaped HTML."""
     if value is None or value in ("", [], {}):
         return escape("–")
     if isinstance(value, Mapping):
-        pairs = ((label(name), shown(_typed(name, inner))) for name, inner in value.items())
+        pairs = ((in_words(name), shown(_typed(name, inner))) for name, inner in value.items())
         return format_html("<dl>{}</dl>", format_html_join("", "<dt>{}</dt><dd>{}</dd>", pairs))
     if isinstance(value, list | tuple):
         items = format_html_join("", "<li>{}</li>", ((shown(item),) for item in value))
