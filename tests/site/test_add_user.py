@@ -25,6 +25,15 @@ def test_a_new_user_signs_in_with_the_generated_password():
     assert password not in str(list(Event.objects.values()))
 
 
+def test_an_operator_with_no_account_name_is_known_by_user_id(monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("os.getuid", lambda: 1_000_650_000)
+    add_user("ana --role engineer")
+
+    assert Event.objects.get(kind=Act.ROLES_CHANGED).actor == "uid 1000650000 (command line)"
+
+
 def test_a_change_leaves_the_rest_alone(underwriter):
     assert "Password" not in add_user("underwriter --limit 0")
 
