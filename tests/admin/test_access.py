@@ -31,6 +31,12 @@ def test_only_compliance_and_superusers_get_in(client, compliance, supervisor):
         assert client.get("/admin/", follow=True).status_code == status
 
 
+@pytest.mark.parametrize("address", ["user/?role=%00", "case/%00/change/", "event/?actor=%00"])
+def test_an_address_that_postgres_cannot_take_is_refused(client, compliance, address):
+    client.force_login(compliance)
+    assert client.get(f"/admin/underwriting/{address}").status_code == 400
+
+
 def test_a_change_of_authority_is_audited(client, compliance, underwriter):
     client.force_login(compliance)
     form = {"roles": ["compliance"], "lending_limit": 10, "is_active": "on", "reason": "Moved"}

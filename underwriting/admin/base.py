@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.utils import unquote
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseNotAllowed
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -56,6 +57,16 @@ class ComplianceSite(admin.AdminSite):
         """A page that belongs to no model."""
         pattern = path(route, self.admin_view(view), arguments, name=route)
         self._views.append((section, pattern, {"name": name, "summary": summary}))
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        @wraps(view)
+        def checked(request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+            # Ids and filters go from the address to Postgres, whose text cannot hold a NUL.
+            if "%00" in request.get_full_path():
+                raise BadRequest
+            return view(request, *args, **kwargs)
+
+        return super().admin_view(checked, cacheable)
 
     def get_urls(self) -> list[Any]:
         return [*(pattern for _, pattern, _ in self._views), *super().get_urls()]
