@@ -36,7 +36,8 @@ def product(stack, cases, concurrency, seed):
 def costs(stack):
     """Running totals of what a case uses."""
     [(writes, size)] = stack.sql(
-        "SELECT sum(n_tup_ins + n_tup_upd + n_tup_del), sum(pg_total_relation_size(relid))"
+        "SELECT sum(n_tup_ins + n_tup_upd + n_tup_del) AS writes,"
+        " sum(pg_total_relation_size(relid)) AS size"
         " FROM pg_stat_user_tables WHERE relname NOT LIKE 'feed%'"
     )
     return {
