@@ -7,14 +7,14 @@ from typing import Any, TypeVar, cast
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.utils.cache import add_never_cache_headers
+from django.http import HttpRequest, HttpResponseRedirect
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
 from underwriting.models import DECIDERS, Role, User
 
 CASE_READERS = (*DECIDERS, Role.COMPLIANCE)
+OPERATORS = (Role.ENGINEER, Role.SUPERVISOR)
 
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -38,16 +38,14 @@ class SignInRequired(LoginRequiredMiddleware):
 
 
 def role_required(*roles: Role) -> Callable[[View], View]:
-    """Lets in anyone with one of the roles, and keeps the answer out of every cache."""
+    """Lets in anyone with one of the roles."""
 
     def decorate(view: View) -> View:
         @wraps(view)
-        def guarded(request: Request, *args: Any, **kwargs: Any) -> HttpResponse:
+        def guarded(request: Request, *args: Any, **kwargs: Any) -> Any:
             if not (request.user.is_authenticated and request.user.has_role(*roles)):
                 raise PermissionDenied
-            response: HttpResponse = view(request, *args, **kwargs)
-            add_never_cache_headers(response)
-            return response
+            return view(request, *args, **kwargs)
 
         guarded.roles = roles  # type: ignore[attr-defined]
         return cast(View, guarded)

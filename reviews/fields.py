@@ -1,4 +1,4 @@
-"""Form fields that read values exactly as an imported file's are read."""
+"""Form fields that several pages share."""
 
 from typing import Any
 
@@ -13,7 +13,13 @@ from underwriting.policy.versions import NoPolicy, current_version
 CHOICES = {"income_verification": Verification, "employment": Employment}
 
 
+class DayField(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
 class ColumnField(forms.Field):
+    """Reads a value exactly as an imported file's is read."""
+
     def __init__(self, name: str, **options: Any) -> None:
         self.column = column = COLUMNS[name]
         attributes = {"autocomplete": "off"}

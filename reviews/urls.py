@@ -1,15 +1,16 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
-from reviews import intake
 from reviews.case import views as case
+from reviews.intake.new_case import new_case
+from reviews.intake.upload import upload
 from reviews.queue import views as queue
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("cases/next/", queue.next_case, name="next_case"),
-    path("cases/new/", intake.new_case, name="new_case"),
-    path("cases/upload/", intake.upload, name="upload"),
+    path("cases/new/", new_case, name="new_case"),
+    path("cases/upload/", upload, name="upload"),
     path("cases/<str:reference>/", case.case_page, name="case"),
     path("cases/<str:reference>/poll/", case.poll, name="poll"),
     path("cases/<str:reference>/commands/", case.command, name="command"),

@@ -19,6 +19,7 @@ from underwriting.lending.evidence import (
 from underwriting.lending.facts import FIGURE_LABELS, Adjustments, show_figure
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import Terms
+from underwriting.lending.policy import Limits
 from underwriting.lending.rules import Assessment, Recommendation, assess
 from underwriting.models import EVIDENCE, Case, Decision, Note, Review, Status, Tool
 from underwriting.policy.versions import NoPolicy, current_version
@@ -77,6 +78,12 @@ class Dossier:
         if self.case.policy_version_id is None:
             return None
         return applied_terms(self.case, self.file.pinned_policy.policy)
+
+    @property
+    def limits(self) -> Limits | None:
+        if self.case.policy_version_id is None:
+            return None
+        return self.file.pinned_policy.policy.limits.get(self.case.purpose)
 
     @cached_property
     def decision(self) -> Decision | None:

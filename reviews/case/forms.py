@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 from pydantic import TypeAdapter, ValidationError
 
-from reviews.fields import ColumnField
+from reviews.fields import ColumnField, DayField
 from underwriting.commands.request import (
     LONGEST_RATIONALE,
     REQUIRED_ARGUMENTS,
@@ -68,9 +69,7 @@ class CommandForm(forms.Form):
     )
     amount = _terms_field("amount", required=False)
     term_months = _terms_field("term_months")
-    respond_by = forms.DateField(
-        label="Reply by", required=False, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    )
+    respond_by = DayField(label="Reply by", required=False)
     items = Lines(
         label="Items needed",
         required=False,
@@ -134,7 +133,7 @@ class CommandForm(forms.Form):
         except ValidationError as error:
             for fault in error.errors():
                 message = fault["msg"].removeprefix("Value error, ")
-                self.add_error(self._field_at(fault["loc"]), f"{message[0].upper()}{message[1:]}.")
+                self.add_error(self._field_at(fault["loc"]), f"{capfirst(message)}.")
 
     def _adjustments(self) -> dict[str, Any]:
         given = self.cleaned_data

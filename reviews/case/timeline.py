@@ -6,7 +6,7 @@ from typing import Any
 
 from underwriting.lending.facts import show_figure
 from underwriting.lending.findings import RULE_LABELS, PolicyCheck
-from underwriting.lending.money import dollars, percent
+from underwriting.lending.money import dollars
 from underwriting.lending.offers import Offer
 from underwriting.models import (
     SYSTEM,
@@ -176,7 +176,7 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
 
 def _shown(name: str, value: Any) -> str:
     if name == "dti":
-        return percent(Decimal(value))
+        return f"{Decimal(value):.6%}"  # the working; rounded further, it could read as its limit
     if name.endswith(("amount", "payment", "debt", "income", "paid_off")):
         return dollars(Decimal(value))
     if isinstance(value, bool):

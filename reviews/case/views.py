@@ -2,8 +2,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.db import connection
-from django.http import Http404, HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
@@ -12,6 +12,7 @@ from reviews.case import timeline
 from reviews.case.decision import DecisionDesk, try_terms
 from reviews.case.dossier import Dossier
 from reviews.case.forms import CommandForm, NoteForm, ReassignForm, TermsForm
+from reviews.case.lookup import case_or_404, opened_by
 from reviews.case.watch import Seen, Watch
 from underwriting import desk
 from underwriting.casefile import CaseFile
@@ -34,7 +35,7 @@ PRESETS = ("action", "amount", "term_months")  # what a link may fill in
 @role_required(*CASE_READERS)
 @require_safe
 def case_page(request: Request, reference: str) -> HttpResponse:
-    case = _opened(request, reference)
+    case = opened_by(request.user, reference)
     followed = request.GET.get("command", "").replace("\0", "") or case.pending_command_id
     return _page(request, case, Seen(), _own_command(request, case, followed))
 
@@ -49,33 +50,33 @@ def poll(request: Request, reference: str) -> HttpResponse:
         found = cursor.fetchone()
     if found and seen.still_holds(*found):
         return HttpResponse(status=204)
-    case = _case(reference)
+    case = case_or_404(reference)
     return _update(request, case, seen, _own_command(request, case, seen.command_id))
 
 
 @role_required(*DECIDERS)
 @require_POST
 def command(request: Request, reference: str) -> HttpResponse:
-    case_id, form = _case(reference).id, CommandForm(request.POST)
+    case_id, form = case_or_404(reference).id, CommandForm(request.POST)
     seen = _seen(request, reference, request.POST)
     answer = _update if request.htmx else _page
     if not form.is_valid():
-        return answer(request, _case(reference), seen, sent=form, status=422)
+        return answer(request, case_or_404(reference), seen, sent=form, status=422)
     try:
         stored = submit_command(case_id, request.user, form.request)
     except CommandIdReused as error:
         form.refuse_id(str(error))
-        return answer(request, _case(reference), seen, sent=form, status=409)
+        return answer(request, case_or_404(reference), seen, sent=form, status=409)
 
     # Read after the case, a verdict is never older than the state shown beside it.
-    case = _case(reference)
+    case = case_or_404(reference)
     stored.refresh_from_db()
     seen = seen.model_copy(update={"verdict_due": True})
     if stored.status == Verdict.REJECTED:
         status = 409 if stored.ground in CONFLICTS else 422
         if request.htmx:
             return _update(request, case, seen, stored, status=status)
-        return _page(request, _opened(request, reference), Seen(), stored, status=status)
+        return _page(request, opened_by(request.user, reference), Seen(), stored, status=status)
     if request.htmx:
         return _update(request, case, seen, stored, status=202)
     return redirect(reverse("case", args=[reference], query={"command": stored.id}))
@@ -84,7 +85,7 @@ def command(request: Request, reference: str) -> HttpResponse:
 @role_required(*DECIDERS)
 @require_safe
 def what_if(request: Request, reference: str) -> HttpResponse:
-    case, terms = _case(reference), TermsForm(request.GET)
+    case, terms = case_or_404(reference), TermsForm(request.GET)
     if case.status != Status.AWAITING_REVIEW:
         return HttpResponse(status=204)
     trial = try_terms(CaseFile(case), request.user, terms)
@@ -94,7 +95,7 @@ def what_if(request: Request, reference: str) -> HttpResponse:
 @role_required(*CASE_READERS)
 @require_safe
 def earlier_events(request: Request, reference: str, before: int) -> HttpResponse:
-    case = _opened(request, reference)
+    case = opened_by(request.user, reference)
     template = "reviews/case/" + ("entries.html" if request.htmx else "earlier.html")
     return render(request, template, {"case": case, "timeline": timeline.latest(case, before)})
 
@@ -102,12 +103,14 @@ def earlier_events(request: Request, reference: str, before: int) -> HttpRespons
 @role_required(*DECIDERS)
 @require_POST
 def note(request: Request, reference: str) -> HttpResponse:
-    case, form = _case(reference), NoteForm(request.POST)
+    case, form = case_or_404(reference), NoteForm(request.POST)
     context = {"case": case, "note_form": form}
     if not form.is_valid():
         if request.htmx:
             return render(request, "reviews/case/note_form.html", context, status=422)
-        return _page(request, _opened(request, reference), Seen(), status=422, note_form=form)
+        return _page(
+            request, opened_by(request.user, reference), Seen(), status=422, note_form=form
+        )
     desk.add_note(case.id, request.user, form.cleaned_data["note"])
     if not request.htmx:
         return redirect(reverse("case", args=[reference], fragment="history"))
@@ -119,7 +122,7 @@ def note(request: Request, reference: str) -> HttpResponse:
 @role_required(*DECIDERS)
 @require_POST
 def owner(request: Request, reference: str) -> HttpResponse:
-    case, form = _case(reference), ReassignForm(request.POST)
+    case, form = case_or_404(reference), ReassignForm(request.POST)
     try:
         match request.POST.get("change"):
             case "claim":
@@ -135,22 +138,11 @@ def owner(request: Request, reference: str) -> HttpResponse:
     return redirect("case", reference)
 
 
-def _case(reference: str) -> Case:
-    return get_object_or_404(Case, pk=case_id_for(reference))
-
-
-def _opened(request: Request, reference: str) -> Case:
-    try:
-        return desk.record_view(case_id_for(reference), request.user)
-    except Case.DoesNotExist:
-        raise Http404 from None
-
-
 def _seen(request: Request, reference: str, data: QueryDict) -> Seen:
     """Every answer shows the case, so a request from no open page counts as opening it."""
     seen = Seen.read(data.get("seen", ""), request.user, case_id_for(reference))
     if seen is None:
-        _opened(request, reference)
+        opened_by(request.user, reference)
     return seen or Seen()
 
 

@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
+from reviews.fields import DayField
 from underwriting.lending.evidence import Bureau, CreditReport
 from underwriting.models import CreditBureau, Notice, SendingMethod
 from underwriting.notices import envelope
@@ -21,10 +22,6 @@ FIELDS_FOR = {
     Fact.KEY_FACTORS: ("key_factors",),
     Fact.ITEMS: ("items",),
 }
-
-
-def _day_field(label: str) -> forms.DateField:
-    return forms.DateField(label=label, widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"))
 
 
 def _lines(text: str) -> tuple[str, ...]:
@@ -48,7 +45,7 @@ class FactsForm(forms.Form):
     bureau_name = PrintedField(label="Bureau's name", max_length=200, required=False)
     bureau_address = PrintedField(label="Bureau's address", max_length=300, required=False)
     bureau_phone = PrintedField(label="Bureau's phone", max_length=40, required=False)
-    score_dated = _day_field("Date of the score")
+    score_dated = DayField(label="Date of the score")
     score_lowest = forms.IntegerField(label="Lowest possible", min_value=0, max_value=9999)
     score_highest = forms.IntegerField(label="Highest possible", min_value=0, max_value=9999)
     checked = forms.BooleanField(
@@ -181,7 +178,7 @@ class FactsForm(forms.Form):
 
 class SentForm(forms.Form):
     method = forms.ChoiceField(label="Method", choices=SendingMethod.choices)
-    sent_on = _day_field("Sent on")
+    sent_on = DayField(label="Sent on")
 
     def __init__(self, notice: Notice, data: Any = None) -> None:
         today = timezone.localdate()

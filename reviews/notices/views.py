@@ -8,10 +8,10 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from reviews.access import CASE_READERS, Request, role_required
+from reviews.case.lookup import case_or_404, opened_by
 from reviews.notices.forms import FactsForm, SentForm
 from reviews.notices.panel import Panel
 from underwriting.casefile import open_case
-from underwriting.desk import record_view
 from underwriting.models import DECIDERS, Act, Case, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
@@ -22,7 +22,7 @@ from underwriting.notices.letter import Letter
 @require_GET
 @role_required(*CASE_READERS)
 def notices(request: Request, reference: str) -> HttpResponse:
-    case = record_view(get_object_or_404(Case, reference=reference).id, request.user)
+    case = opened_by(request.user, reference)
     panel = Panel(case, request.user)
     response = _page(request, panel)
     # Issuing also downloads the PDF: once, and with no script.
@@ -37,7 +37,7 @@ def notices(request: Request, reference: str) -> HttpResponse:
 @role_required(*DECIDERS)
 def prepare(request: Request, reference: str) -> HttpResponse:
     """Keeps the facts that were entered, then previews or issues the notice."""
-    case, user = get_object_or_404(Case, reference=reference), request.user
+    case, user = case_or_404(reference), request.user
     panel, owed = Panel(case, user), request.POST.get("owed", "")
     try:
         form = panel.facts_form = FactsForm(issuing.draft_for(case, user, owed), request.POST)
@@ -54,7 +54,7 @@ def prepare(request: Request, reference: str) -> HttpResponse:
 @require_POST
 @role_required(*DECIDERS)
 def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
-    case = get_object_or_404(Case, reference=reference)
+    case = case_or_404(reference)
     notice = get_object_or_404(case.notices.defer("pdf"), number=number)
     form = SentForm(notice, request.POST)
     if not form.is_valid():
@@ -73,7 +73,7 @@ def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
 @require_GET
 @role_required(*CASE_READERS)
 def preview(request: Request, reference: str) -> HttpResponse:
-    case = get_object_or_404(Case, reference=reference)
+    case = opened_by(request.user, reference)
     if not case.notice_owed:
         return redirect("notices:page", reference)
     try:
@@ -86,7 +86,7 @@ def preview(request: Request, reference: str) -> HttpResponse:
 @require_GET
 @role_required(*CASE_READERS)
 def download(request: Request, reference: str, number: int) -> HttpResponse:
-    case = get_object_or_404(Case, reference=reference)
+    case = case_or_404(reference)
     notice = get_object_or_404(case.notices, number=number)
     with open_case(case.id) as file:
         reason = f"Downloaded notice number {number}."

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
-from reviews.access import Request, role_required
+from reviews.access import OPERATORS, Request, role_required
 from reviews.operations.attention import NEXT_STEPS, concerns
 from reviews.operations.delays import STUCK, Cause, OpenCases
 from reviews.operations.forms import INTERVENTIONS, InterventionForm, interventions_open_to
@@ -16,16 +16,14 @@ from reviews.operations.measures import LATEST, recent_measures
 from reviews.operations.state import current_state
 from reviews.operations.workers import workers
 from underwriting.commands.submit import CommandIdReused, submit_command
-from underwriting.models import Case, Delivery, Divergence, Role, case_id_for
-
-operators_only = role_required(Role.ENGINEER, Role.SUPERVISOR)
+from underwriting.models import Case, Delivery, Divergence, case_id_for
 
 ON_OVERVIEW = 10
 ON_A_LIST = 100
 ON_A_CASE = 30
 
 
-@operators_only
+@role_required(*OPERATORS)
 @require_GET
 def overview(request: Request) -> HttpResponse:
     """The present refreshes often and the measurements seldom, so each is a part of its own."""
@@ -57,7 +55,7 @@ def _findings(most: int) -> list[tuple[Divergence, Case | None]]:
     return [(finding, cases.get(finding.case_id)) for finding in oldest]
 
 
-@operators_only
+@role_required(*OPERATORS)
 @require_GET
 def delayed(request: Request, cause: str) -> HttpResponse:
     if cause not in Cause.values:
@@ -71,7 +69,7 @@ def delayed(request: Request, cause: str) -> HttpResponse:
     return render(request, "operations/delayed.html", context)
 
 
-@operators_only
+@role_required(*OPERATORS)
 @require_GET
 def look_up(request: Request) -> HttpResponse:
     """By reference, by case id, or by any id that holds one, such as a workflow's."""
@@ -82,7 +80,7 @@ def look_up(request: Request) -> HttpResponse:
     return render(request, "operations/not_found.html", {"wanted": wanted[:200]}, status=404)
 
 
-@operators_only
+@role_required(*OPERATORS)
 @require_http_methods(["GET", "POST"])
 def case(request: Request, case_id: str) -> HttpResponse:
     case = get_object_or_404(Case, pk=case_id)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core import signing
-from django.db.models import Expression, F, Field, Func, Q, Value
+from django.db.models import Expression, F, Field, Func, JSONField, Q, Value
 from django.db.models.lookups import GreaterThan, LessThan
 
 from underwriting.models import Case
@@ -16,6 +16,14 @@ SHOWN = (
     *("reference", "purpose", "amount", "status", "outcome", "closed_at", "blocked_on", "owner"),
     *("recommendation", "main_concern", "credit_score", "dti", "escalated_at", "entered_by"),
     *("pending_command", "proposal", "due_on", "notice_owed", "applicant__name"),
+)
+# The limits for the case's purpose, in the policy version that it was assessed under.
+LIMITS = Func(
+    F("policy_version__content"),
+    Value("limits"),
+    F("purpose"),
+    function="jsonb_extract_path",
+    output_field=JSONField(),
 )
 
 
@@ -62,7 +70,9 @@ def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
             found += [(number, *keys) for keys in runs[number].keys_after(start, wanted, room)]
         start = []
     ids = [keys[-1] for keys in found[:PAGE_SIZE]]
-    cases = Case.objects.select_related("applicant").only(*SHOWN).in_bulk(ids)
+    cases = (
+        Case.objects.select_related("applicant").only(*SHOWN).annotate(limits=LIMITS).in_bulk(ids)
+    )
     more = len(found) > PAGE_SIZE
     return Page(
         [cases[case_id] for case_id in ids if case_id in cases],

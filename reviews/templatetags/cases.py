@@ -1,6 +1,7 @@
 """How a case's state is worded and drawn, in the queue and on its page."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Any
 from uuid import uuid4
 
@@ -10,6 +11,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from underwriting.lending.findings import Scale
+from underwriting.lending.money import percent
+from underwriting.lending.policy import Limits
 from underwriting.models import Case, Outcome, Status
 
 register = template.Library()
@@ -22,14 +25,20 @@ APPROVAL_ENDS, DECLINE_BEGINS = 45, 72
 
 
 @register.filter
-def tone(result: str) -> str:
-    return TONES.get(result, "")
+def dti_against(ratio: Decimal | None, limits: Limits | dict[str, Any] | None) -> str:
+    """A ratio that misses a limit never reads as equal to it."""
+    if ratio is None:
+        return "—"
+    if limits is None:  # between rounds, until the case takes a newer policy
+        return percent(ratio)
+    limits = Limits.model_validate(limits)
+    return percent(ratio, limits.max_dti, limits.decline_above_dti)
 
 
 @register.simple_tag
 def badge(result: str) -> str:
     """A recommendation, or a rule's result."""
-    return result and _badge(result.capitalize(), tone(result))
+    return result and _badge(result.capitalize(), TONES.get(result, ""))
 
 
 @register.simple_tag

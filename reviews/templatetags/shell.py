@@ -7,8 +7,9 @@ from django import template
 from django.forms import BoundField
 from django.template import RequestContext
 
-from reviews.access import CASE_READERS
+from reviews.access import CASE_READERS, OPERATORS
 from underwriting.lending import money
+from underwriting.lending.codes import in_words
 from underwriting.models import DECIDERS, Role
 
 register = template.Library()
@@ -24,7 +25,7 @@ PLACES = (
     Place("Queue", "/", CASE_READERS),
     Place("New application", "/cases/new/", DECIDERS),
     Place("Upload", "/cases/upload/", DECIDERS),
-    Place("Operations", "/operations/", (Role.ENGINEER, Role.SUPERVISOR)),
+    Place("Operations", "/operations/", OPERATORS),
     Place("Compliance", "/admin/", (Role.COMPLIANCE,)),
 )
 
@@ -37,7 +38,7 @@ def places(context: RequestContext) -> list[Place]:
 
 @register.inclusion_tag("reviews/field.html")
 def field(bound: BoundField, size: str = "") -> dict[str, Any]:
-    """A form field with its label, help and errors. `size` is a class, such as "wide"."""
+    """A form field with its label, help and errors. `size` is a class, such as "double"."""
     return {"field": bound, "size": size}
 
 
@@ -46,11 +47,4 @@ def dollars(amount: Decimal | str | None) -> str:
     return "—" if amount in (None, "") else money.dollars(Decimal(amount))
 
 
-@register.filter
-def percent(ratio: Decimal | None) -> str:
-    return "—" if ratio is None else money.percent(ratio)
-
-
-@register.filter
-def words(code: str) -> str:
-    return code.replace("_", " ").capitalize()
+register.filter("words", in_words)

@@ -13,8 +13,9 @@ pytestmark = pytest.mark.django_db
 def test_a_stranger_is_sent_to_sign_in_and_then_back(client, underwriter):
     sign_in = client.get("/?tab=closed").url
     assert sign_in == "/accounts/login/?next=/%3Ftab%3Dclosed"
-    signed_in = client.post(sign_in, {"username": "underwriter", "password": PASSWORD})
-    assert "no-store" in client.get(signed_in.url)["Cache-Control"]
+    back = client.post(sign_in, {"username": "underwriter", "password": PASSWORD}).url
+    assert back == "/?tab=closed"
+    assert "no-store" in client.get(back)["Cache-Control"]
 
 
 def test_a_fragment_never_gets_the_sign_in_page(client):
@@ -59,7 +60,7 @@ def test_an_engineer_never_sees_a_case_and_compliance_never_acts(policy, enginee
 
 
 def test_an_unknown_case_is_a_friendly_404(underwriter):
-    for path in ("/cases/NONE/", "/cases/a%00b/", "/cases/NONE/poll/"):
+    for path in ("/cases/NONE/", "/cases/a%00b/", "/cases/NONE/poll/", "/cases/a%00b/notices/"):
         response = signed_in(underwriter).get(path)
         assert response.status_code == 404
         assert "nothing at this address" in response.text

@@ -199,3 +199,20 @@ def test_a_figure_that_is_unknown_is_not_held_against_the_applicant(client, poli
     assert "get the missing figures" in page
     assert "how recent the late payments" not in page
     assert "Does not meet policy" not in page
+
+
+@pytest.mark.parametrize(("debt", "shown"), [("4125.61", "45.0001%"), ("5225.61", "55.0001%")])
+def test_a_dti_just_over_a_limit_never_reads_as_the_limit(underwriter, supervisor, debt, shown):
+    case = assessed(monthly_debt=Decimal(debt))
+    assert shown in text_of(parsed(signed_in(underwriter).get("/")), "tbody td")
+    assert f"{shown[:2]}.000091%" in text_of(case_page(underwriter, case), "#timeline")
+
+    underwriter.lending_limit = 0
+    underwriter.save()
+    proposal = do(case, underwriter, "approve")
+    waiting = text_of(case_page(supervisor, case), "[aria-labelledby=proposal-title]")
+    assert f"DTI {shown}" in waiting
+
+    do(case, supervisor, "countersign", proposal_id=proposal.id)
+    decided = text_of(case_page(supervisor, case), "[aria-labelledby=outcome-title]")
+    assert f"DTI {shown}" in decided

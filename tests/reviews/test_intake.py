@@ -2,7 +2,9 @@ from decimal import Decimal
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
 
+from reviews.intake.size_limit import LARGEST_REQUEST_BYTES
 from tests.support.pages import HTMX, parsed, signed_in, text_of
 from underwriting.models import Case
 
@@ -74,3 +76,17 @@ def test_a_column_map_renames(upload):
     column_map = SimpleUploadedFile("map.toml", b'[columns]\namount = "principal"')
     upload(renamed, map=column_map, step="import")
     assert Case.objects.count() == 2
+
+
+def test_a_request_past_the_limit_is_refused_unread(underwriter):
+    for client in (signed_in(underwriter), Client()):
+        response = client.generic(
+            "POST",
+            "/cases/upload/",
+            b"--file",
+            "multipart/form-data; boundary=file",
+            CONTENT_LENGTH=str(LARGEST_REQUEST_BYTES + 1),
+        )
+        assert response.status_code == 413
+        assert "The limit is 100 MB" in response.text
+        assert response.wsgi_request.META["wsgi.input"].read() == b"--file"

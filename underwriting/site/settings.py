@@ -111,6 +111,7 @@ MIDDLEWARE = [
     "underwriting.site.sessions.no_store",
     "reviews.operations.probes.answer_probes",
     "underwriting.site.logs.log_requests",
+    "reviews.intake.size_limit.refuse_oversized",
     "reviews.operations.outage.fail_fast",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -40,6 +40,11 @@ document.addEventListener("click", (event) => {
 document.addEventListener("change", ({ target }) => {
   const { form } = target;
   if (target.matches("[data-submit-on-change] select")) form.requestSubmit();
+  if (target.dataset.mostBytes) {
+    const tooLarge = target.files[0]?.size > Number(target.dataset.mostBytes);
+    target.setCustomValidity(tooLarge ? target.dataset.tooLarge : "");
+    if (tooLarge) target.reportValidity();
+  }
   if (form?.dataset.clearsOnChange) $(`#${form.dataset.clearsOnChange}`).replaceChildren();
 });
 
@@ -88,6 +93,8 @@ function troubleWith(xhr, verb) {
       "Reload the page; what you typed is kept."
     );
   }
+  // Usually a proxy's answer, whose limit is lower than ours.
+  if (xhr.status === 413) return "That is more than the server takes, so nothing was saved. Split the file.";
   // Ours explains itself. A proxy's 503 is a page of its own.
   if (xhr.status === 503 && xhr.getResponseHeader("X-Outage")) return xhr.responseText;
   return verb === "get"

@@ -1,8 +1,7 @@
-"""Entering applications: one in a form, or a file of them."""
+"""Checking a file of applications, then importing it."""
 
 import re
 from dataclasses import fields
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -13,41 +12,18 @@ from django.views.decorators.http import require_http_methods
 from django_htmx.http import HttpResponseClientRedirect
 
 from reviews.access import Request, role_required
-from reviews.fields import ColumnField, purpose_choices
 from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.columns import COLUMNS
 from underwriting.intake.importing import ImportOptions, ImportReport, import_file
-from underwriting.intake.limits import MAX_FILE_BYTES, MB, UnreadableFile
-from underwriting.intake.store import Intake, Refusal, Stored
+from underwriting.intake.limits import MAX_FILE_BYTES, MAX_MAP_BYTES, MB, UnreadableFile
 from underwriting.intake.values import Notation
-from underwriting.lending.application import Application
-from underwriting.models import DECIDERS, Source, User
+from underwriting.models import DECIDERS, User
 
 
-class ApplicationForm(forms.Form):
-    def __init__(self, data: Any) -> None:
-        super().__init__(data)
-        self.fields.update({name: ColumnField(name) for name in COLUMNS})
-        self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
-        if purposes := purpose_choices():
-            self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
-
-
-@role_required(*DECIDERS)
-@require_http_methods(["GET", "HEAD", "POST"])
-def new_case(request: Request) -> HttpResponse:
-    form = ApplicationForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        application = Application(**form.cleaned_data)
-        with Intake(source=Source.FORM, entered_by=request.user) as intake:
-            [result] = intake.add([application])
-        if not isinstance(result, Refusal):
-            if result is Stored.ALREADY_THERE:
-                messages.info(request, "This application had already been entered.")
-            return redirect("case", application.reference)
-        form.add_error(result.column, f"{result.cause[0].upper()}{result.cause[1:]}.")
-    status = 422 if form.errors else 200
-    return render(request, "reviews/new_case.html", {"form": form}, status=status)
+def _file_input(most_bytes: int) -> forms.FileInput:
+    """The browser refuses a larger file without sending it."""
+    refusal = f"This file is over the limit of {most_bytes // MB} MB."
+    return forms.FileInput({"data-most-bytes": most_bytes, "data-too-large": refusal})
 
 
 def _notation(label: str, **choices: str) -> forms.ChoiceField:
@@ -61,11 +37,13 @@ class UploadForm(forms.Form):
     file = forms.FileField(
         label="File of applications",
         help_text=f"CSV or Excel, up to {MAX_FILE_BYTES // MB} MB, with a header row.",
+        widget=_file_input(MAX_FILE_BYTES),
     )
     map = forms.FileField(
         label="Column map",
         required=False,
-        help_text="Optional. A TOML file, for columns that go by other names.",
+        help_text=f"Optional. TOML, up to {MAX_MAP_BYTES // MB} MB, for columns with other names.",
+        widget=_file_input(MAX_MAP_BYTES),
     )
     decimal_mark = _notation("Decimal mark", point="Point: 1,234.50", comma="Comma: 1.234,50")
     date_order = _notation("Date order", mdy="Month first: 12/31", dmy="Day first: 31/12")

@@ -1,0 +1,1 @@
+"""Entering applications: one in a form, or a file of them."""

@@ -1,0 +1,43 @@
+"""Entering one application in a form."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import capfirst
+from django.views.decorators.http import require_http_methods
+
+from reviews.access import Request, role_required
+from reviews.fields import ColumnField, purpose_choices
+from underwriting.intake.columns import COLUMNS
+from underwriting.intake.store import Intake, Refusal, Stored
+from underwriting.lending.application import Application
+from underwriting.models import DECIDERS, Source
+
+
+class ApplicationForm(forms.Form):
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        self.fields.update({name: ColumnField(name) for name in COLUMNS})
+        self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
+        if purposes := purpose_choices():
+            self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
+
+
+@role_required(*DECIDERS)
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_case(request: Request) -> HttpResponse:
+    form = ApplicationForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        application = Application(**form.cleaned_data)
+        with Intake(source=Source.FORM, entered_by=request.user) as intake:
+            [result] = intake.add([application])
+        if not isinstance(result, Refusal):
+            if result is Stored.ALREADY_THERE:
+                messages.info(request, "This application had already been entered.")
+            return redirect("case", application.reference)
+        form.add_error(result.column, f"{capfirst(result.cause)}.")
+    status = 422 if form.errors else 200
+    return render(request, "reviews/new_case.html", {"form": form}, status=status)
