@@ -1,7 +1,7 @@
 import pytest
-from bs4 import BeautifulSoup
 
 from tests.support.cases import assessed
+from tests.support.pages import parsed
 from underwriting.models import PolicyDraft, PolicyVersion, User
 from underwriting.policy import drafts
 from underwriting.policy.versions import publish
@@ -9,13 +9,9 @@ from underwriting.policy.versions import publish
 DRAFTS = "/admin/underwriting/policydraft"
 
 
-def soup(response):
-    return BeautifulSoup(response.text, "html.parser")
-
-
 def save(client, url=f"{DRAFTS}/add/", **typed):
     """Submits the editor as a browser would, with these fields typed over."""
-    inputs = soup(client.get(url)).select("#content input:not([type=checkbox])")
+    inputs = parsed(client.get(url)).select("#content input:not([type=checkbox])")
     form = {field["name"]: field.get("value", "") for field in inputs}
     typed = {name.replace("__", "-"): value for name, value in typed.items()}
     return client.post(url, form | {"rounding": "half_up", "note": "Why"} | typed)
@@ -38,7 +34,7 @@ def save(client, url=f"{DRAFTS}/add/", **typed):
     ],
 )
 def test_nonsense_is_refused_beside_its_field(officer, policy, field, typed, cause):
-    page = soup(save(officer, **{field: typed}))
+    page = parsed(save(officer, **{field: typed}))
     assert cause in page.find(id=f"id_{field}_error").text
     assert page.find(id=f"id_{field}").get("value", "") == typed
     assert not PolicyDraft.objects.exists()
@@ -48,7 +44,7 @@ def test_purposes_are_added_and_removed_and_the_difference_shows_it(officer, pol
     boat = {"purpose": "Small boat", "min_credit_score": 720, "max_dti": "0.3"}
     boat |= {"decline_below_credit_score": 650, "decline_above_dti": "0.4"}
     saved = save(officer, limits__4__DELETE="on", **{f"limits-5-{k}": v for k, v in boat.items()})
-    text = " ".join(soup(officer.get(saved.url)).get_text(" ").split())
+    text = " ".join(parsed(officer.get(saved.url)).get_text(" ").split())
     assert "Other Approve from score 690 Not offered" in text
     assert "Small boat Approve up to DTI Not offered 30%" in text
 

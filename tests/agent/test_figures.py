@@ -4,7 +4,7 @@ import re
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from underwriting.assessment import Checked
@@ -114,7 +114,6 @@ def test_an_earlier_or_disputed_figure_must_be_called_one(memo):
 PIECES = ["score ", "DTI ", "$", "%", "9" * 40, "0", ",", ".", "-", " ", "one ", "point ", "k", "٦"]
 
 
-@settings(max_examples=100, derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, "million ", "İ", "ſix ", "hundred and "]), max_size=25))
 def test_every_digit_of_any_memo_is_accounted_for(pieces):
     memo = "So " + "".join(pieces)

@@ -7,6 +7,7 @@ from django.db import connection, transaction
 
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, send
+from tests.support.database import in_thread
 from underwriting.audit import verify
 from underwriting.audit.chain import log_installation_event
 from underwriting.casefile import open_case
@@ -155,13 +156,9 @@ def test_any_listed_key_may_have_signed(case, settings):
 def test_an_event_added_during_the_check_is_no_problem(case):
     count = Case.objects.get(pk=ID).event_count
 
-    def add_event():
-        look_at(ID)
-        connection.close()
-
     def write_before_events_are_read(execute, sql, *rest):
         if "FROM agent_events" in sql:
-            (writer := Thread(target=add_event)).start()
+            (writer := Thread(target=in_thread(look_at), args=[ID])).start()
             writer.join()
         return execute(sql, *rest)
 

@@ -1,6 +1,5 @@
 """What a person does on the case page."""
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 
@@ -27,9 +26,3 @@ def poll_now(page):
     """Saves waiting for an idle page's slow poll."""
     with page.expect_response("**/poll/**"):
         page.evaluate("() => { htmx.trigger('#watch', 'poll') }")
-
-
-def assert_accessible(page):
-    found = Axe().run(page).response["violations"]
-    grave = [v for v in found if v["impact"] in ("serious", "critical")]
-    assert not [(v["id"], [node["html"] for node in v["nodes"]]) for v in grave], page.url

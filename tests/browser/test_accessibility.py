@@ -1,8 +1,9 @@
-"""axe-core finds nothing serious or critical."""
+"""axe-core finds nothing."""
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import assert_accessible, choose, submit
+from tests.browser.steps import choose, submit
+from tests.support.browser import assert_accessible
 from tests.support.cases import assessed, do, in_days, take_in
 from underwriting.models import Case
 from underwriting.samples import BORDERLINE, DECLINE
@@ -62,7 +63,7 @@ def test_the_pages_for_a_stale_form_and_a_server_error(visit, underwriter, monke
     expect(page.get_by_role("heading", name="That form was out of date")).to_be_visible()
     assert_accessible(page)
 
-    monkeypatch.setattr("reviews.case.views._opened", lambda request, reference: 1 / 0)
+    monkeypatch.setattr("reviews.case.views.opened_by", lambda user, reference: 1 / 0)
     assert page.goto("/cases/ANY/").status == 500
     expect(page.get_by_role("heading", name="Something went wrong on our side")).to_be_visible()
     assert_accessible(page)

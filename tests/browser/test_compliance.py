@@ -1,16 +1,11 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.support.audit import storied_case
+from tests.support.browser import assert_accessible
 from tests.support.cases import advance, assessed
 from tests.support.record import add_user
 from underwriting.audit.examiner import examiner_file
 from underwriting.models import PolicyDraft, Role
-
-
-def assert_accessible(page):
-    result = Axe().run(page)
-    assert result.violations_count == 0, f"{page.url}\n{result.generate_report()}"
 
 
 def test_two_people_draft_backtest_and_publish_a_policy(visit, compliance):

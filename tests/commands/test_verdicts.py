@@ -1,11 +1,8 @@
-from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
-
 import pytest
-from django.db import connection
 from pydantic import ValidationError
 
 from tests.support.cases import advance, assessed, do, send
+from tests.support.database import at_once
 from underwriting.casefile import open_case
 from underwriting.commands.submit import CommandIdReused
 from underwriting.models import Case, Command
@@ -49,17 +46,8 @@ def test_a_stale_command_is_kept_and_told_who_did_what(policy, underwriter, unde
 
 @pytest.mark.django_db(transaction=True)
 def test_of_two_reviewers_at_once_one_wins(policy, underwriter, underwriter2):
-    case, together = assessed(), Barrier(2)
-
-    def approve(user):
-        together.wait()
-        try:
-            return send(case, user, "approve")
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor() as threads:
-        commands = list(threads.map(approve, [underwriter, underwriter2]))
+    case = assessed()
+    commands = at_once(lambda user: send(case, user, "approve"), [underwriter, underwriter2])
     advance(case)
     assert sorted(map(verdict, commands)) == [("accepted", "done"), ("rejected", "raced")]
     assert case.decisions.count() == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.feed import sql
+from tests.support.database import sql
 from underwriting.feed import catalog
 
 

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from tests.support.cases import assessed, do, reaches, send, take_in
-from tests.support.feed import manage
+from tests.support.commands import manage
 from underwriting.feed.exporter import export_round
 from underwriting.samples import CLEAN
 

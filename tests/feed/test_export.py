@@ -11,7 +11,8 @@ from deltalake.exceptions import CommitFailedError
 from django.core.management import CommandError, call_command
 from django.db import connection
 
-from tests.support.feed import login, manage, sql
+from tests.support.commands import manage
+from tests.support.database import in_thread, login, sql
 from underwriting.feed import FeedError, history, source, status
 from underwriting.feed.catalog import fed_tables
 from underwriting.feed.export import TableExport
@@ -44,16 +45,6 @@ def add(first, last=None):
 
 def verified():
     return "matches Postgres" in manage("change_feed", "--verify")
-
-
-def in_thread(work):
-    def run():
-        try:
-            return work()
-        finally:
-            connection.close()
-
-    return run
 
 
 def test_each_kind_of_change_arrives_in_the_shape_of_lakebases_feed(fed):

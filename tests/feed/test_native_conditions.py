@@ -5,7 +5,7 @@ import re
 import pytest
 from django.apps import apps
 
-from tests.support.feed import sql
+from tests.support.database import sql
 from underwriting.feed.catalog import DELTA_TYPES, fed_tables
 from underwriting.retention.removal import case_tables
 

@@ -3,9 +3,9 @@ import io
 from decimal import Decimal
 
 import pytest
-from django.core.management import call_command
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv
+from tests.support.commands import manage
 from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.management.commands import export_cases
 from underwriting.management.operator import operator
@@ -15,11 +15,6 @@ from underwriting.models import Act, Case, Event
 @pytest.fixture(autouse=True)
 def _two_cases(policy):
     import_file(io.BytesIO(as_csv(HEADER, BEN, ANN)), ImportOptions())
-
-
-def export():
-    call_command("export_cases", stdout=(out := io.StringIO()))
-    return out.getvalue()
 
 
 def test_every_case_is_exported_and_unknown_is_empty(monkeypatch):
@@ -32,7 +27,7 @@ def test_every_case_is_exported_and_unknown_is_empty(monkeypatch):
         dti=Decimal("0.50905"),
         policy_version=1,
     )
-    assert [",".join(row[:7]) for row in csv.reader(io.StringIO(export()))] == [
+    assert [",".join(row[:7]) for row in csv.reader(io.StringIO(manage("export_cases")))] == [
         "reference,status,recommendation,monthly_payment,dti,policy_version,outcome",
         "001,queued,,,,,",
         "002,completed,refer,824.40,0.5091,1,approved",
@@ -41,11 +36,11 @@ def test_every_case_is_exported_and_unknown_is_empty(monkeypatch):
 
 def test_text_stays_text_and_names_stay_out():
     Case.objects.update(owner="@ann")
-    text = export()
+    text = manage("export_cases")
     assert {row["owner"] for row in csv.DictReader(io.StringIO(text))} == {"'@ann"}
     assert "Example" not in text
 
 
 def test_an_export_is_in_the_audit_trail():
-    export()
+    manage("export_cases")
     assert Event.objects.get(kind=Act.EXPORTED).actor == operator()

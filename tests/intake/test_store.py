@@ -1,13 +1,12 @@
 import io
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from threading import Barrier
 
 import pytest
-from django.db import connection
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv
 from tests.support.cases import advance, assessed
+from tests.support.database import at_once
 from underwriting import rows
 from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.intake.store import Intake, Stored
@@ -33,14 +32,10 @@ def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkey
         return insert_new(new)
 
     def run(_):
-        try:
-            return import_file(io.BytesIO(as_csv(HEADER, ANN, BEN)), ImportOptions())
-        finally:
-            connection.close()
+        return import_file(io.BytesIO(as_csv(HEADER, ANN, BEN)), ImportOptions())
 
     monkeypatch.setattr(rows, "insert_new", insert_together)
-    with ThreadPoolExecutor(2) as threads:
-        reports = list(threads.map(run, range(2)))
+    reports = at_once(run, range(2))
     assert sorted((report.new, report.already_there) for report in reports) == [(0, 2), (2, 0)]
     assert Event.objects.filter(case__isnull=False).count() == 2
 

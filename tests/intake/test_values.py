@@ -10,7 +10,7 @@ from underwriting.intake.columns import COLUMNS
 from underwriting.intake.values import InvalidValue, Notation
 from underwriting.lending.application import Application
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+thorough = settings(max_examples=150)
 amounts = st.integers(1, 10**14 - 1).map(lambda cents: Decimal(cents).scaleb(-2))
 days = st.dates(date(1990, 1, 1), date(2025, 12, 31))
 
@@ -118,7 +118,7 @@ def test_today_is_the_lenders_day(monkeypatch):
         parse("received_on", "2027-01-05")
 
 
-@seeded
+@thorough
 @given(amounts, st.sampled_from(["{:.2f}", "{:,.2f}", "${:,.2f}", "{:,.2f} USD"]))
 def test_money_is_read_back_to_the_cent(amount, layout):
     text = layout.format(amount)
@@ -126,7 +126,7 @@ def test_money_is_read_back_to_the_cent(amount, layout):
     assert parse("amount", with_decimal_comma(text), decimal_mark="comma") == amount
 
 
-@seeded
+@thorough
 @given(
     st.integers(1, 999_999),
     st.sampled_from(["{:,}", "{:,.1f}", "{:,.2f}", "{:.2f}"]),
@@ -142,7 +142,7 @@ def test_the_wrong_decimal_mark_refuses_an_amount_and_never_changes_it(amount, l
     assert outcome in (amount, "decimal_mark")
 
 
-@seeded
+@thorough
 @given(days)
 def test_dates_are_read_back(day):
     for layout in ("%Y-%m-%d", "%Y/%m/%d", "%d %b %Y", "%A, %B %d, %Y"):
@@ -151,7 +151,7 @@ def test_dates_are_read_back(day):
     assert parse("received_on", f"{day:%m/%d/%Y}", date_order="mdy") == day
 
 
-@seeded
+@thorough
 @given(st.text(st.characters()) | st.text("0123456789.,-+$%eE /:()", max_size=24))
 def test_any_text_gives_a_storable_value_or_a_printable_refusal(text):
     for column in COLUMNS.values():

@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
@@ -19,6 +18,7 @@ from tests.notices.letters import (
     send_off,
 )
 from tests.support.cases import in_days
+from tests.support.database import at_once
 from underwriting.audit.chain import row_digest, row_name
 from underwriting.desk import add_note
 from underwriting.models import Case, Event, Lender, Notice
@@ -121,16 +121,11 @@ def test_double_clicks_enter_issue_and_send_once(underwriter):
     case, together = denied(underwriter), Barrier(4)
 
     def click(_):
-        try:
-            together.wait(30)
-            notice = issue(case, underwriter, **CREDIT_FACTS)
-            together.wait(30)
-            return send_off(notice, underwriter).id
-        finally:
-            connection.close()
+        notice = issue(case, underwriter, **CREDIT_FACTS)
+        together.wait(30)
+        return send_off(notice, underwriter).id
 
-    with ThreadPoolExecutor(4) as pool:
-        assert set(pool.map(click, range(4))) == {Notice.objects.get().id}
+    assert set(at_once(click, range(4))) == {Notice.objects.get().id}
     assert case.events.filter(kind__startswith="notice_").count() == 3
 
 

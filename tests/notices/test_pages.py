@@ -1,10 +1,8 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
-from bs4 import BeautifulSoup
-from django.utils import timezone
 
 from tests.notices.letters import approved, decide, denied, issue, read
 from tests.support.cases import assessed, in_days
+from tests.support.pages import parsed
 from underwriting.models import CreditBureau, Event, Lender, NoticeWording
 from underwriting.samples import DECLINE
 
@@ -25,7 +23,7 @@ def url(case):
 
 def submit(client, case, target, **typed):
     """Posts the page's own form, as a browser would."""
-    page = BeautifulSoup(client.get(url(case)).content, "html.parser")
+    page = parsed(client.get(url(case)))
     form = page.select_one(f'form[action$="{target}/"]')
     data = {field["name"]: field.get("value", "") for field in form("input")}
     data |= {box["name"]: "on" for box in form("input", type="checkbox")}
@@ -33,39 +31,6 @@ def submit(client, case, target, **typed):
     for field in form("select"):
         data[field["name"]] = (field.select_one("[selected]") or field.option)["value"]
     return client.post(form["action"], data | typed, follow=True)
-
-
-def test_a_denials_notice_takes_four_interactions_without_scripts(
-    browser, live_server, client, underwriter
-):
-    case = denied(underwriter)
-    client.force_login(underwriter)
-    cookies = [
-        {"name": k, "value": v.value, "url": live_server.url} for k, v in client.cookies.items()
-    ]
-    with browser.new_context(java_script_enabled=False) as plain, browser.new_context() as scripted:
-        plain.add_cookies(cookies)
-        scripted.add_cookies(cookies)
-        page, checked = plain.new_page(), scripted.new_page()
-
-        def is_accessible():
-            checked.goto(live_server.url + url(case))
-            assert Axe().run(checked).response["violations"] == []
-
-        page.goto(f"{live_server.url}/cases/{case.reference}/")
-        is_accessible()
-        page.get_by_label("Key factors behind the score of 585").fill("Serious delinquency")
-        page.get_by_label("I checked the bureau, date and range").check()
-        with page.expect_download() as download:
-            page.get_by_role("button", name="Issue and download").click()
-        assert download.value.path().read_bytes() == case.notices.get().pdf
-        is_accessible()
-        page.get_by_role("button", name="Mark sent").click()
-        page.get_by_text("marked sent").wait_for()
-        is_accessible()
-    notice = case.notices.get()
-    assert (notice.sent_on, notice.sent_method) == (timezone.localdate(), "mail")
-    assert "Example Credit Bureau" in read(notice.pdf)
 
 
 def test_a_new_installation_takes_every_missing_fact_on_the_page(client, underwriter):
@@ -131,11 +96,18 @@ def test_a_form_for_a_notice_no_longer_owed_is_a_conflict(client, underwriter):
     assert "Obsolete: do not send" in client.get(url(case)).text
 
 
+def test_reading_a_preview_is_audited(client, underwriter, compliance):
+    case = approved(underwriter)
+    client.force_login(compliance)
+    assert "Noor Whitfield" in read(client.get(url(case) + "preview.pdf").content)
+    assert case.events.get(kind="viewed").actor == "compliance"
+
+
 def test_markup_stays_text_on_the_page(client, underwriter):
     NoticeWording.objects.update(opening="<i>{applicant_name}</i>")
     case = approved(underwriter, applicant_name="<b>Al</b>", applicant_address="<u>1 Elm</u>")
     client.force_login(underwriter)
-    page = BeautifulSoup(client.get(url(case)).content, "html.parser")
+    page = parsed(client.get(url(case)))
     assert "<i><b>Al</b></i>" in page.text
     assert not page.select("main i, main b, main u")
 

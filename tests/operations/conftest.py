@@ -1,7 +1,7 @@
 import pytest
-from bs4 import BeautifulSoup
 from django.utils import timezone
 
+from tests.support.pages import parsed, text_of
 from underwriting.models import WorkerHealth
 
 
@@ -21,7 +21,6 @@ def read(client, engineer):
     client.force_login(engineer)
 
     def words(path="/operations/", within="main"):
-        page = BeautifulSoup(client.get(path, follow=True).content, "html.parser")
-        return " ".join(page.select_one(within).get_text().split())
+        return text_of(parsed(client.get(path, follow=True)), within)
 
     return words

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 import httpx
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 from psycopg import sql
 
 from tests.drills.stack import Stack
+from tests.support.browser import assert_accessible
 from tests.support.cases import eventually
 from underwriting.models import case_id_for
 
@@ -56,11 +56,6 @@ def postgres_stopped(stack):
 
 def shows(locator):
     expect(locator).to_be_visible(timeout=60_000)
-
-
-def assert_accessible(page):
-    results = Axe().run(page)
-    assert not results.violations_count, results.generate_report()
 
 
 def log_of(service):

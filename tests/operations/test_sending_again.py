@@ -1,17 +1,17 @@
 """The 503 page, apart from the outage itself, which test_outage.py brings about."""
 
 import pytest
-from bs4 import BeautifulSoup
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
 from reviews.operations.outage import unavailable
 from tests.support.cases import assessed
+from tests.support.pages import parsed
 from underwriting.desk import add_note
 
 
 def fields_of(response):
-    inputs = BeautifulSoup(response.content, "html.parser").select("main form input")
+    inputs = parsed(response).select("main form input")
     return [(each["name"], each["value"]) for each in inputs]
 
 

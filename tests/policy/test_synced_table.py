@@ -1,7 +1,6 @@
 """The table is made and written by one role, and read by another that may only select."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from decimal import Decimal
 from threading import Barrier
@@ -11,6 +10,7 @@ import pytest
 from django.db import ProgrammingError, connection, transaction
 
 from tests.support.cases import advance, assessed
+from tests.support.database import at_once
 from underwriting.audit.verify import verify_all
 from underwriting.models import Delivery, PolicyVersion, Review
 from underwriting.policy.synced_table import TABLE
@@ -77,18 +77,14 @@ def test_each_distinct_content_is_recorded_once(sync):
 
 
 def test_workers_that_see_new_content_together_record_one_version(sync):
-    together = Barrier(4)
+    together = Barrier(4, timeout=60)
 
     def look(_):
-        try:
-            with transaction.atomic():
-                together.wait()
-                return current_version().number
-        finally:
-            connection.close()
+        with transaction.atomic():
+            together.wait()
+            return current_version().number
 
-    with ThreadPoolExecutor(4) as workers:
-        assert set(workers.map(look, range(4))) == {2}
+    assert set(at_once(look, range(4))) == {2}
     assert PolicyVersion.objects.count() == 2
 
 

@@ -1,31 +1,24 @@
-import io
-
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from tests.support.cases import advance, assessed
+from tests.support.commands import manage
 from underwriting.models import PolicyVersion
 
 
-def policy_command(*arguments):
-    out = io.StringIO()
-    call_command("policy", *arguments, stdout=out)
-    return out.getvalue()
-
-
 def load_edited(tmp_path, old, new, *options):
-    shown = policy_command()
+    shown = manage("policy")
     assert old in shown
     (tmp_path / "policy.toml").write_text(shown.replace(old, new), "utf-8-sig")
-    return policy_command("load", str(tmp_path / "policy.toml"), *options)
+    return manage("policy", "load", str(tmp_path / "policy.toml"), *options)
 
 
 def test_what_is_shown_can_be_edited_and_loaded(policy, tmp_path):
     assert "already" in load_edited(tmp_path, "11.5", "11.50")
     assert "version 2 is now in force" in load_edited(tmp_path, '"half_up"', '"up"')
-    assert 'rounding = "up"' in policy_command("show")
-    assert 'rounding = "half_up"' in policy_command("show", "1")
-    assert len(policy_command("list").splitlines()) == 2
+    assert 'rounding = "up"' in manage("policy", "show")
+    assert 'rounding = "half_up"' in manage("policy", "show", "1")
+    assert len(manage("policy", "list").splitlines()) == 2
 
 
 @pytest.mark.parametrize(
@@ -46,12 +39,12 @@ def test_nonsense_is_refused_with_its_cause(policy, tmp_path, old, new, cause):
 
 def test_an_installation_starts_with_no_policy(db):
     with pytest.raises(CommandError, match="No policy has been published"):
-        policy_command()
+        manage("policy")
 
 
 def test_a_purpose_taken_in_before_the_policy_blocks_until_a_policy_has_it(db, tmp_path):
     case = assessed(purpose="boat")
-    policy_command("load", "--starter")
+    manage("policy", "load", "--starter")
     advance(case)
     assert (case.status, case.blocked_on, case.recommendation) == ("blocked", "purpose", "")
     load_edited(tmp_path, "limits.other", "limits.boat")

@@ -5,7 +5,6 @@ from datetime import date, datetime, timedelta
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.management import CommandError
-from django.db import connection
 from django.utils import timezone
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.service import RPCError
@@ -13,7 +12,8 @@ from temporalio.service import RPCError
 from tests.notices.letters import CREDIT_FACTS, denied, issue, send_off
 from tests.support.audit import tamper
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
-from tests.support.feed import login, manage, sql
+from tests.support.commands import manage
+from tests.support.database import in_thread, login, sql
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
 from underwriting.casefile import open_case
 from underwriting.embedded.ports import free_port
@@ -218,11 +218,10 @@ def test_a_hold_placed_at_the_same_moment_keeps_the_case(role, underwriter, late
             return remove_cases([case.id], Retention(60), actor="test")
         finally:
             sql("RESET ROLE")
-            connection.close()
 
     with ThreadPoolExecutor(1) as thread:
         with open_case(case.id) as file:
-            purging = thread.submit(purge)
+            purging = thread.submit(in_thread(purge))
             eventually(lambda: sql("SELECT 1 FROM pg_locks WHERE NOT granted"), "purge to wait")
             hold(file)
         assert purging.result() == []

@@ -1,11 +1,10 @@
-from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
-from threading import Barrier
 
 import pytest
 from django.db import connection
 
 from tests.support.cases import assessed, do, in_days, send
+from tests.support.database import at_once
 from tests.support.pages import HTMX, signed_in
 from tests.support.record import add_user
 from underwriting import desk
@@ -20,17 +19,7 @@ def test_twenty_people_pressing_next_case_get_twenty_cases(transactional_db):
         assessed(reference=f"LN-{number}")
     clients = [signed_in(add_user(f"u{number}", Role.UNDERWRITER)) for number in range(20)]
     connection.close()
-    together = Barrier(20)
-
-    def press(client):
-        together.wait()
-        try:
-            return client.post("/cases/next/").url
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(20) as people:
-        pages = list(people.map(press, clients))
+    pages = at_once(lambda client: client.post("/cases/next/").url, clients)
     assert set(pages) == {f"/cases/LN-{number}/" for number in range(20)}
     assert len(set(Case.objects.values_list("owner", flat=True))) == 20
 

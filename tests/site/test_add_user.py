@@ -2,17 +2,12 @@ import io
 
 import pytest
 from django.contrib.auth import get_user
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
-from tests.site.test_sign_in import sign_in
+from tests.site.steps import add_user, sign_in
 from underwriting.models import Act, Event, User
 
 pytestmark = pytest.mark.django_db
-
-
-def add_user(arguments):
-    call_command("add_user", *arguments.split(), stdout=(output := io.StringIO()))
-    return output.getvalue()
 
 
 def test_a_new_user_signs_in_with_the_generated_password():

@@ -6,16 +6,12 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
+from tests.site.steps import sign_in
 from tests.support.record import PASSWORD
 from underwriting.site import sessions
 
 POLL = {"X-Poll": "true"}
 PROXIED = {"UNDERWRITING_HTTPS": "", "UNDERWRITING_PROXY_HEADER": "X-Forwarded-Proto"}
-
-
-def sign_in(username, password=PASSWORD, forwarded_for=""):
-    fields = {"username": username, "password": password}
-    return Client(headers={"X-Forwarded-For": forwarded_for}).post("/accounts/login/", fields)
 
 
 @pytest.fixture

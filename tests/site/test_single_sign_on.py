@@ -13,8 +13,9 @@ from django.core.management import CommandError
 from django.test import Client
 from mozilla_django_oidc.utils import generate_code_challenge
 
-from tests.site.test_add_user import add_user
-from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET, OAuthServer
+from tests.site.steps import add_user
+from tests.support.loopback import LoopbackServer
+from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 from tests.support.record import PASSWORD
 from underwriting.models import Act, Event, User
 
@@ -22,7 +23,7 @@ KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
 ANA = {"sub": "00u1", "email": "ana@bank.example", "groups": ["Lenders", "Everyone"]}
 
 
-class Provider(OAuthServer):
+class Provider(LoopbackServer):
     claims, userinfo, key, down = ANA, {}, KEY, False
 
     def reply(self, path, headers, fields):

@@ -4,6 +4,7 @@ import os
 import shutil
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from django.db import connections
 from playwright.sync_api import sync_playwright
 
@@ -25,3 +26,8 @@ def browser(django_db_blocker):
         # Under an event loop Django opens separate connections, which nothing else would close.
         with django_db_blocker.unblock():
             connections.close_all()
+
+
+def assert_accessible(page):
+    found = Axe().run(page)
+    assert found.violations_count == 0, f"{page.url}\n{found.generate_report()}"

@@ -2,13 +2,9 @@
 
 import json
 from contextlib import contextmanager
-from io import StringIO
 from pathlib import Path
 
 import pytest
-from django.conf import settings
-from django.core.management import call_command
-from django.db import connection
 
 from underwriting.feed import capture
 
@@ -65,25 +61,3 @@ def lake(transactional_db, tmp_path):
 def feed(lake):
     capture.switch_on(str(lake.path))
     return lake
-
-
-def manage(*arguments):
-    output = StringIO()
-    call_command(*map(str, arguments), stdout=output)
-    return output.getvalue()
-
-
-def sql(statement, parameters=None):
-    with connection.cursor() as cursor:
-        cursor.execute(statement, parameters)
-        return cursor.fetchall() if cursor.description else None
-
-
-@contextmanager
-def login(name, attributes=""):
-    """A role with no rights, and the settings to sign in as it."""
-    sql(f"CREATE ROLE {name} LOGIN PASSWORD 'loopback' {attributes}")
-    try:
-        yield {**settings.DATABASES["default"], "USER": name, "PASSWORD": "loopback"}
-    finally:
-        sql(f"RESET ROLE; DROP OWNED BY {name}; DROP ROLE {name}")

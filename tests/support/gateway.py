@@ -1,12 +1,11 @@
 """A loopback stand-in for a lender's bureau and income gateway. It counts every request."""
 
 import json
-import threading
 from collections import Counter
-from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+
+from tests.support.loopback import LoopbackServer
 
 TOKEN = "gateway-test-token"
 REPORTS = {
@@ -33,48 +32,6 @@ REPORTS = {
         "income_verification": "verified",
     },
 }
-
-
-class LoopbackServer(ThreadingHTTPServer):
-    """Answers each POST with `reply(path, headers, body)`: a status, a body and headers."""
-
-    request_queue_size = 512
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
-
-    @contextmanager
-    def serving(self):
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-        try:
-            yield self
-        finally:
-            self.shutdown()
-            self.server_close()
-
-    def handle_error(self, request, client_address):
-        """A client that was killed on purpose is no news."""
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, body, headers = self.server.reply(self.path, self.headers, request)
-        content = body if isinstance(body, bytes) else json.dumps(body).encode()
-        self.send_response(status)
-        sent = {"Content-Type": "application/json", "Content-Length": len(content), **headers}
-        for name, value in sent.items():
-            self.send_header(name, str(value))
-        self.end_headers()
-        with suppress(ConnectionError):
-            self.wfile.write(content)
-
-    def log_message(self, *args):
-        pass
 
 
 class FakeGateway(LoopbackServer):

@@ -14,13 +14,14 @@ from psycopg import sql
 
 from tests.support.cases import eventually
 from tests.support.certificates import Authority
-from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET, OAuthServer
+from tests.support.loopback import LoopbackServer
+from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 
 ENDPOINT = "projects/loans/branches/production/endpoints/primary"
 ROLE = sql.Identifier(CLIENT_ID)
 
 
-class FakeLakebase(OAuthServer):
+class FakeLakebase(LoopbackServer):
     def __init__(self, postgres):
         super().__init__()
         self.postgres = postgres

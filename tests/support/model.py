@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.support.gateway import LoopbackServer
+from tests.support.loopback import LoopbackServer
 
 KEY = "model-test-key"
 NAME = "loopback-model"

@@ -6,6 +6,7 @@ from django.utils import timezone
 from temporalio.client import WorkflowExecutionStatus
 
 from tests.support.cases import eventually, in_days, reaches, send, take_in
+from tests.support.recovery import events
 from tests.support.worker import (
     WorkerProcess,
     history_of,
@@ -33,9 +34,9 @@ def test_a_plain_case_has_a_short_history_that_says_nothing(policy, underwriter,
     send(case, underwriter, "approve", "Late payment was a bank error.")
     with_workflow(case, lambda workflow: workflow.result())
 
-    events = history_of(case).events
-    stored = b"".join(event.SerializeToString() for event in events)
-    assert len(events) <= 25
+    history = history_of(case).events
+    stored = b"".join(event.SerializeToString() for event in history)
+    assert len(history) <= 25
     assert len(stored) < 12_000
     for secret in (b"Reinholt", b"bank error", b"awaiting_review", case.reference.encode()):
         assert secret not in stored
@@ -76,7 +77,7 @@ def test_work_taken_while_no_worker_ran_is_done_when_one_does(policy, supervisor
 def test_a_signal_with_no_stored_command_does_nothing(policy, underwriter, worker, arguments):
     case = reaches(take_in(), status="awaiting_review")
     with_workflow(case, lambda workflow: workflow.signal("wake", args=arguments))
-    eventually(lambda: _events(case, "marker_recorded") == 2)
+    eventually(lambda: len(events(case, "marker_recorded")) == 2)
     reaches(case, status="awaiting_review", revision=case.revision)
 
     send(case, underwriter, "approve")
@@ -105,10 +106,10 @@ def test_an_applicants_time_runs_out_across_a_worker_restart(
             reaches(case, status="awaiting_review")
         send(asked, underwriter, "ask_applicant", items=["Pay stub"], respond_by=in_days(1))
         send(offered, underwriter, "counteroffer", respond_by=in_days(1), **terms)
-        eventually(lambda: all(_events(c, "timer_started") == 2 for c in (asked, offered)))
+        eventually(lambda: all(len(events(c, "timer_started")) == 2 for c in (asked, offered)))
 
     for case in (asked, offered):
-        eventually(lambda case=case: _events(case, "timer_fired"))
+        eventually(lambda case=case: events(case, "timer_fired"))
         reaches(case, status="awaiting_applicant")
     with running_worker():
         reaches(asked, outcome="incomplete", notice_owed="adverse_action")
@@ -141,7 +142,3 @@ def test_a_case_without_evidence_is_blocked_and_can_be_taken(policy, underwriter
     send(case, underwriter, "take")
     review = reaches(case, status="awaiting_review").reviews.get()
     assert (review.missing_evidence, review.recommendation) == (["credit"], "refer")
-
-
-def _events(case, kind):
-    return sum(event.HasField(f"{kind}_event_attributes") for event in history_of(case).events)

@@ -1,0 +1,48 @@
+"""Plain SQL, throwaway roles, and threads with connections of their own."""
+
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from threading import Barrier
+
+from django.conf import settings
+from django.db import connection
+
+
+def sql(statement, parameters=None):
+    with connection.cursor() as cursor:
+        cursor.execute(statement, parameters)
+        return cursor.fetchall() if cursor.description else None
+
+
+@contextmanager
+def login(name, attributes=""):
+    """A role with no rights, and the settings to sign in as it."""
+    sql(f"CREATE ROLE {name} LOGIN PASSWORD 'loopback' {attributes}")
+    try:
+        yield {**settings.DATABASES["default"], "USER": name, "PASSWORD": "loopback"}
+    finally:
+        sql(f"RESET ROLE; DROP OWNED BY {name}; DROP ROLE {name}")
+
+
+def in_thread(work):
+    """Django opens a connection for each thread, and leaves it to the thread to close."""
+
+    def run(*arguments):
+        try:
+            return work(*arguments)
+        finally:
+            connection.close()
+
+    return run
+
+
+def at_once(work, items):
+    """`work(item)` for each item, in threads that all begin together."""
+    together = Barrier(len(items), timeout=60)
+
+    def race(item):
+        together.wait()
+        return work(item)
+
+    with ThreadPoolExecutor(len(items)) as threads:
+        return list(threads.map(in_thread(race), items))
