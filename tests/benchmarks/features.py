@@ -22,7 +22,9 @@ def time_backtest(stack, days):
     stricter = Policy(**version.content | {"min_open_trade_lines": 4})
     draft = begin_draft(author, stricter, "A benchmark", version)
     path = f"/admin/underwriting/policydraft/{draft.pk}/backtest/?days={days}&baseline=then"
-    return f"{milliseconds(signed_in(stack, 'compliance'), path) / 1000:.2f} s"
+    compliance = signed_in(stack, "compliance")
+    first, again = (milliseconds(compliance, path) / 1000 for _ in range(2))
+    return f"{first:.2f} s, then {again:.2f} s"
 
 
 def time_reports(stack):

@@ -23,3 +23,11 @@ def test_the_database_refuses_to_rewrite_the_record(policy, sql):
     with pytest.raises(IntegrityError, match="permanent"), transaction.atomic():
         connection.cursor().execute(sql)
     assert Case.objects.count() == Event.objects.filter(kind="received").count() == 25
+
+
+def test_no_key_of_the_record_is_indexed_twice(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT indexname FROM pg_indexes WHERE schemaname = 'agent_ops'")
+        names = [name for (name,) in cursor.fetchall()]
+    assert "agent_runs_pkey" in names
+    assert not [name for name in names if name.endswith("_like")]

@@ -53,6 +53,7 @@ class Postgres(Service):
             "port": self.port,
             "unix_socket_directories": "",
             "max_connections": 200,
+            "shared_buffers": "512MB",  # taken only as it is used
             "fsync": "on" if self.durable else "off",
             # Failed statements and their details can quote an applicant's name.
             "log_error_verbosity": "terse",

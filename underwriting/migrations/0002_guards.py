@@ -15,6 +15,20 @@ BEGIN
 END $$;
 """
 
+# Django gives every text key a second index, for LIKE. Ours sort bytewise, so the first one serves.
+SPARE_INDEXES = """
+DO $$
+DECLARE spare regclass;
+BEGIN
+    FOR spare IN SELECT indexrelid FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
+        JOIN pg_collation ON pg_collation.oid = indcollation[0]
+        WHERE relname ~ '_like$' AND collname = 'C' AND pg_table_is_visible(indrelid)
+    LOOP
+        EXECUTE format('DROP INDEX %s', spare);
+    END LOOP;
+END $$;
+"""
+
 # The exemption is a role and not a session setting, which any connection could set.
 REFUSE = """
 CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$
@@ -87,4 +101,4 @@ TRIGGERS = [
 
 class Migration(migrations.Migration):
     dependencies = [("underwriting", "0001_initial")]
-    operations = [migrations.RunSQL([SCHEMA, REFUSE, *TRIGGERS])]
+    operations = [migrations.RunSQL([SCHEMA, SPARE_INDEXES, REFUSE, *TRIGGERS])]

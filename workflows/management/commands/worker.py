@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import logging
 import signal
 from contextlib import suppress
@@ -24,6 +25,7 @@ class Command(BaseCommand):
         except ImproperlyConfigured as error:
             raise CommandError(error) from None
         _start_logs()
+        gc.freeze()  # Collections then pass over everything that was loaded at start-up.
         asyncio.run(_run_until_signalled())
 
 
