@@ -15,9 +15,10 @@ from underwriting.evidence import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport, IncomeReport, Report
 from underwriting.lending.masking import Mask
 from underwriting.models import Tool, ToolCall
+from underwriting.site.environment import is_loopback
 from workflows.callers import CallFailed
 from workflows.messages import Call
-from workflows.outside import check_service, harmless, is_loopback, read_object, refused
+from workflows.outside import check_service, harmless, read_object, refused
 
 WHO = "the gateway"
 REPORTS: dict[str, type[Report]] = {Tool.CREDIT: CreditReport, Tool.INCOME: IncomeReport}

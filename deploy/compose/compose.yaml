@@ -3,7 +3,7 @@
 name: underwriting
 
 x-settings: &settings
-  DATABASE_URL: postgresql://app:${APP_PASSWORD:?run ./new-env first}@postgres/underwriting
+  DATABASE_URL: postgresql://app:${APP_PASSWORD:?run ./new-env first}@postgres/underwriting?sslmode=disable
   TEMPORAL_ADDRESS: temporal:7233
   TEMPORAL_NAMESPACE: underwriting
   UNDERWRITING_SECRET_KEY: ${SECRET_KEY:?}
@@ -60,7 +60,7 @@ services:
     restart: "no"
     environment:
       <<: *settings
-      DATABASE_URL: postgresql://owner:${OWNER_PASSWORD:?}@postgres/underwriting
+      DATABASE_URL: postgresql://owner:${OWNER_PASSWORD:?}@postgres/underwriting?sslmode=disable
     depends_on:
       postgres: { condition: service_healthy }
 
@@ -71,7 +71,7 @@ services:
     restart: "no"
     environment:
       <<: *settings
-      UNDERWRITING_PURGE_DATABASE_URL: postgresql://purger:${PURGER_PASSWORD:?}@postgres/underwriting
+      UNDERWRITING_PURGE_DATABASE_URL: postgresql://purger:${PURGER_PASSWORD:?}@postgres/underwriting?sslmode=disable
 
   postgres:
     <<: *postgres

@@ -93,6 +93,7 @@ def test_nobody_approves_without_a_policy(supervisor):
         ("approve", {"rationale": " \n"}),
         ("approve", {"rationale": "a\x00b"}),
         ("approve", {"rationale": "a\ud800b"}),
+        ("approve", {"rationale": "do \u202eton lend"}),
         ("approve", {"rationale": "x" * 4001}),
         ("approve", {"amount": 5}),
         ("deny", {}),

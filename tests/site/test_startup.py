@@ -14,6 +14,7 @@ import pytest
 from underwriting.embedded.home import Home
 from underwriting.models import Role
 from underwriting.site.environment import ROLES
+from underwriting.site.postgres.configuration import postgres_url
 
 NOTHING = {"UNDERWRITING_HOME": "/nonexistent", "PATH": os.defpath}
 KEYS = ["UNDERWRITING_SECRET_KEY", "UNDERWRITING_AUDIT_KEYS", "UNDERWRITING_PAYLOAD_KEYS"]
@@ -104,6 +105,19 @@ def test_a_bad_value_is_named(name, value, beside):
         problems = runpy.run_path("underwriting/site/settings.py")["MALFORMED_SETTINGS"]
 
     assert any(problem.startswith(name) or problem.endswith(f"{name}.") for problem in problems)
+
+
+@pytest.mark.parametrize(
+    ("address", "sslmode"),
+    [
+        ("db.example.com/loans", "verify-full"),
+        ("db.example.com/loans?sslmode=disable", "disable"),
+        ("127.0.0.1/loans", None),
+        ("/loans", None),
+    ],
+)
+def test_a_remote_database_must_prove_itself_by_default(address, sslmode):
+    assert postgres_url(f"postgresql://{address}")["OPTIONS"].get("sslmode") == sslmode
 
 
 @pytest.mark.parametrize(

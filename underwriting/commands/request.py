@@ -1,11 +1,11 @@
 """What a command must say, whatever state its case is in."""
 
-import re
 from datetime import date
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from underwriting.intake.values import printable
 from underwriting.lending.facts import LONGEST_CREDITOR, Adjustments
 from underwriting.lending.masking import Mask
 from underwriting.lending.policy import Amount, Months
@@ -16,15 +16,11 @@ from underwriting.models import Action
 LONGEST_RATIONALE = 4000
 LONGEST_ITEM = 300
 
-_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff]")
-
 
 def _typed(text: str) -> str:
-    if _UNSTORABLE.search(text):
-        raise ValueError("remove the control characters from this text")
-    if not text.strip():
-        raise ValueError("this may not be empty")
-    return text.replace("\r\n", "\n").strip()
+    if text := printable(text).strip():
+        return text
+    raise ValueError("this may not be empty")
 
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,100}$")]

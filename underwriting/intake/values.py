@@ -72,12 +72,17 @@ def refuse_spreadsheet_error(text: str) -> None:
         raise InvalidValue(f"{quoted(text)} is a spreadsheet error, not a value.")
 
 
-def lines(text: str) -> str:
-    if text.isascii() and text.isprintable():
-        return " ".join(text.split())
+def printable(text: str) -> str:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if found := _UNPRINTABLE.search(text):
         raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
+    return text
+
+
+def lines(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return " ".join(text.split())
+    text = printable(text)
     tidy = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
     return "\n".join(filter(None, tidy))
 

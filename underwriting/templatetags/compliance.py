@@ -13,6 +13,7 @@ from django.utils.safestring import SafeString
 
 from underwriting.lending import money
 from underwriting.lending.codes import in_words
+from underwriting.lending.findings import RULE_LABELS
 from underwriting.lending.offers import Offer
 from underwriting.lending.policy import Policy
 from underwriting.models import Review
@@ -26,6 +27,12 @@ MONEY = (
 register = template.Library()
 register.filter("dollars", money.dollars)
 register.filter("label", in_words)
+
+
+@register.filter
+def rule_label(rule: str) -> str:
+    """As the underwriter read it."""
+    return RULE_LABELS[rule]
 
 
 @register.filter

@@ -13,11 +13,12 @@ from django.core.exceptions import ImproperlyConfigured
 from underwriting.casefile import CaseFile
 from underwriting.lending.masking import Mask
 from underwriting.models import Message
+from underwriting.site.environment import is_loopback
 from workflows.agent.replies import Reply
 from workflows.agent.transcript import Transcript
 from workflows.callers import CallFailed
 from workflows.messages import Call
-from workflows.outside import check_service, is_loopback, read_object, refused
+from workflows.outside import check_service, read_object, refused
 
 WHO = "the model"
 LARGEST_REPLY_BYTES = 1024 * 1024

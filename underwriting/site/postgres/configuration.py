@@ -6,10 +6,11 @@ from urllib.parse import urlsplit
 
 import certifi
 
-from underwriting.site.environment import Environment
+from underwriting.site.environment import Environment, is_loopback
 from underwriting.site.postgres.lakebase import Workspace
 
 ENDPOINT = "UNDERWRITING_LAKEBASE_ENDPOINT"
+SESSION = "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1"
 
 
 def database(env: Environment, pool_size: int) -> dict[str, Any]:
@@ -23,7 +24,7 @@ def database(env: Environment, pool_size: int) -> dict[str, Any]:
             "tcp_user_timeout": 15_000,
             "prepare_threshold": 1,  # affects only underwriting.rows; the ORM never prepares
             **given.get("OPTIONS", {}),
-            "options": "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1",
+            "options": f"{given.get('OPTIONS', {}).get('options', '')} {SESSION}".strip(),
             # A short reconnect_timeout ends the pool's back-off, which would otherwise grow
             # with an outage and keep it away for minutes after Postgres is back.
             "pool": {
@@ -63,4 +64,9 @@ def postgres_url(text: str) -> dict[str, Any]:
     given: dict[str, Any] = Environment.db_url_config(text)
     if not given.get("NAME"):
         raise ValueError
+    options, host = given.setdefault("OPTIONS", {}), given.get("HOST") or "/"
+    if "sslmode" not in options and not (host.startswith("/") or is_loopback(text)):
+        # libpq's own default takes any certificate, or none, from whoever answers.
+        options["sslmode"] = "verify-full"
+        options.setdefault("sslrootcert", certifi.where())
     return given
