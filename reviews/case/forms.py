@@ -132,7 +132,7 @@ class CommandForm(forms.Form):
             )
         except ValidationError as error:
             for fault in error.errors():
-                message = fault["msg"].removeprefix("Value error, ")
+                message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
                 self.add_error(self._field_at(fault["loc"]), f"{capfirst(message)}.")
 
     def _adjustments(self) -> dict[str, Any]:
@@ -175,7 +175,7 @@ class NoteForm(forms.Form):
         try:
             return TypeAdapter[str](Text).validate_python(self.cleaned_data["note"])
         except ValidationError as error:
-            raise forms.ValidationError(problems(error)[0].capitalize()) from error
+            raise forms.ValidationError(capfirst(problems(error)[0])) from error
 
 
 class ReassignForm(forms.Form):

@@ -54,18 +54,18 @@ def _close(case, user):
 
 
 def add_copies(stack, prefix, *, closed, opened):
-    """Closed copies are spread over two years, and open ones over the last day."""
+    """Closed copies span two years. Open ones span a day and, being newest, are stored last."""
     stack.sql(
         f"""
         DROP TABLE IF EXISTS copies;
         CREATE TABLE copies AS
         SELECT left(encode(sha256(reference::bytea), 'hex'), 24) COLLATE "C" AS new_id, *
         FROM (
-            SELECT '{prefix}-' || n AS reference, n, id AS old_id, CASE WHEN closed
+            SELECT '{prefix}-' || n AS reference, n, id AS old_id, closed, CASE WHEN closed
                 THEN interval '730 days' * n / {closed} ELSE interval '1 day' * random() END AS age
             FROM generate_series(1, {closed + opened}) n
             JOIN originals ON closed = (n <= {closed}) AND number = mod(n, {ORIGINALS})
-        ) numbered ORDER BY 1;
+        ) numbered ORDER BY closed DESC, 1;
         ANALYZE
         """
     )

@@ -56,7 +56,7 @@ def test_whoever_entered_a_case_cannot_post_a_decision(underwriter):
         ("", {}, "Choose what to do"),
         ("launch", {}, "Select a valid choice"),
         ("approve", {"rationale": " "}, "Give your reason"),
-        ("approve", {"rationale": "a\x07"}, "control characters"),
+        ("approve", {"rationale": "a\x07"}, "control or damaged character (U+0007)."),
         ("approve", {"rationale": "x" * 4001}, "at most 4000"),
         ("approve", {"command_id": "a b"}, "Command id"),
         ("deny", {}, "Choose at least one"),
