@@ -4,6 +4,9 @@ import argparse
 import itertools
 import random
 import time
+from datetime import timedelta
+
+from django.utils import timezone
 
 from tests.benchmarks.browsing import attribute, milliseconds, signed_in
 from tests.benchmarks.features import time_backtest, time_reports
@@ -15,6 +18,7 @@ from tests.benchmarks.installation import (
     print_table,
     timed_command,
 )
+from underwriting.policy.backtest import open_cases, past_cases
 
 TABS = ("mine", "unassigned", "signature", "applicant", "blocked", "notices", "open", "closed")
 ADMIN_LISTS = ("case", "toolcall", "review", "decision", "command", "event")
@@ -99,8 +103,7 @@ def main():
         size = f"{options.closed:,} closed and {options.open:,} open"
         print_table(["p95, ms", "1,000 cases", size], [[k, small[k], large[k]] for k in small])
         print(f"{OPEN_TABS} open tabs: {cost_of_polling(stack):.1%} of a core")
-        recent = "closed_at IS NULL OR closed_at > now() - interval '90 days'"
-        [(count,)] = stack.sql(f"SELECT count(*) FROM agent_runs WHERE {recent}")
+        count = len(open_cases()) + len(past_cases(timezone.now() - timedelta(days=90)))
         print(f"Backtest over 90 days ({count:,} cases): {time_backtest(stack, 90)}")
         print(f"Slowest report over 30 days: {time_reports(stack)}")
         print(f"export_cases: {timed_command(stack, 'export_cases')}")
