@@ -5,7 +5,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from reviews.access import CASE_READERS, Request, role_required
 from reviews.queue.filters import QueueFilters
-from reviews.queue.paging import page_of
+from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
 from underwriting.desk import take_next_case
 from underwriting.models import DECIDERS, GATHERING, Role
@@ -29,10 +29,18 @@ def queue(request: Request) -> HttpResponse:
         "tab": tab,
         "filters": filters,
         "page": page,
-        "in_flight": any(c.status in GATHERING or c.pending_command_id for c in page.cases),
+        "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
         "works_cases": request.user.has_role(*DECIDERS),
     }
     return render(request, "reviews/queue.html" + ("#refresh" if request.htmx else ""), context)
+
+
+def _seconds_to_next_poll(request: Request, page: Page) -> int:
+    """One quick look follows what the reader has just done. After that a busy queue must not
+    have every open tab drawing it again every few seconds."""
+    if not any(case.status in GATHERING or case.pending_command_id for case in page.cases):
+        return 60
+    return 30 if request.headers.get("X-Poll") else 3
 
 
 @role_required(*DECIDERS)

@@ -178,6 +178,12 @@ def test_a_name_that_cannot_be_printed_blocks_until_it_is_spelled_out(underwrite
     says(issue(case, underwriter, addressee="Wei Wang"), "Dear Wei Wang,")
 
 
+def test_markup_in_the_wording_prints_as_it_is_written(underwriter):
+    closing = "<b>Thanks</b> &amp; <img src='none.png'/>"
+    assert NoticeWording.objects.update(closing=closing)
+    says(issue(approved(underwriter), underwriter), closing)
+
+
 def test_no_other_text_prints_as_a_box(underwriter):
     NoticeWording.objects.update(closing="Thanks 🙂")
     with pytest.raises(Blocked, match=r"cannot print 🙂 \(U\+1F642\)"):

@@ -91,3 +91,9 @@ def test_repeated_warnings_are_counted_but_each_case_keeps_its_error(lines):
     levels = [line["level"] for line in lines.read()]
     assert (levels.count("WARNING"), levels.count("ERROR")) == (4, 100)
     assert lines.read()[-1]["repeats_dropped"] == 97
+
+
+def test_a_line_break_or_an_escape_cannot_forge_a_line(lines):
+    log.warning("Saw %s", '\x1b[2J"\n{"message": "forged"}')
+    assert [line["message"] for line in lines.read()] == ['Saw \x1b[2J"']
+    assert "\x1b" not in lines.stream.getvalue()

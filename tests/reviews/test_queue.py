@@ -115,3 +115,13 @@ def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_querie
     client.get("/")
     with django_assert_num_queries(count):
         assert client.get(f"/?{query}").text.count("data-row") == 5
+
+
+def test_a_busy_queue_is_polled_quickly_only_once(underwriter):
+    def milliseconds(**headers):
+        page = signed_in(underwriter).get("/?tab=open", headers=headers)
+        return parsed(page).select_one("[data-poll]")["data-poll"]
+
+    assert milliseconds() == "60000"
+    take_in()
+    assert [milliseconds(), milliseconds(**{"X-Poll": "1"})] == ["3000", "30000"]
