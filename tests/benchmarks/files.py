@@ -9,6 +9,8 @@ from openpyxl import Workbook
 from tests.benchmarks.installation import installation, print_table, timed_command
 from tests.benchmarks.load import fresh_applications
 
+FILES = {"a.csv": 10_000, "b.xlsx": 10_000, "c.csv": 100_000, "d.xlsx": 100_000}
+
 
 def application_file(path, count, seed):
     rows = [asdict(application) for application in fresh_applications(count, seed)]
@@ -29,7 +31,7 @@ def main():
     rows = []
     with installation(workers=0) as stack:
         stack.feed.stop()  # changes are still captured, and exporting them is timed apart
-        for name, count in (("a.csv", 10_000), ("b.xlsx", 10_000), ("c.csv", 100_000)):
+        for name, count in FILES.items():
             path = application_file(stack.folder / name, count, int(time.time()))
             stored = timed_command(stack, "import_applications", path)
             exported = timed_command(stack, "change_feed", "--once")
