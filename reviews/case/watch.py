@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from reviews.case.decision import DecisionDesk
 from underwriting.intake.waiting import hindrance
 from underwriting.lending.values import Value
-from underwriting.models import GATHERING, Act, Command, Event, Ground, User, Verdict
+from underwriting.models import Act, Command, Event, Ground, User, Verdict
 
 
 def _signer(user: User, case_id: str) -> Signer:
@@ -81,8 +81,7 @@ class Watch:
 
     @property
     def in_flight(self) -> bool:
-        case = self.desk.dossier.case
-        return case.status in GATHERING or case.pending_command_id is not None
+        return self.desk.dossier.case.is_in_flight
 
     @cached_property
     def stalled(self) -> bool:

@@ -8,7 +8,7 @@ from reviews.queue.filters import QueueFilters
 from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
 from underwriting.desk import take_next_case
-from underwriting.models import DECIDERS, GATHERING, Role
+from underwriting.models import DECIDERS, Role
 
 
 @role_required(*Role)
@@ -38,7 +38,7 @@ def queue(request: Request) -> HttpResponse:
 def _seconds_to_next_poll(request: Request, page: Page) -> int:
     """One quick look follows what the reader has just done. After that a busy queue must not
     have every open tab drawing it again every few seconds."""
-    if not any(case.status in GATHERING or case.pending_command_id for case in page.cases):
+    if not any(case.is_in_flight for case in page.cases):
         return 60
     return 30 if request.headers.get("X-Poll") else 3
 

@@ -235,6 +235,11 @@ class Case(Record, Chain):
         return self.status in CLOSED
 
     @property
+    def is_in_flight(self) -> bool:
+        """A worker is about to change it, with no more from anyone."""
+        return self.status in GATHERING or self.pending_command_id is not None
+
+    @property
     def review_id(self) -> str:
         """The current round's review, open or not. Ids within the round start with it."""
         return f"{self.id}:r{self.round}"
