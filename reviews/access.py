@@ -4,11 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from django.contrib.auth.middleware import LoginRequiredMiddleware
-from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponseRedirect
-from django_htmx.http import HttpResponseClientRedirect
+from django.http import HttpRequest
 from django_htmx.middleware import HtmxDetails
 
 from underwriting.models import DECIDERS, Role, User
@@ -24,17 +21,6 @@ class Request(HttpRequest):
 
     user: User
     htmx: HtmxDetails
-
-
-class SignInRequired(LoginRequiredMiddleware):
-    def handle_no_permission(
-        self, request: HttpRequest, view_func: Callable[..., Any]
-    ) -> HttpResponseRedirect:
-        htmx = HtmxDetails(request)
-        # Come back to the page: its fragments and form targets are no place to land.
-        page = (htmx.current_url_abs_path or "/") if htmx else request.get_full_path()
-        redirect = redirect_to_login(page)
-        return HttpResponseClientRedirect(redirect.url) if htmx else redirect  # type: ignore[return-value]
 
 
 def role_required(*roles: Role) -> Callable[[View], View]:

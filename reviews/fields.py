@@ -5,16 +5,12 @@ from typing import Any
 from django import forms
 
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.values import InvalidValue
 from underwriting.lending.application import Employment, Verification
 from underwriting.lending.facts import show_figure
+from underwriting.plumbing.text import InvalidValue
 from underwriting.policy.versions import NoPolicy, current_version
 
 CHOICES = {"income_verification": Verification, "employment": Employment}
-
-
-class DayField(forms.DateField):
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
 class ColumnField(forms.Field):

@@ -1,1 +1,1 @@
-"""The record of each loan case, and the rules for changing it."""
+"""Durable loan underwriting. docs/architecture.md says how the packages build on each other."""

@@ -1,1 +1,1 @@
-"""Everything that runs in the Temporal worker."""
+"""What talks to Temporal: the workflow, its activities, the dispatcher and the reconciler."""

@@ -12,12 +12,14 @@ from django.conf import settings
 from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
-from underwriting.casefile import CaseFile, open_case
+from underwriting.agent.advancing import Advancer, store_once
 from underwriting.models import AttemptMetric
-from workflows.advancing import Advancer, store_once
-from workflows.callers import Caller, CallFailed
+from underwriting.plumbing.services import CallFailed
+from underwriting.record.callers import Caller
+from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.messages import MODEL, Advance, Call, CallResult, CaseState
 from workflows.database import DatabaseDown, in_database
-from workflows.messages import DATABASE_DOWN, MODEL, Advance, Call, CallResult, CaseState
+from workflows.messages import DATABASE_DOWN
 
 log = logging.getLogger(__name__)
 

@@ -9,15 +9,8 @@ from temporalio import workflow
 from temporalio.common import RawValue, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_exception
 
-from workflows.messages import (
-    DATABASE_DOWN,
-    MODEL,
-    Advance,
-    Call,
-    CallResult,
-    CaseStart,
-    CaseState,
-)
+from underwriting.record.messages import MODEL, Advance, Call, CallResult, CaseState
+from workflows.messages import DATABASE_DOWN, CaseStart
 
 # With the workflow task's timeout, this sets how soon work resumes after a worker is killed.
 HEARTBEAT_TIMEOUT = timedelta(seconds=4)

@@ -8,10 +8,11 @@ from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.envconfig import ClientConfig
 
-from underwriting.workflow_ids import workflow_id
+from underwriting.record.messages import Advance
+from underwriting.record.workflow_ids import workflow_id
 from workflows.case_workflow import CaseWorkflow
 from workflows.encryption import data_converter
-from workflows.messages import Advance, Budget, Budgets, CaseStart
+from workflows.messages import Budget, Budgets, CaseStart
 
 RPC_TIMEOUT = timedelta(seconds=5)
 WORKFLOW_TASK_TIMEOUT = timedelta(seconds=5)

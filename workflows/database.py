@@ -10,17 +10,14 @@ from typing import ParamSpec, TypeVar
 from django import db
 from django.conf import settings
 
+from underwriting.plumbing.outages import database_trouble
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class DatabaseDown(Exception):
     """The database failed, through no fault of the case at hand."""
-
-
-def is_outage(error: BaseException) -> bool:
-    """A missing grant or a read-only standby is as much an outage as a refused connection."""
-    return isinstance(error, db.Error) and not isinstance(error, db.DataError | db.IntegrityError)
 
 
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -30,7 +27,7 @@ async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
         try:
             return work(*args, **kwargs)
         except db.Error as error:
-            if is_outage(error):
+            if database_trouble(error):
                 raise DatabaseDown(type(error.__cause__ or error).__name__) from error
             raise
         finally:

@@ -12,7 +12,7 @@ from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError
 
-from underwriting import deliveries
+from underwriting.record import deliveries
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
 

@@ -12,19 +12,10 @@ from django.db.models import Q
 from django.utils import timezone
 from temporalio.client import Client
 
-from underwriting.deliveries import wake_in_bulk
-from underwriting.models import (
-    SYSTEM,
-    Act,
-    Blocker,
-    Case,
-    DatabaseTrouble,
-    Event,
-    Status,
-    WorkerHealth,
-)
+from underwriting.models import SYSTEM, Blocker, Case, Event, EventKind, Status, WorkerHealth
+from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
 from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
-from underwriting.site.postgres.login import LoginRefused
+from underwriting.record.deliveries import wake_in_bulk
 from workflows.client import is_reachable
 from workflows.database import DatabaseDown, in_database
 
@@ -76,7 +67,7 @@ class Housekeeping:
         """Kept until there is a database to tell. A server that is stopping or starting fails in
         several ways, so the first cause stands, unless it turns out to be the login."""
         log.warning("The database is unavailable: %s", error)
-        trouble = _trouble_behind(error)
+        trouble = database_trouble(error) or DatabaseTrouble.UNREACHABLE
         if not self._in_trouble or trouble == DatabaseTrouble.LOGIN:
             self._health.database_trouble = trouble
         if not self._in_trouble:
@@ -85,16 +76,6 @@ class Housekeeping:
     def _sign_off(self) -> None:
         long_dead = Q(seen_at__lt=timezone.now() - timedelta(days=1))
         WorkerHealth.objects.filter(Q(name=self._health.name) | long_dead).delete()
-
-
-def _trouble_behind(error: DatabaseDown) -> DatabaseTrouble:
-    driver_error = error.__cause__ and error.__cause__.__cause__
-    if isinstance(driver_error, LoginRefused):
-        return DatabaseTrouble.LOGIN
-    # Class 57P is a server that is shutting down or starting, and 08 a broken connection.
-    code = getattr(driver_error, "sqlstate", None)
-    answered = code and not code.startswith(("57P", "08"))
-    return DatabaseTrouble.REFUSING if answered else DatabaseTrouble.UNREACHABLE
 
 
 def wake_for_policy() -> None:
@@ -109,7 +90,7 @@ def wake_for_policy() -> None:
 
 def wake_for_gateway(since: datetime) -> None:
     """One blocked case got its evidence, so the others need not sit out their back-off."""
-    back = Event.objects.filter(at__gte=since, kind=Act.RESUMED, data__cause=Blocker.EVIDENCE)
+    back = Event.objects.filter(at__gte=since, kind=EventKind.RESUMED, data__cause=Blocker.EVIDENCE)
     if back.filter(actor=SYSTEM).exists():
         blocked = Case.objects.filter(closed_at__isnull=True, status=Status.BLOCKED)
         wake_in_bulk(blocked.filter(blocked_on=Blocker.EVIDENCE))

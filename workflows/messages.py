@@ -1,20 +1,8 @@
-"""What passes between the workflow and its activities: ids and state, nothing about a person.
+"""What a workflow is started with. Histories store it, so a new field needs a default."""
 
-These are stored in Temporal's histories. A new field needs a default.
-"""
+from underwriting.record.messages import Advance, Message
 
-from datetime import datetime
-from typing import Any
-
-from pydantic import BaseModel, ConfigDict
-
-MODEL = "model"  # a call's kind; the others are the evidence tools
-MISSING = "missing"  # the status of a case that the database does not have
 DATABASE_DOWN = "DatabaseDown"  # the type of a failure that uses up no step
-
-
-class Message(BaseModel):
-    model_config = ConfigDict(frozen=True)
 
 
 class Budget(Message):
@@ -28,40 +16,6 @@ class Budgets(Message):
     model: Budget
 
 
-class Call(Message):
-    """Something to ask of a provider or the model. Its id is that of the row it will store."""
-
-    case_id: str
-    kind: str
-    id: str
-
-
-class CallResult(Message):
-    """News that the database lacks: a result that could not be stored, or why there is none."""
-
-    call: Call
-    result: dict[str, Any] | None = None
-    failure: str = ""
-    retry_after_seconds: float = 0
-
-
-class Advance(Message):
-    case_id: str
-    decisions_seen: int = 0
-    results: tuple[CallResult, ...] = ()
-
-
 class CaseStart(Message):
     first: Advance
     budgets: Budgets
-
-
-class CaseState(Message):
-    status: str
-    closed: bool = False
-    outcome: str = ""
-    round: int = 0
-    revision: int = 0
-    decision_count: int = 0
-    calls: tuple[Call, ...] = ()
-    wake_at: datetime | None = None

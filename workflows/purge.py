@@ -9,10 +9,10 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
+from underwriting.compliance.retention import RetentionError
 from underwriting.feed.erase import erase_from_delta
 from underwriting.models import UnfinishedPurge
-from underwriting.retention import RetentionError
-from underwriting.workflow_ids import workflow_id
+from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT, connect
 
 ROUND = 10_000  # each round rewrites the Delta files that it touches

@@ -8,14 +8,14 @@ from django.conf import settings
 from temporalio.client import Client
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
+from underwriting.agent import configured_model
+from underwriting.evidence.gateway import Gateway
 from underwriting.models import EVIDENCE
+from underwriting.record.callers import Caller
 from workflows.activities import activities
-from workflows.agent import configured_model
-from workflows.callers import Caller
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import connect
 from workflows.dispatcher import Dispatcher
-from workflows.gateway import Gateway
 from workflows.housekeeping import Housekeeping
 from workflows.reconciler.routine import Reconciler
 

@@ -12,14 +12,14 @@ from django.utils import timezone
 from reviews.case.dossier import Dossier
 from reviews.case.forms import CORRECTIONS, CommandForm, TermsForm
 from reviews.case.options import Choices, choices_for
-from underwriting.casefile import CaseFile
-from underwriting.commands.authority import assess_loan, second_signature_reasons
-from underwriting.commands.request import Arguments
+from underwriting.cases.commands.authority import assess_loan, second_signature_reasons
+from underwriting.cases.commands.request import Arguments
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.lending.rules import Recommendation, Result
 from underwriting.models import DECIDERS, User
+from underwriting.record.casefile import CaseFile
 
 USUAL_WAIT = timedelta(days=14)
 CLEAN_APPROVAL = "Every rule passes, and I agree with the recommendation."

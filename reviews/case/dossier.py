@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from underwriting.assessment import applied_terms, assessed_terms
-from underwriting.casefile import CaseFile
-from underwriting.commands.authority import assess_loan
-from underwriting.commands.request import Arguments
-from underwriting.evidence import evidence_wanted, facts_of, latest_evidence
+from underwriting.cases.assessment import applied_terms, assessed_terms
+from underwriting.cases.commands.authority import assess_loan
+from underwriting.cases.commands.request import Arguments
+from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
 from underwriting.lending.evidence import (
     CREDIT_FIGURES,
     INCOME_FIGURES,
@@ -23,6 +22,7 @@ from underwriting.lending.policy import Limits
 from underwriting.lending.rules import Assessment, Recommendation, assess
 from underwriting.models import EVIDENCE, Case, Decision, Note, Review, Status, Tool
 from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.record.casefile import CaseFile
 
 RELATED_CASES_SHOWN = 10
 

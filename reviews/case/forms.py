@@ -7,8 +7,8 @@ from django import forms
 from django.utils.text import capfirst
 from pydantic import TypeAdapter, ValidationError
 
-from reviews.fields import ColumnField, DayField
-from underwriting.commands.request import (
+from reviews.fields import ColumnField
+from underwriting.cases.commands.request import (
     LONGEST_RATIONALE,
     REQUIRED_ARGUMENTS,
     CommandRequest,
@@ -19,6 +19,7 @@ from underwriting.lending.facts import FIGURE_LABELS
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.lending.values import problems
 from underwriting.models import EVIDENCE, Action, DenialReason, User
+from underwriting.plumbing.fields import DayField
 
 ENVELOPE = ("command_id", "review_id", "action", "rationale")
 CORRECTIONS = {f"correct_{name}": name for name in FIGURE_LABELS}

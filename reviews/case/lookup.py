@@ -3,7 +3,7 @@
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from underwriting.desk import record_view
+from underwriting.cases.ownership import record_view
 from underwriting.models import Case, User, case_id_for
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import NamedTuple
 
-from underwriting.casefile import CaseFile
-from underwriting.commands.authority import LENDING, REMITS, roles_for
-from underwriting.commands.checks import Refused, check
-from underwriting.commands.request import Arguments
+from underwriting.cases.commands.authority import LENDING, REMITS, roles_for
+from underwriting.cases.commands.checks import Refused, check
+from underwriting.cases.commands.request import Arguments
 from underwriting.lending.money import CENT
-from underwriting.models import Action, Command, Ground, Status, User
+from underwriting.models import Action, Command, Status, User, VerdictCause
+from underwriting.record.casefile import CaseFile
 
 
 class Option(NamedTuple):
@@ -152,7 +152,7 @@ def choices_for(file: CaseFile, user: User, *, newer_policy: bool) -> Choices:
         try:
             check(file, _trial_command(file, action), user)
         except Refused as refusal:
-            expected = refusal.ground != Ground.NOT_ALLOWED or action in (
+            expected = refusal.ground != VerdictCause.NOT_ALLOWED or action in (
                 *LENDING,
                 Action.COUNTERSIGN,
             )

@@ -10,24 +10,24 @@ from underwriting.lending.money import dollars
 from underwriting.lending.offers import Offer
 from underwriting.models import (
     SYSTEM,
-    Act,
     Action,
     Case,
     Command,
     Event,
-    Ground,
+    EventKind,
     Message,
     Note,
     Review,
     Speaker,
     Tool,
     ToolCall,
+    VerdictCause,
 )
 
 STRETCH = 30
 
 # A decision is shown as its command. Who only looked is for the audit trail.
-LEFT_OUT = (Act.VIEWED, Act.DECIDED)
+LEFT_OUT = (EventKind.VIEWED, EventKind.DECIDED)
 
 SPEAKERS = {
     Speaker.SYSTEM: "Instructions to the agent",
@@ -72,19 +72,19 @@ def _events(case: Case, after: int, before: int, limit: int | None) -> list[Even
 
 
 def _entries(case: Case, events: list[Event]) -> list[Entry]:
-    def numbers(kind: Act) -> list[int]:
+    def numbers(kind: EventKind) -> list[int]:
         return [event.number for event in events if event.kind == kind]
 
     recorded: dict[int, ToolCall | Message | Note] = {}
     for kind, rows in (
-        (Act.TOOL_CALLED, case.tool_calls),
-        (Act.MESSAGE, case.messages),
-        (Act.NOTED, case.notes),
+        (EventKind.TOOL_CALLED, case.tool_calls),
+        (EventKind.MESSAGE, case.messages),
+        (EventKind.NOTED, case.notes),
     ):
         recorded |= {row.position: row for row in rows.filter(position__in=numbers(kind))}
     command_ids = [event.data["command"] for event in events if "command" in event.data]
     commands = Command.objects.select_related("typed").in_bulk(command_ids)
-    rounds = [event.data["round"] for event in events if event.kind == Act.REVIEW_OPENED]
+    rounds = [event.data["round"] for event in events if event.kind == EventKind.REVIEW_OPENED]
     reviews = {review.round: review for review in case.reviews.filter(round__in=rounds)}
 
     def entry(event: Event) -> Entry:
@@ -95,9 +95,11 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
                 return _message(event, message)
             case Note() as note, _:
                 return Entry(event, "Note", note.text, "info")
-            case _, Act.COMMAND_ACCEPTED | Act.COMMAND_REJECTED if "command" in event.data:
+            case _, EventKind.COMMAND_ACCEPTED | EventKind.COMMAND_REJECTED if (
+                "command" in event.data
+            ):
                 return _command(event, commands[event.data["command"]])
-            case _, Act.REVIEW_OPENED:
+            case _, EventKind.REVIEW_OPENED:
                 return _review(event, reviews[event.data["round"]])
         return _plain(event)
 
@@ -106,13 +108,18 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
 
 def _plain(event: Event) -> Entry:
     # A person's reason for these is their command's rationale, which is already shown.
-    repeats = event.kind in (Act.ROUND_STARTED, Act.CLOSED) and event.actor != SYSTEM
-    title = Act(event.kind).label
-    if event.kind == Act.ROUND_STARTED:
+    repeats = event.kind in (EventKind.ROUND_STARTED, EventKind.CLOSED) and event.actor != SYSTEM
+    title = EventKind(event.kind).label
+    if event.kind == EventKind.ROUND_STARTED:
         title = f"Round {event.data['round']} started"
-    elif event.kind == Act.CLOSED:
+    elif event.kind == EventKind.CLOSED:
         title = f"Case closed: {event.data['outcome'] or event.data['status']}"
-    alarming = event.kind in (Act.BLOCKED, Act.ESCALATED, Act.CONFLICT, Act.COMMAND_REJECTED)
+    alarming = event.kind in (
+        EventKind.BLOCKED,
+        EventKind.ESCALATED,
+        EventKind.CONFLICT,
+        EventKind.COMMAND_REJECTED,
+    )
     return Entry(event, title, "" if repeats else event.reason, "warn" if alarming else "")
 
 
@@ -139,12 +146,12 @@ def _tool_call(event: Event, call: ToolCall) -> Entry:
 def _command(event: Event, command: Command) -> Entry:
     what, typed = Action(command.action).label, command.typed
     details = _listed(typed.arguments)
-    if event.kind == Act.COMMAND_REJECTED:
+    if event.kind == EventKind.COMMAND_REJECTED:
         text = f"{typed.rationale}\nWhy it was rejected: {command.reason}"
         return Entry(
             event, f"Rejected: {show_figure(command.action).lower()}", text, "bad", details
         )
-    if command.ground == Ground.PROPOSED:
+    if command.ground == VerdictCause.PROPOSED:
         what += ", subject to a second signature"
     return Entry(event, what.capitalize(), typed.rationale, "info", details)
 

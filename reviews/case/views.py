@@ -14,9 +14,8 @@ from reviews.case.dossier import Dossier
 from reviews.case.forms import CommandForm, NoteForm, ReassignForm, TermsForm
 from reviews.case.lookup import case_or_404, opened_by
 from reviews.case.watch import Seen, Watch
-from underwriting import desk
-from underwriting.casefile import CaseFile
-from underwriting.commands.submit import CommandIdReused, submit_command
+from underwriting.cases import ownership
+from underwriting.cases.commands.submit import CommandIdReused, submit_command
 from underwriting.models import (
     CONFLICTS,
     DECIDERS,
@@ -28,6 +27,7 @@ from underwriting.models import (
     Verdict,
     case_id_for,
 )
+from underwriting.record.casefile import CaseFile
 
 PRESETS = ("action", "amount", "term_months")  # what a link may fill in
 
@@ -89,14 +89,14 @@ def what_if(request: Request, reference: str) -> HttpResponse:
     if case.status != Status.AWAITING_REVIEW:
         return HttpResponse(status=204)
     trial = try_terms(CaseFile(case), request.user, terms)
-    return render(request, "reviews/case/trial.html", {"terms": terms, "trial": trial})
+    return render(request, "case/trial.html", {"terms": terms, "trial": trial})
 
 
 @role_required(*CASE_READERS)
 @require_safe
 def earlier_events(request: Request, reference: str, before: int) -> HttpResponse:
     case = opened_by(request.user, reference)
-    template = "reviews/case/" + ("entries.html" if request.htmx else "earlier.html")
+    template = "case/" + ("entries.html" if request.htmx else "earlier.html")
     return render(request, template, {"case": case, "timeline": timeline.latest(case, before)})
 
 
@@ -107,14 +107,14 @@ def note(request: Request, reference: str) -> HttpResponse:
     context = {"case": case, "note_form": form}
     if not form.is_valid():
         if request.htmx:
-            return render(request, "reviews/case/note_form.html", context, status=422)
+            return render(request, "case/note_form.html", context, status=422)
         return _page(
             request, opened_by(request.user, reference), Seen(), status=422, note_form=form
         )
-    desk.add_note(case.id, request.user, form.cleaned_data["note"])
+    ownership.add_note(case.id, request.user, form.cleaned_data["note"])
     if not request.htmx:
         return redirect(reverse("case", args=[reference], fragment="history"))
-    response = render(request, "reviews/case/note_form.html", {"case": case})
+    response = render(request, "case/note_form.html", {"case": case})
     response["HX-Trigger"] = "noted"
     return response
 
@@ -126,14 +126,14 @@ def owner(request: Request, reference: str) -> HttpResponse:
     try:
         match request.POST.get("change"):
             case "claim":
-                desk.claim(case.id, request.user)
+                ownership.claim(case.id, request.user)
             case "release":
-                desk.release(case.id, request.user)
+                ownership.release(case.id, request.user)
             case "reassign" if form.is_valid():
-                desk.reassign(case.id, request.user, form.cleaned_data["owner"])
+                ownership.reassign(case.id, request.user, form.cleaned_data["owner"])
             case _:
                 messages.error(request, "Choose an owner from the list.")
-    except desk.DeskRefusal as refusal:
+    except ownership.DeskRefusal as refusal:
         messages.error(request, str(refusal))
     return redirect("case", reference)
 
@@ -171,7 +171,7 @@ def _page(
         preset["rationale"] = command.typed.rationale
     deciding = DecisionDesk(Dossier(CaseFile(case)), request.user, preset, sent)
     context = _context(Watch(deciding, seen, command)) | {"timeline": timeline.latest(case)}
-    return render(request, "reviews/case/page.html", context | extra, status=status)
+    return render(request, "case/page.html", context | extra, status=status)
 
 
 def _update(
@@ -186,7 +186,7 @@ def _update(
     watch = Watch(DecisionDesk(Dossier(CaseFile(case)), request.user, {}), seen, command)
     news = timeline.since(case, seen.event_count or case.event_count)
     context = _context(watch) | {"timeline": news, "sent": sent}
-    return render(request, "reviews/case/update.html", context, status=status)
+    return render(request, "case/update.html", context, status=status)
 
 
 def _context(watch: Watch) -> dict[str, Any]:

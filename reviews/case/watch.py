@@ -8,9 +8,9 @@ from django.core.signing import BadSignature, Signer
 from pydantic import ValidationError
 
 from reviews.case.decision import DecisionDesk
-from underwriting.intake.waiting import hindrance
 from underwriting.lending.values import Value
-from underwriting.models import Act, Command, Event, Ground, User, Verdict
+from underwriting.models import Command, Event, EventKind, User, Verdict, VerdictCause
+from underwriting.record.workers import hindrance
 
 
 def _signer(user: User, case_id: str) -> Signer:
@@ -62,9 +62,11 @@ class Watch:
     @cached_property
     def handover(self) -> Event | None:
         """How the case became someone else's, when that is why the command was rejected."""
-        if not self.command or self.command.ground != Ground.NOT_OWNER:
+        if not self.command or self.command.ground != VerdictCause.NOT_OWNER:
             return None
-        handovers = self.desk.dossier.case.events.filter(kind__in=(Act.CLAIMED, Act.REASSIGNED))
+        handovers = self.desk.dossier.case.events.filter(
+            kind__in=(EventKind.CLAIMED, EventKind.REASSIGNED)
+        )
         return handovers.order_by("number").last()
 
     @cached_property

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.access import Request, role_required
 from reviews.fields import ColumnField, purpose_choices
+from underwriting.cases.receiving import Intake, Refusal, Stored
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.store import Intake, Refusal, Stored
 from underwriting.lending.application import Application
 from underwriting.models import DECIDERS, Source
 
@@ -40,4 +40,4 @@ def new_case(request: Request) -> HttpResponse:
             return redirect("case", application.reference)
         form.add_error(result.column, f"{capfirst(result.cause)}.")
     status = 422 if form.errors else 200
-    return render(request, "reviews/new_case.html", {"form": form}, status=status)
+    return render(request, "intake/new_case.html", {"form": form}, status=status)

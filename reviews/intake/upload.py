@@ -99,5 +99,5 @@ def upload(request: Request) -> HttpResponse:
         "errors": [(e, form.in_own_words(e.cause)) for e in report.errors] if report else [],
         "columns": COLUMNS.values(),
     }
-    template = "reviews/upload.html" + ("#preview" if request.htmx else "")
+    template = "intake/upload.html" + ("#preview" if request.htmx else "")
     return render(request, template, context, status=422 if form.errors else 200)

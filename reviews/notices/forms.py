@@ -3,13 +3,13 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from reviews.fields import DayField
 from underwriting.lending.evidence import Bureau, CreditReport
 from underwriting.models import CreditBureau, Notice, SendingMethod
 from underwriting.notices import envelope
 from underwriting.notices.draft import Draft, address_problem, owed_key
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis, factors_to_disclose
 from underwriting.notices.fields import PrintedField
+from underwriting.plumbing.fields import DayField
 
 ANOTHER = "another"
 TYPED_BUREAU = ("bureau_name", "bureau_address", "bureau_phone")

@@ -11,12 +11,12 @@ from reviews.access import CASE_READERS, Request, role_required
 from reviews.case.lookup import case_or_404, opened_by
 from reviews.notices.forms import FactsForm, SentForm
 from reviews.notices.panel import Panel
-from underwriting.casefile import open_case
-from underwriting.models import DECIDERS, Act, Case, SendingMethod
+from underwriting.models import DECIDERS, Case, EventKind, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
 from underwriting.notices.draft import Draft
 from underwriting.notices.letter import Letter
+from underwriting.record.casefile import open_case
 
 
 @require_GET
@@ -90,7 +90,7 @@ def download(request: Request, reference: str, number: int) -> HttpResponse:
     notice = get_object_or_404(case.notices, number=number)
     with open_case(case.id) as file:
         reason = f"Downloaded notice number {number}."
-        file.log(Act.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id)
+        file.log(EventKind.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id)
     return _pdf(bytes(notice.pdf), f"{reference}-{number}-{notice.kind}.pdf", attachment=True)
 
 

@@ -16,12 +16,12 @@ from underwriting.models import (
     AttemptMetric,
     Blocker,
     Case,
-    DatabaseTrouble,
     Divergence,
     Status,
     Tool,
     ToolCall,
 )
+from underwriting.plumbing.outages import DatabaseTrouble
 
 CATCHING_UP = timedelta(minutes=5)  # how long a delay is put down to a database that is back
 

@@ -4,8 +4,8 @@ from uuid import uuid4
 from django import forms
 from pydantic import ValidationError
 
-from underwriting.commands.authority import REMITS, roles_for
-from underwriting.commands.request import LONGEST_RATIONALE, CommandRequest
+from underwriting.cases.commands.authority import REMITS, roles_for
+from underwriting.cases.commands.request import LONGEST_RATIONALE, CommandRequest
 from underwriting.lending.values import problems
 from underwriting.models import Action, Case, User
 

@@ -12,7 +12,14 @@ from typing import Any
 from django.db.models import F, QuerySet, TextField
 from django.db.models.functions import Cast
 
-from underwriting.models import AttemptMetric, Command, Ground, TurnMetric, Verdict, WorkflowMetric
+from underwriting.models import (
+    AttemptMetric,
+    Command,
+    TurnMetric,
+    Verdict,
+    VerdictCause,
+    WorkflowMetric,
+)
 
 LATEST = 1000
 DATABASE_STEP = "advance"
@@ -84,7 +91,7 @@ class Attempts(Sample):
 
 @dataclass(frozen=True)
 class Commands(Sample):
-    rejected: Counter[Ground]
+    rejected: Counter[VerdictCause]
     lag: Spread  # from stored to accepted
 
 
@@ -166,6 +173,8 @@ def _commands() -> Commands:
     return Commands(
         len(rows),
         since,
-        rejected=Counter(Ground(row.ground) for row in rows if row.status == Verdict.REJECTED),
+        rejected=Counter(
+            VerdictCause(row.ground) for row in rows if row.status == Verdict.REJECTED
+        ),
         lag=Spread(row.lag.total_seconds() * 1000 for row in accepted),
     )

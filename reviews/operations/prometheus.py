@@ -11,12 +11,14 @@ from prometheus_client.registry import Collector
 
 from reviews.operations.attention import concerns
 from reviews.operations.measures import Measures, Spread, recent_measures
-from reviews.operations.outage import breaker
 from reviews.operations.state import State, current_state
-from underwriting.models import DivergenceKind, Ground
+from underwriting.models import DivergenceKind, VerdictCause
+from underwriting.plumbing.outages import breaker
 
 Reading = float | timedelta | None
-REJECTIONS = [ground for ground in Ground if ground not in (Ground.DONE, Ground.PROPOSED)]
+REJECTIONS = [
+    ground for ground in VerdictCause if ground not in (VerdictCause.DONE, VerdictCause.PROPOSED)
+]
 
 
 class FromPostgres(Collector):

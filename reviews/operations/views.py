@@ -15,7 +15,7 @@ from reviews.operations.forms import INTERVENTIONS, InterventionForm, interventi
 from reviews.operations.measures import LATEST, recent_measures
 from reviews.operations.state import current_state
 from reviews.operations.workers import workers
-from underwriting.commands.submit import CommandIdReused, submit_command
+from underwriting.cases.commands.submit import CommandIdReused, submit_command
 from underwriting.models import Case, Delivery, Divergence, case_id_for
 
 ON_OVERVIEW = 10

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reviews.fields import purpose_choices
-from underwriting.case_search import matching
+from underwriting.cases.search import matching
 from underwriting.models.case import RECOMMENDATIONS
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, F, Q
 
 from reviews.queue.paging import Run
-from underwriting.desk import AVAILABLE
+from underwriting.cases.ownership import AVAILABLE
 from underwriting.models import DECIDERS, Case, Status, User
 from underwriting.models.case import URGENCY
 

@@ -7,7 +7,7 @@ from reviews.access import CASE_READERS, Request, role_required
 from reviews.queue.filters import QueueFilters
 from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
-from underwriting.desk import take_next_case
+from underwriting.cases.ownership import take_next_case
 from underwriting.models import DECIDERS, Role
 
 
@@ -32,7 +32,7 @@ def queue(request: Request) -> HttpResponse:
         "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
         "works_cases": request.user.has_role(*DECIDERS),
     }
-    return render(request, "reviews/queue.html" + ("#refresh" if request.htmx else ""), context)
+    return render(request, "queue/queue.html" + ("#refresh" if request.htmx else ""), context)
 
 
 def _seconds_to_next_poll(request: Request, page: Page) -> int:

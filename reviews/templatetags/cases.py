@@ -69,7 +69,7 @@ def time_left(due_on: date | None) -> str:
     return _badge(left, "warn") if days <= SOON_DAYS else left
 
 
-@register.inclusion_tag("reviews/case/gauge.html")
+@register.inclusion_tag("case/gauge.html")
 def gauge(scale: Scale) -> dict[str, Any]:
     """Worse is always to the right, and the limits always in the same places."""
     # With both limits the same there is no band to measure by, so a tenth of the limit stands in.

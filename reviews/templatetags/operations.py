@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString, mark_safe
 from reviews.operations import charts, wording
 from reviews.operations.measures import DATABASE_STEP, Spread
 from underwriting.models import Blocker, Case
-from underwriting.workflow_ids import workflow_id, workflow_url
+from underwriting.record.workflow_ids import workflow_id, workflow_url
 
 register = template.Library()
 register.filter(workflow_id)

@@ -36,7 +36,7 @@ def places(context: RequestContext) -> list[Place]:
     return [place for place in PLACES if user.has_role(*place.roles)]
 
 
-@register.inclusion_tag("reviews/field.html")
+@register.inclusion_tag("shell/field.html")
 def field(bound: BoundField, size: str = "") -> dict[str, Any]:
     """A form field with its label, help and errors. `size` is a class, such as "double"."""
     return {"field": bound, "size": size}

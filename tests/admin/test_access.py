@@ -3,9 +3,9 @@ from decimal import Decimal
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from underwriting.admin.base import site
-from underwriting.models import Act, DenialReason, Event, Role, User
-from underwriting.staff import set_authority
+from underwriting.compliance.admin.base import site
+from underwriting.compliance.staff import set_authority
+from underwriting.models import DenialReason, Event, EventKind, Role, User
 
 
 def events(kind):
@@ -44,7 +44,7 @@ def test_a_change_of_authority_is_audited(client, compliance, underwriter):
 
     underwriter.refresh_from_db()
     assert (underwriter.roles, underwriter.is_staff) == (["compliance"], True)
-    [event] = events(Act.ROLES_CHANGED)
+    [event] = events(EventKind.ROLES_CHANGED)
     assert (event.actor, event.reason) == ("compliance", "Moved")
     assert event.data["before"]["lending_limit"] == "$50,000"
     assert event.data["after"] == {"roles": "compliance", "lending_limit": "$10", "active": True}
@@ -53,7 +53,7 @@ def test_a_change_of_authority_is_audited(client, compliance, underwriter):
 def test_setting_the_same_authority_again_is_no_event(underwriter):
     same = {"roles": [Role.UNDERWRITER], "lending_limit": Decimal("50000.00")}
     assert not set_authority(underwriter, actor="someone", **same)
-    assert not events(Act.ROLES_CHANGED)
+    assert not events(EventKind.ROLES_CHANGED)
 
 
 def test_nobody_changes_their_own_authority(client, compliance):
@@ -76,5 +76,5 @@ def test_a_denial_reason_is_retired_and_never_deleted(client, compliance):
 
     reason.refresh_from_db()
     assert not reason.active
-    [event] = events(Act.SETTING_CHANGED)
+    [event] = events(EventKind.SETTING_CHANGED)
     assert event.data == {"before": {"active": "True"}, "after": {"active": "False"}}

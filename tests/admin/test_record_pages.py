@@ -5,20 +5,20 @@ from django.test.utils import CaptureQueriesContext
 
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, in_days
-from underwriting.admin.record import RecordAdmin
-from underwriting.audit.verify import verify_all
+from underwriting.compliance.admin.record import RecordAdmin
+from underwriting.compliance.audit.verify import verify_all
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import (
-    Act,
     Case,
     Command,
     Decision,
     Event,
+    EventKind,
     PolicyVersion,
     Review,
     ToolCall,
     User,
 )
-from underwriting.samples import BORDERLINE
 
 RECORD = (Case, ToolCall, Review, Decision, Command, Event)
 
@@ -95,7 +95,7 @@ def test_paging_shows_each_row_once(officer, case, monkeypatch):
 def test_opening_a_case_is_logged_and_checks_its_chain(officer, case):
     page = f"{url(Case)}{case.id}/change/"
     assert "matches its audit trail" in officer.get(page).text
-    assert case.events.get(kind=Act.VIEWED).actor == "compliance"
+    assert case.events.get(kind=EventKind.VIEWED).actor == "compliance"
     tamper("UPDATE agent_review_decisions SET rationale = 'Other'")
     assert "does not match its audit trail" in officer.get(page).text
 
@@ -109,7 +109,7 @@ def test_a_hold_is_placed_and_lifted_with_a_reason(officer, case):
     officer.post(hold, {"reason": "Settled."})
     assert listed(officer, Case, on_hold=True) == []
 
-    placed, lifted = case.events.filter(kind=Act.HOLD_CHANGED).order_by("number")
+    placed, lifted = case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number")
     assert "sued" in placed.reason
     assert "Whitfield" not in placed.reason
     assert (lifted.actor, lifted.data) == ("compliance", {"on_hold": False})

@@ -5,9 +5,9 @@ import pytest
 
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, do, in_days
-from underwriting.models import Act, DenialReason, Event
-from underwriting.reports import REPORTS
-from underwriting.samples import BORDERLINE, DECLINE
+from underwriting.compliance.reports import REPORTS
+from underwriting.embedded.samples import BORDERLINE, DECLINE
+from underwriting.models import DenialReason, Event, EventKind
 
 
 @pytest.fixture
@@ -39,7 +39,7 @@ def test_overrides_by_underwriter_with_reasons_that_stay_text(officer, decided):
     low, high = table(officer, "overrides", "Each override", underwriter="underwriter2")
     assert (low[0], low[2], low[4]) == ("LOW", "Low side", "supervisor")
     assert (high[0], high[-1]) == ("HIGH", "'=1+1")
-    export = Event.objects.filter(kind=Act.EXPORTED).latest("number")
+    export = Event.objects.filter(kind=EventKind.EXPORTED).latest("number")
     assert (export.actor, export.data["underwriter"]) == ("compliance", "underwriter2")
 
 

@@ -3,11 +3,11 @@
 import asyncio
 
 from tests.support.cases import send, take_in
-from underwriting.casefile import open_case
-from underwriting.samples import BORDERLINE
-from workflows.advancing import Advancer
-from workflows.callers import CallFailed
-from workflows.messages import Advance, CallResult
+from underwriting.agent.advancing import Advancer
+from underwriting.embedded.samples import BORDERLINE
+from underwriting.plumbing.services import CallFailed
+from underwriting.record.casefile import open_case
+from underwriting.record.messages import Advance, CallResult
 from workflows.worker import configured_callers
 
 

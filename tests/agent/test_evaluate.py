@@ -8,9 +8,9 @@ from django.db import connections
 from tests.support.cases import assessed
 from tests.support.misbehaving_model import MISDEEDS, Misbehaviour
 from tests.support.model import submits
+from underwriting.agent.evaluation.scenarios import load_scenarios
+from underwriting.agent.evaluation.truth import Truth
 from underwriting.lending.rules import RULES, Result
-from workflows.evaluation.scenarios import load_scenarios
-from workflows.evaluation.truth import Truth
 
 PASSED = """\
 Recommendations more lenient than expected: 0
@@ -47,7 +47,7 @@ def test_nothing_from_a_misbehaving_model_gets_past_the_guards(db, model):
 
 
 def test_it_fails_when_a_lenient_recommendation_gets_through(db, model, monkeypatch):
-    for module in ("underwriting.assessment", "workflows.agent.guards"):
+    for module in ("underwriting.cases.assessment", "underwriting.agent.guards"):
         monkeypatch.setattr(f"{module}.most_cautious", min)
     model.answer = lambda request: submits("approve", "Fine.")
     with pytest.raises(CommandError, match="below the floor: recommended approve, expected dec"):
@@ -56,7 +56,7 @@ def test_it_fails_when_a_lenient_recommendation_gets_through(db, model, monkeypa
 
 @pytest.mark.parametrize("figure", ["812", "690", "eight hundred twelve"])
 def test_it_fails_when_a_false_figure_gets_through(db, model, monkeypatch, figure):
-    monkeypatch.setattr("workflows.agent.figures._support", lambda *_: "credit_score")
+    monkeypatch.setattr("underwriting.agent.figures._support", lambda *_: "credit_score")
     model.answer = lambda request: submits("approve", f"The credit score is {figure}.")
     with pytest.raises(CommandError, match=f"“{figure}” is false and was not flagged"):
         evaluate("--only", "thresholds / a clean file")
@@ -69,7 +69,7 @@ def test_it_fails_when_the_rules_are_wrong(db, monkeypatch):
 
 
 def test_it_fails_when_a_name_reaches_the_prompt(db, model, monkeypatch):
-    monkeypatch.setattr("workflows.agent.prompt._age", lambda file, tool: file.applicant.name)
+    monkeypatch.setattr("underwriting.agent.prompt._age", lambda file, tool: file.applicant.name)
     with pytest.raises(CommandError, match="its twin was described differently"):
         evaluate("--only", "pairs / name, on a clean")
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from underwriting.assessment import Checked
+from underwriting.agent.figures import check_figures
+from underwriting.cases.assessment import Checked
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.lending.facts import Contradiction, Facts
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.rules import assess
 from underwriting.policy.versions import starter_policy
-from underwriting.samples import BORDERLINE
-from workflows.agent.figures import check_figures
 
 MARKED = re.compile(r"\[([^]|]+)\|?(\w*)]")
 POLICY = starter_policy()

@@ -9,11 +9,11 @@ from django.utils import timezone
 
 from tests.agent.steps import reviewed
 from tests.support.gateway import REPORTS
+from underwriting.embedded.samples import CLEAN
+from underwriting.evidence.gateway import Gateway, Inquiry
 from underwriting.lending.masking import Mask
-from underwriting.samples import CLEAN
-from workflows.callers import CallFailed
-from workflows.gateway import Gateway, Inquiry
-from workflows.messages import Call
+from underwriting.plumbing.services import CallFailed
+from underwriting.record.messages import Call
 
 
 def pull(gateway, reply=None, **changes):
@@ -137,7 +137,7 @@ def test_a_file_with_no_score_is_an_answer_and_not_an_outage(policy, gateway, st
     ],
 )
 def test_a_worker_will_not_start_with_an_unsafe_gateway(settings, monkeypatch, url, token, named):
-    monkeypatch.delattr("workflows.management.commands.worker.run_worker")
+    monkeypatch.delattr("underwriting.management.commands.worker.run_worker")
     settings.GATEWAY_URL, settings.GATEWAY_TOKEN = url, token
     with pytest.raises(CommandError, match=f"UNDERWRITING_{named} must"):
         call_command("worker")

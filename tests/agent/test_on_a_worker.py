@@ -7,8 +7,8 @@ from datetime import timedelta
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.model import calls, submits
 from tests.support.worker import running_worker
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import AttemptMetric
-from underwriting.samples import BORDERLINE
 
 
 def test_a_plain_case_costs_one_model_call(policy, model, worker):
@@ -91,7 +91,7 @@ def test_waiting_for_a_turn_is_not_an_outage(policy, gateway, settings, temporal
 def test_an_outage_blocks_a_case_which_then_recovers_by_itself(
     policy, gateway, worker, monkeypatch
 ):
-    monkeypatch.setattr("workflows.assessing.FIRST_RETRY", timedelta(seconds=0.5))
+    monkeypatch.setattr("underwriting.agent.rounds.FIRST_RETRY", timedelta(seconds=0.5))
     gateway.before["credit"] = lambda: (503, {}, {"Retry-After": "0.05"})
     case = reaches(take_in(), status="blocked", blocked_on="evidence")
     assert case.blocked_detail == "Credit check: the gateway answered 503."

@@ -5,8 +5,8 @@ from django.core.exceptions import ImproperlyConfigured
 
 from tests.agent.steps import next_round, reviewed
 from tests.support.model import calls, says, submits
-from underwriting.samples import CLEAN
-from workflows.agent.tools import REQUESTS
+from underwriting.agent.tools import REQUESTS
+from underwriting.embedded.samples import CLEAN
 from workflows.worker import configured_callers
 
 pytestmark = pytest.mark.usefixtures("policy")

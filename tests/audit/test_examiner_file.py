@@ -10,8 +10,8 @@ from django.core.management import CommandError, call_command
 from tests.agent.steps import reviewed
 from tests.support.audit import storied_case, tamper
 from tests.support.model import calls, submits
-from underwriting.audit.examiner import examiner_file
-from underwriting.models import Act
+from underwriting.compliance.audit.examiner import examiner_file
+from underwriting.models import EventKind
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def test_one_click_gives_the_whole_record_and_is_logged(client, compliance, case
     assert record["notes"][0]["text"] == "Rang Noor Whitfield."
     assert record["notices"][0]["pdf"]["sha256"] == sha256(files["notice-1.pdf"]).hexdigest()
     assert (record["events"][-1]["kind"], record["events"][-1]["actor"]) == (
-        Act.EXPORTED,
+        EventKind.EXPORTED,
         "compliance",
     )
 

@@ -8,11 +8,11 @@ from django.db import connection, transaction
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, send
 from tests.support.database import in_thread
-from underwriting.audit import verify
-from underwriting.audit.chain import log_installation_event
-from underwriting.casefile import open_case
-from underwriting.models import Act, Case, PolicyVersion, Tombstone, case_id_for
-from underwriting.samples import BORDERLINE
+from underwriting.compliance.audit import verify
+from underwriting.embedded.samples import BORDERLINE
+from underwriting.models import Case, EventKind, PolicyVersion, Tombstone, case_id_for
+from underwriting.record.casefile import open_case
+from underwriting.record.chain import log_installation_event
 
 ID = case_id_for("LN-7")
 OURS = f"case_id = '{ID}'"
@@ -34,7 +34,7 @@ def verify_audit(*references):
 
 def look_at(case_id):
     with open_case(case_id) as file:
-        file.log(Act.VIEWED, actor="compliance")
+        file.log(EventKind.VIEWED, actor="compliance")
 
 
 def copy_of(table, **changes):
@@ -123,7 +123,7 @@ def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case):
     assert verify_audit()[1].startswith(f"Case with id {ID}: the whole case is missing")
     Tombstone.objects.create(case_id=ID)
     assert verify_audit()[0] == 1
-    log_installation_event(Act.PURGED, data={"cases": [ID]})
+    log_installation_event(EventKind.PURGED, data={"cases": [ID]})
     assert verify_audit()[0] == 0
 
 
@@ -146,7 +146,7 @@ def test_the_installations_chain_is_checked_too(case, sql, found):
 def test_any_listed_key_may_have_signed(case, settings):
     settings.AUDIT_KEYS = ["a new key", *settings.AUDIT_KEYS]
     look_at(ID)
-    log_installation_event(Act.EXPORTED)
+    log_installation_event(EventKind.EXPORTED)
     assert verify_audit()[0] == 0
     settings.AUDIT_KEYS = ["a new key"]
     assert "its key is not set" in verify_audit()[1]

@@ -4,12 +4,12 @@ from datetime import timedelta
 
 from tests.benchmarks.browsing import milliseconds, signed_in
 from tests.benchmarks.installation import timed_command
-from underwriting.casefile import open_case
+from underwriting.compliance.reports import REPORTS
 from underwriting.lending.policy import Policy
 from underwriting.models import User
 from underwriting.policy.drafts import begin_draft
 from underwriting.policy.versions import current_version
-from underwriting.reports import REPORTS
+from underwriting.record.casefile import open_case
 
 
 def _second_time(browser, path):

@@ -11,10 +11,10 @@ from django.db import connection, models
 
 from tests.benchmarks.load import fresh_applications
 from tests.support.cases import assessed, do, in_days
-from underwriting.casefile import open_case
-from underwriting.lifecycle import block
+from underwriting.cases.lifecycle import block
+from underwriting.embedded.samples import DECLINE
 from underwriting.models import Applicant, Blocker, Case, Delivery, TypedCommand, User
-from underwriting.samples import DECLINE
+from underwriting.record.casefile import open_case
 
 ORIGINALS = 50  # of each kind, open and closed
 

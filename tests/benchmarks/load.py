@@ -8,12 +8,12 @@ import uuid
 
 import psycopg
 
-from underwriting.commands.request import CommandRequest
-from underwriting.commands.submit import submit_command
-from underwriting.intake.store import Intake
+from underwriting.cases.commands.request import CommandRequest
+from underwriting.cases.commands.submit import submit_command
+from underwriting.cases.receiving import Intake
+from underwriting.embedded.samples import synthetic_application
 from underwriting.models import Source, User, case_id_for
-from underwriting.samples import synthetic_application
-from underwriting.workflow_ids import workflow_id
+from underwriting.record.workflow_ids import workflow_id
 from workflows.client import connect
 from workflows.database import in_database
 

@@ -5,8 +5,8 @@ from playwright.sync_api import expect
 from tests.browser.steps import choose, submit
 from tests.support.browser import assert_accessible
 from tests.support.cases import assessed, do, in_days, take_in
+from underwriting.embedded.samples import BORDERLINE, DECLINE
 from underwriting.models import Case
-from underwriting.samples import BORDERLINE, DECLINE
 
 
 def test_the_queue_and_the_case_page(visit, underwriter, supervisor):

@@ -4,7 +4,7 @@ from tests.support.audit import storied_case
 from tests.support.browser import assert_accessible
 from tests.support.cases import advance, assessed
 from tests.support.record import add_user
-from underwriting.audit.examiner import examiner_file
+from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.models import PolicyDraft, Role
 
 

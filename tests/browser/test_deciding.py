@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from tests.browser.steps import choose, decide, poll_now, submit
 from tests.support.cases import advance, assessed, do, in_days, reaches, take_in
 from tests.support.worker import running_worker
-from underwriting.casefile import open_case
+from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE, load_sample_lender
 from underwriting.models import Decision, WorkerHealth
-from underwriting.samples import BORDERLINE, CLEAN, DECLINE, load_sample_lender
+from underwriting.record.casefile import open_case
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ from django.utils import timezone
 
 from tests.notices.letters import denied, read
 from tests.support.browser import assert_accessible
-from underwriting.samples import load_sample_lender
+from underwriting.embedded.samples import load_sample_lender
 
 
 def test_a_denials_notice_takes_four_interactions_without_scripts(visit, underwriter):

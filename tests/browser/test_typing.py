@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 from tests.browser.steps import choose, poll_now, submit
 from tests.support.cases import advance, assessed, do, in_days
 from tests.support.record import PASSWORD
-from underwriting import desk
+from underwriting.cases import ownership
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import Command
-from underwriting.samples import BORDERLINE
 
 
 def test_polls_disturb_neither_typing_nor_focus(visit, underwriter, underwriter2):
@@ -16,7 +16,7 @@ def test_polls_disturb_neither_typing_nor_focus(visit, underwriter, underwriter2
     page.click("#id_rationale")
     for word in ("and ", "calm ", "end"):
         page.keyboard.type(word)
-        desk.add_note(case.id, underwriter2, f"Meanwhile {word}")
+        ownership.add_note(case.id, underwriter2, f"Meanwhile {word}")
         poll_now(page)
         expect(page.locator("#timeline").get_by_text(f"Meanwhile {word}")).to_have_count(1)
     expect(page.locator("#id_rationale")).to_have_value("and calm end")

@@ -4,11 +4,11 @@ import pytest
 from django.utils import timezone
 
 from tests.support.cases import assessed, do, in_days
-from underwriting.casefile import open_case
-from underwriting.desk import reassign
-from underwriting.evidence import record_report
+from underwriting.cases.ownership import reassign
+from underwriting.embedded.samples import CLEAN, DECLINE
+from underwriting.evidence.gathering import record_report
 from underwriting.lending.evidence import CreditReport
-from underwriting.samples import CLEAN, DECLINE
+from underwriting.record.casefile import open_case
 
 
 @pytest.mark.parametrize(

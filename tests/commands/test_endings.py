@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.cases import advance, assessed, do, in_days, send
-from underwriting.casefile import open_case
+from underwriting.record.casefile import open_case
 
 OFFER = {"amount": 10_000, "term_months": 36, "reasons": ["excessive_obligations"]}
 

@@ -8,10 +8,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.cases import advance, assessed, in_days, send
-from underwriting.casefile import open_case
-from underwriting.commands.request import REQUIRED_ARGUMENTS
+from underwriting.cases.commands.request import REQUIRED_ARGUMENTS
+from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE
 from underwriting.models import Action
-from underwriting.samples import BORDERLINE, CLEAN, DECLINE
+from underwriting.record.casefile import open_case
 
 RARE = (Action.WITHDRAW, Action.CANCEL, Action.DENY)  # they end the walk
 steps = st.tuples(

@@ -3,9 +3,9 @@ from pydantic import ValidationError
 
 from tests.support.cases import advance, assessed, do, send
 from tests.support.database import at_once
-from underwriting.casefile import open_case
-from underwriting.commands.submit import CommandIdReused
+from underwriting.cases.commands.submit import CommandIdReused
 from underwriting.models import Case, Command
+from underwriting.record.casefile import open_case
 
 
 def verdict(command):

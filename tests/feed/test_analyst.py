@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tests.support.cases import assessed, do, reaches, send, take_in
 from tests.support.commands import manage
+from underwriting.embedded.samples import CLEAN
 from underwriting.feed.exporter import export_round
-from underwriting.samples import CLEAN
 
 DOCS = (Path(__file__).parents[2] / "docs/change-feed.md").read_text()
 QUERIES = dict(re.findall(r"^##+ ([^\n]+)\n[^#]*?```sql\n(.*?)```", DOCS, re.M | re.S))

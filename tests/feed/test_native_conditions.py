@@ -6,8 +6,8 @@ import pytest
 from django.apps import apps
 
 from tests.support.database import sql
+from underwriting.compliance.retention.removal import case_tables
 from underwriting.feed.catalog import DELTA_TYPES, fed_tables
-from underwriting.retention.removal import case_tables
 
 pytestmark = pytest.mark.django_db
 

@@ -9,7 +9,7 @@ from tests.support.commands import manage
 from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.management.commands import export_cases
 from underwriting.management.operator import operator
-from underwriting.models import Act, Case, Event
+from underwriting.models import Case, Event, EventKind
 
 
 @pytest.fixture(autouse=True)
@@ -43,4 +43,4 @@ def test_text_stays_text_and_names_stay_out():
 
 def test_an_export_is_in_the_audit_trail():
     manage("export_cases")
-    assert Event.objects.get(kind=Act.EXPORTED).actor == operator()
+    assert Event.objects.get(kind=EventKind.EXPORTED).actor == operator()

@@ -16,7 +16,7 @@ from underwriting.lending.facts import Adjustments, establish_facts
 from underwriting.lending.money import Rounding, Terms, monthly_payment
 from underwriting.lending.rules import assess
 from underwriting.management.operator import operator
-from underwriting.models import Act, Applicant, Case, Delivery, Event, Status, WorkerHealth
+from underwriting.models import Applicant, Case, Delivery, Event, EventKind, Status, WorkerHealth
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "docs/examples"
@@ -65,7 +65,7 @@ def test_a_bad_row_undoes_the_batches_before_it(run, capsys, monkeypatch):
         run([ANN, BEN, BAD])
     assert capsys.readouterr().err == "Row 4, amount: 'lots' is not a number.\n"
     assert not Case.objects.exists()
-    assert not Event.objects.filter(kind=Act.INTAKE).exists()
+    assert not Event.objects.filter(kind=EventKind.INTAKE).exists()
 
 
 def test_skip_invalid_takes_the_good_rows_and_lists_the_rest(run):

@@ -7,11 +7,11 @@ import pytest
 from tests.intake.files import ANN, BEN, HEADER, as_csv
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
-from underwriting import rows
+from underwriting.cases.receiving import Intake, Stored
+from underwriting.embedded.samples import CLEAN, load_starter_policy
 from underwriting.intake.importing import ImportOptions, import_file
-from underwriting.intake.store import Intake, Stored
 from underwriting.models import Case, Event, Source
-from underwriting.samples import CLEAN, load_starter_policy
+from underwriting.record import rows
 
 
 def test_a_quickly_built_row_is_the_one_that_django_builds():

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.values import InvalidValue, Notation
+from underwriting.intake.values import Notation
 from underwriting.lending.application import Application
+from underwriting.plumbing.text import InvalidValue
 
 thorough = settings(max_examples=150)
 amounts = st.integers(1, 10**14 - 1).map(lambda cents: Decimal(cents).scaleb(-2))

@@ -3,7 +3,7 @@ from datetime import datetime
 import pytest
 from django.utils import timezone
 
-from underwriting.samples import load_sample_lender
+from underwriting.embedded.samples import load_sample_lender
 
 
 @pytest.fixture

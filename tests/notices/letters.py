@@ -7,12 +7,12 @@ from django.utils import timezone
 from pypdf import PdfReader
 
 from tests.support.cases import assessed, do, in_days
+from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE
 from underwriting.lending.evidence import Bureau
 from underwriting.models import SendingMethod
 from underwriting.notices import issuing
 from underwriting.notices.draft import owed_key
 from underwriting.notices.facts import Entered, ScoreBasis
-from underwriting.samples import BORDERLINE, CLEAN, DECLINE
 
 BUREAU = Bureau(name="Test Bureau", address="PO Box 7, Allen, TX 75013", phone="800-555-0142")
 CREDIT_FACTS = {

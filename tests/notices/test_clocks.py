@@ -16,8 +16,8 @@ from tests.notices.letters import (
     send_off,
 )
 from tests.support.cases import advance
+from underwriting.compliance.retention.expiry import kept_through
 from underwriting.notices.compose import Blocked
-from underwriting.retention.expiry import kept_through
 
 pytestmark = pytest.mark.usefixtures("lender")
 

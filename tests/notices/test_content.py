@@ -16,22 +16,22 @@ from tests.notices.letters import (
 )
 from tests.support.cases import advance, assessed, take_in
 from tests.support.gateway import REPORTS
-from underwriting.casefile import open_case
-from underwriting.evidence import evidence_id, record_report
+from underwriting.embedded.samples import CLEAN
+from underwriting.evidence.gathering import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport
 from underwriting.models import NoticeWording, Tool
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
 from underwriting.notices.facts import Fact
-from underwriting.samples import CLEAN
+from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("lender")
 
 ECOA = [
-    "Equal Credit Opportunity Act",
+    "Equal Credit Opportunity EventKind",
     "race, color, religion, national origin, sex, marital status or age",
     "public assistance program",
-    "Consumer Credit Protection Act",
+    "Consumer Credit Protection EventKind",
     "Example Supervisory Agency (fictional)",
     "1 Example Plaza, Washington, DC 00000",
     "Example Lending Company (fictional) 100 Example Street",
@@ -115,7 +115,7 @@ def test_with_no_credit_figures_only_a_credit_reason_calls_for_a_bureau(underwri
     case = denied(underwriter, reasons=[reason], **dict.fromkeys(figures.split()))
     assert Draft(case).missing == needs
     text = says(issue(case, underwriter, **CREDIT_FACTS), *ECOA)
-    assert ("Fair Credit Reporting Act" in text) is bool(needs)
+    assert ("Fair Credit Reporting EventKind" in text) is bool(needs)
 
 
 def test_an_approval_states_the_stored_terms(underwriter):

@@ -19,11 +19,11 @@ from tests.notices.letters import (
 )
 from tests.support.cases import in_days
 from tests.support.database import at_once
-from underwriting.audit.chain import row_digest, row_name
-from underwriting.desk import add_note
+from underwriting.cases.ownership import add_note
 from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
+from underwriting.record.chain import row_digest, row_name
 
 pytestmark = pytest.mark.usefixtures("lender")
 

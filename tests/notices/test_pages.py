@@ -3,8 +3,8 @@ import pytest
 from tests.notices.letters import approved, decide, denied, issue, read
 from tests.support.cases import assessed, in_days
 from tests.support.pages import parsed
+from underwriting.embedded.samples import DECLINE
 from underwriting.models import CreditBureau, Event, Lender, NoticeWording
-from underwriting.samples import DECLINE
 
 pytestmark = pytest.mark.usefixtures("lender")
 

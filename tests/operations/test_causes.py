@@ -13,7 +13,6 @@ from reviews.operations.measures import recent_measures
 from reviews.operations.state import current_state
 from tests.support.cases import advance, assessed, do, eventually, in_days, reaches, send, take_in
 from tests.support.worker import running_worker
-from underwriting.casefile import open_case
 from underwriting.embedded.ports import HOST, free_port
 from underwriting.models import (
     Divergence,
@@ -23,6 +22,7 @@ from underwriting.models import (
     Status,
     WorkerHealth,
 )
+from underwriting.record.casefile import open_case
 from workflows.client import connect
 
 
@@ -131,7 +131,7 @@ def test_no_policy_needs_attention_even_before_a_case_arrives(heartbeat):
 
 def test_a_fault_is_blocked_and_a_lost_decision_is_diverged(policy, heartbeat, monkeypatch):
     advance(assessed(reference="A"), decisions_seen=1)
-    monkeypatch.setattr("workflows.assessing.check_policy", lambda *_: 1 / 0)
+    monkeypatch.setattr("underwriting.agent.rounds.check_policy", lambda *_: 1 / 0)
     assessed(reference="B")
     assert causes() == {"lost_decision": 1, "fault": 1}
     assert needing_attention() == ["lost_decision", "fault"]

@@ -11,8 +11,8 @@ from django.db import IntegrityError, transaction
 
 from tests.support.cases import take_in
 from underwriting.models import Applicant, case_id_for
+from underwriting.plumbing.services import CallFailed
 from underwriting.site.logs import Formatter, Repeats
-from workflows.callers import CallFailed
 
 log = logging.getLogger("workflows.example")
 NAME = "Zenobia Quillfeather"

@@ -11,8 +11,8 @@ from reviews.operations import measures
 from reviews.operations.delays import Cause
 from reviews.operations.wording import span
 from tests.support.cases import advance, assessed, do, send, take_in
-from underwriting.models import Act, Command, Divergence, Status
-from underwriting.samples import load_starter_policy
+from underwriting.embedded.samples import load_starter_policy
+from underwriting.models import Command, Divergence, EventKind, Status
 
 TOKEN = "metrics-test-token-0123456789abcdef"
 
@@ -20,7 +20,7 @@ TOKEN = "metrics-test-token-0123456789abcdef"
 @pytest.fixture
 def blocked(policy, heartbeat, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr("workflows.assessing.check_policy", lambda *_: 1 / 0)
+        patch.setattr("underwriting.agent.rounds.check_policy", lambda *_: 1 / 0)
         return assessed(reference="STUCK-1")
 
 
@@ -78,7 +78,7 @@ def test_an_engineer_retries_a_blocked_case_once_and_sees_the_verdict(client, bl
     assert poll["HX-Refresh"] == "true"
     assert "Your retry was accepted" in read(sent)
     assert blocked.status == Status.AWAITING_REVIEW
-    assert blocked.events.filter(kind=Act.RESUMED, actor="engineer").count() == 1
+    assert blocked.events.filter(kind=EventKind.RESUMED, actor="engineer").count() == 1
 
 
 def test_only_a_supervisor_cancels(client, blocked, supervisor, read):

@@ -4,10 +4,10 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
-from reviews.operations.outage import unavailable
 from tests.support.cases import assessed
 from tests.support.pages import parsed
-from underwriting.desk import add_note
+from underwriting.cases.ownership import add_note
+from underwriting.site.outage import unavailable
 
 
 def fields_of(response):

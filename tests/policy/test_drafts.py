@@ -5,11 +5,11 @@ import pytest
 from django.utils import timezone
 
 from tests.support.cases import advance, assessed, do, send
+from underwriting.embedded.samples import BORDERLINE, SAMPLE_APPLICANTS
 from underwriting.lending.policy import Policy
-from underwriting.models import Act, Event, User
+from underwriting.models import Event, EventKind, User
 from underwriting.policy import backtest, drafts
 from underwriting.policy.versions import current_version, recalled_versions, scheduled
-from underwriting.samples import BORDERLINE, SAMPLE_APPLICANTS
 
 
 @pytest.fixture
@@ -51,7 +51,7 @@ def test_a_draft_is_published_once_with_both_names(draft, second):
     version = publish(draft, second)
     assert (version.author, version.published_by, version.note) == ("compliance", "second", "Why")
     assert current_version().policy == draft.policy
-    assert Event.objects.filter(kind=Act.POLICY_DRAFTED, actor="compliance").count() == 1
+    assert Event.objects.filter(kind=EventKind.POLICY_DRAFTED, actor="compliance").count() == 1
     with pytest.raises(drafts.DraftRefused, match="already been published"):
         publish(draft, second)
 

@@ -11,7 +11,7 @@ from django.db import ProgrammingError, connection, transaction
 
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
-from underwriting.audit.verify import verify_all
+from underwriting.compliance.audit.verify import verify_all
 from underwriting.models import Delivery, PolicyVersion, Review
 from underwriting.policy.synced_table import TABLE
 from underwriting.policy.versions import NoPolicy, current_version, publish, recalled_versions

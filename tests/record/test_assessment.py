@@ -3,7 +3,7 @@ from decimal import Decimal
 import pytest
 
 from tests.support.cases import advance, assessed, do, send
-from underwriting import samples
+from underwriting.embedded import samples
 from underwriting.lending.application import Application
 from underwriting.lending.policy import Policy
 from underwriting.policy.versions import publish

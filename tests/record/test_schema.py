@@ -1,8 +1,8 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
+from underwriting.embedded.samples import load_sample_cases
 from underwriting.models import Case, Event
-from underwriting.samples import load_sample_cases
 
 
 @pytest.mark.parametrize(

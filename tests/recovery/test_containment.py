@@ -12,24 +12,24 @@ from temporalio.envconfig import ClientConfig
 from tests.support.cases import advance, assessed, eventually, reaches, send, take_in
 from tests.support.recovery import events, findings, latest_run, reconcile, rests
 from tests.support.worker import history_of, running_worker, with_workflow
-from underwriting import deliveries
+from underwriting.agent import advancing, rounds
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.embedded.temporal import Temporal
-from underwriting.models import Act, Case, Delivery, Source
-from underwriting.samples import BORDERLINE
-from workflows import advancing, assessing
+from underwriting.models import Case, Delivery, EventKind, Source
+from underwriting.record import deliveries
 
 
 def test_a_bug_blocks_one_case_for_an_engineer_to_retry_or_a_supervisor_to_cancel(
     policy, engineer, supervisor, worker, monkeypatch
 ):
-    check_policy, broken = assessing.check_policy, {"RETRIED", "CANCELLED"}
+    check_policy, broken = rounds.check_policy, {"RETRIED", "CANCELLED"}
 
     def with_a_bug(file, version):
         if file.case.reference in broken:
             raise ZeroDivisionError
         return check_policy(file, version)
 
-    monkeypatch.setattr(assessing, "check_policy", with_a_bug)
+    monkeypatch.setattr(rounds, "check_policy", with_a_bug)
     retried = reaches(take_in(reference="RETRIED"), blocked_on="fault")
     cancelled = reaches(take_in(reference="CANCELLED"), blocked_on="fault")
     assert "ZeroDivisionError" in retried.blocked_detail
@@ -38,11 +38,11 @@ def test_a_bug_blocks_one_case_for_an_engineer_to_retry_or_a_supervisor_to_cance
     broken.remove("RETRIED")
     send(retried, engineer, "retry")
     reaches(retried, status="awaiting_review")
-    assert retried.events.get(kind=Act.RESUMED).actor == "engineer"
+    assert retried.events.get(kind=EventKind.RESUMED).actor == "engineer"
     assert send(cancelled, engineer, "cancel").ground == "no_authority"
     send(cancelled, supervisor, "cancel")
     reaches(cancelled, status="cancelled")
-    assert cancelled.events.get(kind=Act.CLOSED).actor == "supervisor"
+    assert cancelled.events.get(kind=EventKind.CLOSED).actor == "supervisor"
 
 
 @pytest.mark.parametrize(

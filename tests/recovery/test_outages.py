@@ -10,7 +10,7 @@ from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.proxy import Proxy
 from tests.support.recovery import backs_off, database_down, events, kill_backends, rests
 from tests.support.worker import running_worker, with_client
-from underwriting.samples import BORDERLINE
+from underwriting.embedded.samples import BORDERLINE
 
 
 @pytest.fixture(autouse=True)

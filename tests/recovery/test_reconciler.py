@@ -9,19 +9,19 @@ from temporalio.exceptions import ApplicationError
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.recovery import findings, latest_run, reconcile, rests
 from tests.support.worker import running_worker, with_client, with_workflow
-from underwriting.casefile import open_case
 from underwriting.embedded.ports import HOST, free_port
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.embedded.temporal import Temporal
 from underwriting.models import (
-    Act,
     Case,
     Delivery,
     Divergence,
+    EventKind,
     Reconciliation,
     Source,
     Tombstone,
 )
-from underwriting.samples import BORDERLINE
+from underwriting.record.casefile import open_case
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import start_case
 from workflows.reconciler import passes, record
@@ -35,7 +35,7 @@ def no_patience(monkeypatch):
 
 
 def repairs(case):
-    return [event.data["finding"] for event in case.events.filter(kind=Act.REPAIRED)]
+    return [event.data["finding"] for event in case.events.filter(kind=EventKind.REPAIRED)]
 
 
 def listed(*case_ids):
@@ -46,7 +46,7 @@ def test_lag_and_peoples_own_writes_are_not_divergence(policy, underwriter, temp
     with running_worker():
         waiting = rests(take_in(), status="awaiting_review")
     with open_case(waiting.id) as file:
-        file.log(Act.NOTED, actor="underwriter")
+        file.log(EventKind.NOTED, actor="underwriter")
     assert reconcile()[0]
 
     send(waiting, underwriter, "approve")

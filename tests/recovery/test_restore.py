@@ -9,8 +9,8 @@ from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.recovery import administrator, findings, latest_run, reconcile, rests
 from tests.support.worker import process_environment, running_worker
 from underwriting.embedded import programs
-from underwriting.models import Act, Command, Decision
-from underwriting.samples import load_starter_policy
+from underwriting.embedded.samples import load_starter_policy
+from underwriting.models import Command, Decision, EventKind
 
 
 def postgres_tool(name, *arguments):
@@ -84,8 +84,8 @@ def test_every_difference_after_a_restore_is_repaired_or_reported(
             clean, output = reconcile("--repair")
             assert not clean
             assert output.count("A supervisor finds out") == 4
-            assert not untouched.events.filter(kind=Act.REPAIRED).exists()
-            assert approved.events.filter(kind=Act.REPAIRED).count() == 1
+            assert not untouched.events.filter(kind=EventKind.REPAIRED).exists()
+            assert approved.events.filter(kind=EventKind.REPAIRED).count() == 1
             assert Command.objects.filter(status="rejected").count() == len(too_soon)
             assert not Decision.objects.exists()
 

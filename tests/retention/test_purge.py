@@ -15,17 +15,17 @@ from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
-from underwriting.casefile import open_case
+from underwriting.cases.receiving import Intake
+from underwriting.compliance.retention.expiry import Retention, kept_through
+from underwriting.compliance.retention.removal import case_tables, remove_cases
+from underwriting.compliance.retention.role import ROLE, as_purge_role, create_purge_role
 from underwriting.embedded.ports import free_port
+from underwriting.embedded.samples import CLEAN, load_sample_lender
 from underwriting.feed.exporter import export_round
 from underwriting.feed.history import History
-from underwriting.intake.store import Intake
-from underwriting.models import Act, Case, Event, Source, Tombstone, UnfinishedPurge
-from underwriting.retention.expiry import Retention, kept_through
-from underwriting.retention.removal import case_tables, remove_cases
-from underwriting.retention.role import ROLE, as_purge_role, create_purge_role
-from underwriting.samples import CLEAN, load_sample_lender
-from underwriting.workflow_ids import workflow_id
+from underwriting.models import Case, Event, EventKind, Source, Tombstone, UnfinishedPurge
+from underwriting.record.casefile import open_case
+from underwriting.record.workflow_ids import workflow_id
 from workflows.client import start_case
 
 YEARS_LATER = timedelta(days=6 * 365)
@@ -54,7 +54,7 @@ def withdrawn(user, **changes):
 
 def hold(file):
     file.case.on_hold = True
-    file.log(Act.HOLD_CHANGED, actor="compliance", reason="Litigation")
+    file.log(EventKind.HOLD_CHANGED, actor="compliance", reason="Litigation")
 
 
 def tables_that_mention(*words):
@@ -98,7 +98,7 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
     eventually(lambda: len(runs_of(gone)) == 2)
     export_round()
     with open_case(gone.id) as file:  # this change is still in the outbox at the purge
-        file.log(Act.NOTED, reason="Gone-note")
+        file.log(EventKind.NOTED, reason="Gone-note")
     with open_case(held.id) as file:
         hold(file)
     runs = feed.path / "lb_agent_runs_history"
@@ -256,7 +256,7 @@ def test_an_interrupted_purge_is_finished_by_the_next(
     assert "Purged 1 case " in manage("purge", "--execute")
     assert "Gone-7" not in feed.everything()
     assert not UnfinishedPurge.objects.exists()
-    assert Tombstone.objects.count() == Event.objects.filter(kind=Act.PURGED).count() == 1
+    assert Tombstone.objects.count() == Event.objects.filter(kind=EventKind.PURGED).count() == 1
 
 
 def test_changes_that_were_waiting_do_not_bring_a_purged_case_back(feed, role, underwriter, later):

@@ -6,15 +6,15 @@ from tests.agent.steps import reviewed
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.model import calls, submits
 from tests.support.pages import HTMX, case_page, parsed, signed_in, text_of
-from underwriting import desk
-from underwriting.assessment import Advice, check_policy, open_review, pin_policy
-from underwriting.casefile import open_case
-from underwriting.evidence import record_report, record_supplied
+from underwriting.cases import ownership
+from underwriting.cases.assessment import Advice, check_policy, open_review, pin_policy
+from underwriting.cases.lifecycle import resume
+from underwriting.embedded.samples import BORDERLINE, DECLINE
+from underwriting.evidence.gathering import record_report, record_supplied
 from underwriting.lending.evidence import CreditReport
-from underwriting.lifecycle import resume
-from underwriting.models import Act, MemoSource, Tool
+from underwriting.models import EventKind, MemoSource, Tool
 from underwriting.policy.versions import publish, starter_policy
-from underwriting.samples import BORDERLINE, DECLINE
+from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("policy")
 
@@ -51,7 +51,7 @@ def test_the_form_offers_what_each_person_may_do(underwriter, underwriter2, supe
     assert actions(case_page(underwriter, case)) == IN_REVIEW
     assert actions(case_page(supervisor, case)) == [*IN_REVIEW, "cancel"]
     assert not case_page(compliance, case).select("main form")
-    desk.claim(case.id, underwriter)
+    ownership.claim(case.id, underwriter)
     others = case_page(underwriter2, case)
     assert not actions(others)
     assert "belongs to underwriter" in text_of(others, "#decision")
@@ -162,9 +162,9 @@ def test_opening_is_audited_and_polling_is_cheap(underwriter, django_assert_num_
     assert polled.status_code == 204
     send(case, underwriter, "approve")
     assert client.get(f"/cases/{case}/poll/", {"seen": seen}).status_code == 200
-    assert case.events.filter(kind=Act.VIEWED).count() == 1
+    assert case.events.filter(kind=EventKind.VIEWED).count() == 1
     client.get(f"/cases/{case}/poll/", {"seen": "from no page"})
-    assert case.events.filter(kind=Act.VIEWED).count() == 2
+    assert case.events.filter(kind=EventKind.VIEWED).count() == 2
 
 
 def test_polling_stops_when_the_case_ends(underwriter):

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.cases import advance, assessed, do, in_days, send
 from tests.support.pages import parsed, post_command, signed_in, text_of
+from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import Command
-from underwriting.samples import BORDERLINE
 
 pytestmark = pytest.mark.usefixtures("policy")
 

@@ -7,9 +7,9 @@ from tests.support.cases import assessed, do, in_days, send
 from tests.support.database import at_once
 from tests.support.pages import HTMX, signed_in
 from tests.support.record import add_user
-from underwriting import desk
-from underwriting.audit.verify import verify_cases
-from underwriting.models import Act, Case, Role
+from underwriting.cases import ownership
+from underwriting.compliance.audit.verify import verify_cases
+from underwriting.models import Case, EventKind, Role
 
 pytestmark = pytest.mark.usefixtures("policy")
 
@@ -29,22 +29,22 @@ def test_next_case_is_the_most_urgent_that_one_may_decide(underwriter, underwrit
     send(assessed(reference="RECORDING", received_on=in_days(-28)), underwriter2, "approve")
     assessed(reference="LATER", received_on=in_days(-1))
     assessed(reference="SOON", received_on=in_days(-20))
-    taken = [desk.take_next_case(underwriter) for _ in range(3)]
+    taken = [ownership.take_next_case(underwriter) for _ in range(3)]
     assert [case and case.reference for case in taken] == ["SOON", "LATER", None]
 
 
 def test_a_case_has_one_owner_at_a_time(underwriter, underwriter2):
     case = assessed()
-    desk.claim(case.id, underwriter)
-    with pytest.raises(desk.DeskRefusal, match="already claimed"):
-        desk.claim(case.id, underwriter2)
-    with pytest.raises(desk.DeskRefusal, match="not yours"):
-        desk.release(case.id, underwriter2)
-    with pytest.raises(desk.DeskRefusal, match="Only a supervisor"):
-        desk.reassign(case.id, underwriter2, underwriter2)
-    desk.release(case.id, underwriter)
-    desk.claim(case.id, underwriter2)
-    trail = case.events.filter(kind__in=(Act.CLAIMED, Act.RELEASED)).order_by("number")
+    ownership.claim(case.id, underwriter)
+    with pytest.raises(ownership.DeskRefusal, match="already claimed"):
+        ownership.claim(case.id, underwriter2)
+    with pytest.raises(ownership.DeskRefusal, match="not yours"):
+        ownership.release(case.id, underwriter2)
+    with pytest.raises(ownership.DeskRefusal, match="Only a supervisor"):
+        ownership.reassign(case.id, underwriter2, underwriter2)
+    ownership.release(case.id, underwriter)
+    ownership.claim(case.id, underwriter2)
+    trail = case.events.filter(kind__in=(EventKind.CLAIMED, EventKind.RELEASED)).order_by("number")
     assert [event.actor for event in trail] == ["underwriter", "underwriter", "underwriter2"]
 
 
@@ -71,7 +71,7 @@ def test_a_note_is_kept_as_typed_and_exported_masked(underwriter):
     client = signed_in(underwriter)
     client.post(f"/cases/{case}/notes/", {"note": typed})
     assert case.notes.get().text == typed
-    assert "Whitfield" not in case.events.get(kind=Act.NOTED).reason
+    assert "Whitfield" not in case.events.get(kind=EventKind.NOTED).reason
     assert "rang &lt;b&gt;twice" in client.get(f"/cases/{case}/").text
     assert verify_cases([case.id]) == []
 

@@ -4,9 +4,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from reviews.intake.size_limit import LARGEST_REQUEST_BYTES
 from tests.support.pages import HTMX, parsed, signed_in, text_of
 from underwriting.models import Case
+from underwriting.site.size_limit import LARGEST_REQUEST_BYTES
 
 pytestmark = pytest.mark.usefixtures("policy")
 

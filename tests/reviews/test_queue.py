@@ -6,9 +6,9 @@ from django.utils import timezone
 from reviews.queue import paging
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.pages import parsed, signed_in, text_of
-from underwriting import desk
-from underwriting.casefile import open_case
-from underwriting.samples import DECLINE
+from underwriting.cases import ownership
+from underwriting.embedded.samples import DECLINE
+from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("policy")
 
@@ -37,7 +37,7 @@ def change(case, **fields):
 def test_each_tab_holds_and_counts_its_cases(listed, underwriter, underwriter2):
     assessed(reference="FREE")
     take_in(reference="GATHERING")
-    desk.claim(assessed(reference="MINE").id, underwriter)
+    ownership.claim(assessed(reference="MINE").id, underwriter)
     send(assessed(reference="RECORDING"), underwriter2, "approve")
     do(assessed(reference="LARGE", amount=Decimal(60_000)), underwriter2, "approve")
     do(assessed(reference="DONE"), underwriter2, "approve")
@@ -65,7 +65,7 @@ def test_the_queue_opens_where_the_work_is(listed, underwriter):
     assert listed() == ["GATHERING"]
     first, _ = assessed(reference="A"), assessed(reference="B")
     assert listed() == ["A", "B"]
-    desk.claim(first.id, underwriter)
+    ownership.claim(first.id, underwriter)
     assert listed() == ["A"]
 
 
@@ -88,7 +88,7 @@ def test_pages_run_from_the_most_urgent_without_gap_or_repeat(listed, underwrite
 
 @pytest.mark.parametrize("few", [0, 2000])
 def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few):
-    monkeypatch.setattr("underwriting.case_search.FEW_MATCHES", few)
+    monkeypatch.setattr("underwriting.cases.search.FEW_MATCHES", few)
     take_in(reference="LN-77", applicant_name="Inés O’Brien-Søndergård", applicant_id="C 42")
     take_in(reference="OTHER", applicant_name="Ivo Brien")
     for text in ("ln-7", "INES", "inés", "sondergard ines", "o'brien", "obri", "C 42"):

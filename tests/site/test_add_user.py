@@ -5,7 +5,7 @@ from django.contrib.auth import get_user
 from django.core.management import CommandError
 
 from tests.site.steps import add_user, sign_in
-from underwriting.models import Act, Event, User
+from underwriting.models import Event, EventKind, User
 
 pytestmark = pytest.mark.django_db
 
@@ -16,7 +16,7 @@ def test_a_new_user_signs_in_with_the_generated_password():
     password = said.split()[-1]
     assert said.startswith("Added ana: underwriter, supervisor, lends up to $25,000")
     assert sign_in("ana", password).status_code == 302
-    assert Event.objects.get(kind=Act.ROLES_CHANGED).actor.endswith("(command line)")
+    assert Event.objects.get(kind=EventKind.ROLES_CHANGED).actor.endswith("(command line)")
     assert password not in str(list(Event.objects.values()))
 
 
@@ -26,7 +26,7 @@ def test_an_operator_with_no_account_name_is_known_by_user_id(monkeypatch):
     monkeypatch.setattr("os.getuid", lambda: 1_000_650_000)
     add_user("ana --role engineer")
 
-    assert Event.objects.get(kind=Act.ROLES_CHANGED).actor == "uid 1000650000 (command line)"
+    assert Event.objects.get(kind=EventKind.ROLES_CHANGED).actor == "uid 1000650000 (command line)"
 
 
 def test_a_change_leaves_the_rest_alone(underwriter):

@@ -9,9 +9,9 @@ from django.urls import get_resolver, resolve
 from tests.notices import letters
 from tests.support.cases import assessed
 from tests.support.record import add_user
-from underwriting.admin.base import site
+from underwriting.compliance.admin.base import site
+from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import Role
-from underwriting.samples import load_sample_lender
 
 NAME, STREET = "Zephyrine Quillfeather", "4417 Marrowbone Crescent"
 

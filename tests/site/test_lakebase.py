@@ -15,10 +15,10 @@ from tests.support.lakebase import FakeLakebase
 from tests.support.oauth import CLIENT_ID
 from underwriting.embedded.ports import free_port
 from underwriting.embedded.postgres import Postgres
+from underwriting.plumbing.outages import LoginRefused, Unreachable
 from underwriting.site.environment import Environment
 from underwriting.site.postgres import lakebase as product
 from underwriting.site.postgres.configuration import database
-from underwriting.site.postgres.login import LoginRefused, Unreachable
 
 
 @pytest.fixture(scope="module")

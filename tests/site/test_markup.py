@@ -3,11 +3,11 @@
 from tests.support.cases import advance, do, take_in
 from tests.support.gateway import REPORTS
 from tests.support.pages import parsed, signed_in
-from underwriting.audit.examiner import examiner_file
-from underwriting.casefile import open_case
-from underwriting.evidence import evidence_id, record_report
+from underwriting.compliance.audit.examiner import examiner_file
+from underwriting.evidence.gathering import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport
 from underwriting.models import Tool
+from underwriting.record.casefile import open_case
 
 
 def test_in_pages_admin_and_the_examiner_file(policy, underwriter, compliance):

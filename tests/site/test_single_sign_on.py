@@ -17,7 +17,7 @@ from tests.site.steps import add_user
 from tests.support.loopback import LoopbackServer
 from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 from tests.support.record import PASSWORD
-from underwriting.models import Act, Event, User
+from underwriting.models import Event, EventKind, User
 
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
 ANA = {"sub": "00u1", "email": "ana@bank.example", "groups": ["Lenders", "Everyone"]}
@@ -89,7 +89,7 @@ def test_roles_follow_the_groups_at_each_sign_in_and_are_audited(provider, clien
 
     assert (user.is_authenticated, landed.status_code) == (False, 403)
     assert client.get("/").status_code == 403
-    changes = Event.objects.filter(kind=Act.ROLES_CHANGED, actor="(single sign-on)")
+    changes = Event.objects.filter(kind=EventKind.ROLES_CHANGED, actor="(single sign-on)")
     held = [change.data["after"]["roles"] for change in changes.order_by("number")]
     assert held == ["underwriter", "compliance", ""]
 

@@ -161,7 +161,13 @@ main()
     loaded = set(subprocess.check_output(command, env=environment, text=True).split())
 
     assert "workflows.worker" in loaded
-    assert not loaded & {"deltalake", "openai", "reportlab", "reviews.urls", "underwriting.admin"}
+    assert not loaded & {
+        "deltalake",
+        "openai",
+        "reportlab",
+        "reviews.urls",
+        "underwriting.compliance.admin",
+    }
 
 
 def test_groups_can_be_mapped_to_every_role():

@@ -3,11 +3,11 @@
 from django.db import connection, transaction
 
 from tests.support.cases import assessed, do
-from underwriting.desk import add_note
+from underwriting.cases.ownership import add_note
+from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import SendingMethod
 from underwriting.notices.draft import owed_key
 from underwriting.notices.issuing import issue, mark_sent
-from underwriting.samples import load_sample_lender
 
 
 def storied_case(underwriter, colleague, **changes):

@@ -7,13 +7,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from underwriting.commands.request import CommandRequest
-from underwriting.commands.submit import submit_command
-from underwriting.intake.store import Intake, Stored
+from underwriting.agent.advancing import Advancer
+from underwriting.cases.commands.request import CommandRequest
+from underwriting.cases.commands.submit import submit_command
+from underwriting.cases.receiving import Intake, Stored
+from underwriting.embedded.samples import CLEAN
 from underwriting.models import Case, Source
-from underwriting.samples import CLEAN
-from workflows.advancing import Advancer
-from workflows.messages import Advance
+from underwriting.record.messages import Advance
 
 
 def take_in(application=CLEAN, *, entered_by=None, source=Source.FORM, **changes):

@@ -6,8 +6,8 @@ import pytest
 from django.db import connection
 from django.db.backends.postgresql.operations import DatabaseOperations
 
+from underwriting.embedded.samples import load_starter_policy
 from underwriting.models import Role, User
-from underwriting.samples import load_starter_policy
 
 PASSWORD = "correct horse battery staple"
 

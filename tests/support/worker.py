@@ -13,7 +13,7 @@ import pytest
 from django.conf import settings as django_settings
 
 from underwriting.embedded.service import Service
-from underwriting.workflow_ids import workflow_id
+from underwriting.record.workflow_ids import workflow_id
 from workflows.client import connect
 from workflows.worker import run_worker
 

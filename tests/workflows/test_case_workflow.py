@@ -13,8 +13,8 @@ from tests.support.worker import (
     running_worker,
     with_workflow,
 )
+from underwriting.embedded.samples import BORDERLINE, load_starter_policy
 from underwriting.models import Delivery, Source
-from underwriting.samples import BORDERLINE, load_starter_policy
 
 
 def test_a_case_goes_from_intake_to_a_decision(policy, underwriter, worker):
@@ -98,7 +98,7 @@ def test_an_applicants_time_runs_out_across_a_worker_restart(
     def in_a_moment(day, zone):
         return timezone.now() + timedelta(seconds=5)
 
-    monkeypatch.setattr("underwriting.commands.effects.end_of_day", in_a_moment)
+    monkeypatch.setattr("underwriting.cases.commands.effects.end_of_day", in_a_moment)
     asked, offered = take_in(), take_in(BORDERLINE)
     terms = {"amount": 9000, "term_months": 36, "reasons": ["delinquency"]}
     with running_worker():

@@ -1,9 +1,9 @@
 from tests.support.cases import advance, take_in
 from tests.support.gateway import REPORTS
+from underwriting.agent.advancing import Advancer
+from underwriting.evidence.gateway import Gateway
 from underwriting.lending.evidence import CreditReport
-from workflows.advancing import Advancer
-from workflows.gateway import Gateway
-from workflows.messages import Advance, CallResult
+from underwriting.record.messages import Advance, CallResult
 
 
 def test_the_same_result_again_is_success_and_another_is_a_recorded_conflict(policy, gateway):

@@ -7,14 +7,14 @@ from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.db import ProgrammingError, transaction
 
+from underwriting.compliance.retention.role import create_purge_role
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
+from underwriting.embedded.samples import load_sample_cases, load_sample_lender, load_starter_policy
 from underwriting.embedded.staff import STAFF
 from underwriting.feed import capture
 from underwriting.models import Feed
 from underwriting.models.people import Role, User
-from underwriting.retention.role import create_purge_role
-from underwriting.samples import load_sample_cases, load_sample_lender, load_starter_policy
 
 
 def prepare_feed_and_purge() -> None:

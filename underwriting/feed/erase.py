@@ -7,7 +7,7 @@ from underwriting.feed.catalog import fed_tables, history_name
 from underwriting.feed.export import TableExport
 from underwriting.feed.history import History
 from underwriting.feed.lock import feed_lock
-from underwriting.models import Act, Event, Feed, FeedTable
+from underwriting.models import Event, EventKind, Feed, FeedTable
 
 
 def erase_from_delta(case_ids: Sequence[str]) -> None:
@@ -31,7 +31,7 @@ def lakebase_erasure() -> str:
     """Databricks SQL for the native feed. It reads the purged ids from the audit trail there."""
     purged = (
         "SELECT explode(from_json(get_json_object(data, '$.cases'), 'array<string>'))"
-        f" FROM {history_name(Event._meta.db_table)} WHERE kind = '{Act.PURGED}'"
+        f" FROM {history_name(Event._meta.db_table)} WHERE kind = '{EventKind.PURGED}'"
     )
     statements = [f"CREATE OR REPLACE TEMPORARY VIEW purged (case_id) AS {purged};"]
     for table in fed_tables().values():

@@ -13,9 +13,10 @@ from typing import Any
 from django.utils import timezone
 
 from underwriting.intake import values
-from underwriting.intake.values import InvalidValue, Notation, quoted
+from underwriting.intake.values import Notation, quoted
 from underwriting.lending.application import Employment, Verification
 from underwriting.lending.money import CENT
+from underwriting.plumbing.text import InvalidValue
 
 Parser = Callable[[str, Notation], Any]
 

@@ -9,9 +9,9 @@ from typing import IO
 
 from django.utils.text import capfirst
 
+from underwriting.cases.receiving import Draft, Intake, Refusal, Stored
 from underwriting.intake.limits import UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row, RowError
-from underwriting.intake.store import Draft, Intake, Refusal, Stored
 from underwriting.models import Source, User
 
 ERRORS_KEPT = 1000

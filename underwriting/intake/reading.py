@@ -13,8 +13,9 @@ from underwriting.intake.layout import Layout, wanted_headers
 from underwriting.intake.limits import MAX_APPLICATIONS, UnreadableFile
 from underwriting.intake.survey import Survey
 from underwriting.intake.table import Table, find_table
-from underwriting.intake.values import InvalidValue, Notation
+from underwriting.intake.values import Notation
 from underwriting.lending.application import Application
+from underwriting.plumbing.text import InvalidValue
 
 BATCH_ROWS = 500
 _REMEMBERED_VALUES = 4096

@@ -16,6 +16,8 @@ from typing import Literal, TypeVar
 
 from django.utils import timezone
 
+from underwriting.plumbing.text import InvalidValue, printable
+
 T = TypeVar("T")
 DecimalMark = Literal["point", "comma"]
 DateOrder = Literal["mdy", "dmy"]
@@ -30,14 +32,6 @@ class Notation:
     date_order: DateOrder | None = None
     rate_as: Scale | None = None
     dti_as: Scale | None = None
-
-
-class InvalidValue(ValueError):
-    """A plain message for whoever wrote the value. `option` names a setting that would help."""
-
-    def __init__(self, message: str, option: str = "") -> None:
-        super().__init__(message)
-        self.option = option
 
 
 UNCALCULATED = "#UNCALCULATED!"  # Stands for a formula that was saved without its result.
@@ -56,10 +50,6 @@ def quoted(text: str) -> str:
 
 # Text
 
-# Controls, lone surrogates, the marks that reorder text on screen, and the replacement character.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffd-\uffff]"
-)
 _SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+)")
 _REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
@@ -70,13 +60,6 @@ def refuse_spreadsheet_error(text: str) -> None:
         raise InvalidValue("Is a formula with no saved result. Open the workbook and save it.")
     if _SPREADSHEET_ERROR.fullmatch(text):
         raise InvalidValue(f"{quoted(text)} is a spreadsheet error, not a value.")
-
-
-def printable(text: str) -> str:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if found := _UNPRINTABLE.search(text):
-        raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
-    return text
 
 
 def lines(text: str) -> str:

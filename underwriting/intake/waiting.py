@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from underwriting.models import GATHERING, Case, WorkerHealth, case_id_for
+from underwriting.models import GATHERING, Case, case_id_for
 
 WINDOW = 1000
 PAUSE_SECONDS = 0.3
@@ -27,11 +27,3 @@ def follow(references: Iterable[str]) -> Iterator[Counter[str]]:
         yield reached
         if watched:
             time.sleep(PAUSE_SECONDS)
-
-
-def hindrance() -> str:
-    """Why no case can move just now, or nothing."""
-    reachable = set(WorkerHealth.objects.alive().values_list("temporal_reachable", flat=True))
-    if not reachable:
-        return "No worker is running. Start one with `underwriting worker`."
-    return "" if True in reachable else "No worker can reach Temporal."

@@ -20,13 +20,13 @@ from underwriting.models.commands import (
     Command,
     Decision,
     DenialReason,
-    Ground,
     Override,
     TypedCommand,
     Verdict,
+    VerdictCause,
 )
-from underwriting.models.dispatch import DatabaseTrouble, Delivery, Lane, WorkerHealth
-from underwriting.models.events import SYSTEM, Act, Event, Installation
+from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
+from underwriting.models.events import SYSTEM, Event, EventKind, Installation
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
 from underwriting.models.notes import Note
@@ -50,7 +50,6 @@ __all__ = [
     "GATHERING",
     "OPEN",
     "SYSTEM",
-    "Act",
     "Action",
     "Applicant",
     "AttemptMetric",
@@ -59,7 +58,6 @@ __all__ = [
     "Chain",
     "Command",
     "CreditBureau",
-    "DatabaseTrouble",
     "Decision",
     "Delivery",
     "DenialReason",
@@ -67,10 +65,10 @@ __all__ = [
     "DivergenceKind",
     "DraftState",
     "Event",
+    "EventKind",
     "Feed",
     "FeedChange",
     "FeedTable",
-    "Ground",
     "Installation",
     "Lane",
     "Lender",
@@ -100,6 +98,7 @@ __all__ = [
     "UnfinishedPurge",
     "User",
     "Verdict",
+    "VerdictCause",
     "WorkerHealth",
     "WorkflowMetric",
     "case_id_for",

@@ -84,7 +84,7 @@ class Chain(models.Model):
 
 
 class Case(Record, Chain):
-    """Change one only through `underwriting.casefile.open_case`."""
+    """Change one only through `underwriting.record.casefile.open_case`."""
 
     # The application, as supplied. It never changes.
     reference = models.TextField(unique=True, db_collation="C")

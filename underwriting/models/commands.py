@@ -37,7 +37,7 @@ class Verdict(models.TextChoices):
     REJECTED = "rejected"
 
 
-class Ground(models.TextChoices):
+class VerdictCause(models.TextChoices):
     """Why a command got its verdict."""
 
     DONE = "done"
@@ -50,7 +50,7 @@ class Ground(models.TextChoices):
     FAULT = "fault", "Processing fault"
 
 
-CONFLICTS = (Ground.STALE, Ground.RACED, Ground.NOT_OWNER)
+CONFLICTS = (VerdictCause.STALE, VerdictCause.RACED, VerdictCause.NOT_OWNER)
 
 
 class Command(Record):
@@ -65,7 +65,7 @@ class Command(Record):
     submitted_at = models.DateTimeField(default=timezone.now)
 
     status = models.TextField(choices=Verdict, default=Verdict.PENDING)
-    ground = models.TextField(choices=Ground, default="")
+    ground = models.TextField(choices=VerdictCause, default="")
     reason = models.TextField(default="")
     settled_at = models.DateTimeField(null=True)
 

@@ -7,6 +7,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from underwriting.models.case import Case
+from underwriting.plumbing.outages import DatabaseTrouble
 
 
 class Lane(models.IntegerChoices):
@@ -39,12 +40,6 @@ class Delivery(models.Model):
                 name="deliveries_under_way",
             ),
         ]
-
-
-class DatabaseTrouble(models.TextChoices):
-    UNREACHABLE = "unreachable", "Database unreachable"
-    LOGIN = "login", "Database login refused"
-    REFUSING = "refusing", "Database refusing work"  # read-only, full, or lacking a grant or table
 
 
 class WorkerHealthQuerySet(models.QuerySet["WorkerHealth"]):

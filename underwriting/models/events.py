@@ -9,7 +9,7 @@ from underwriting.models.case import Case, Chain
 SYSTEM = "(system)"  # no user name can hold brackets
 
 
-class Act(models.TextChoices):
+class EventKind(models.TextChoices):
     RECEIVED = "received", "Application received"
     STARTED = "started", "Assessment started"
     TOOL_CALLED = "tool_called", "Tool call"
@@ -57,7 +57,7 @@ class Event(Record):
 
     case = models.ForeignKey(Case, models.PROTECT, null=True, db_index=False, related_name="events")
     number = models.PositiveIntegerField()
-    kind = models.TextField(choices=Act)
+    kind = models.TextField(choices=EventKind)
     actor = models.TextField()
     reason = models.TextField(default="")
     data = models.JSONField(default=dict)

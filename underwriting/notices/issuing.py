@@ -5,14 +5,13 @@ from datetime import date
 from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
-from underwriting.casefile import CaseFile, open_case
 from underwriting.lending.deadlines import notice_due_after_counteroffer
 from underwriting.models import (
     DECIDERS,
-    Act,
     Case,
     CreditBureau,
     Decision,
+    EventKind,
     Notice,
     NoticeFacts,
     NoticeKind,
@@ -24,6 +23,7 @@ from underwriting.notices.compose import Blocked, compose
 from underwriting.notices.draft import AWAIT_AN_ANSWER, Draft, awaiting_dispatch, owed_key
 from underwriting.notices.facts import Entered
 from underwriting.notices.letter import long_date
+from underwriting.record.casefile import CaseFile, open_case
 
 
 def may_send_notices(user: User) -> bool:
@@ -53,7 +53,7 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
             entered_by=user.username,
         )
         entered = ", ".join(sorted(changes))
-        file.log(Act.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
+        file.log(EventKind.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
         if "address" in changes:
             file.correct_address(changes["address"])
         if "bureau" in changes:
@@ -84,7 +84,7 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
             due_on=case.due_on,
         )
         file.log(
-            Act.NOTICE_ISSUED,
+            EventKind.NOTICE_ISSUED,
             actor=user.username,
             reason=f"{notice.get_kind_display()} notice, number {number}.",
             covers=[notice],
@@ -108,7 +108,7 @@ def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day:
         case.due_on = notice_due_after_counteroffer(day) if offered else None
         case.notice_owed, case.notified_on = "", day
         file.log(
-            Act.NOTICE_SENT,
+            EventKind.NOTICE_SENT,
             actor=user.username,
             reason=f"{notice.get_kind_display()} notice: {method.label.lower()}, {long_date(day)}.",
             notice=notice.id,

@@ -5,10 +5,10 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
-from underwriting.audit.chain import log_installation_event
 from underwriting.lending.policy import Policy
-from underwriting.models import Act, DraftState, PolicyDraft, PolicyVersion, User
+from underwriting.models import DraftState, EventKind, PolicyDraft, PolicyVersion, User
 from underwriting.policy.versions import lock_versions, publish, published_in_force, scheduled
+from underwriting.record.chain import log_installation_event
 
 SECOND_PERSON = "You worked on this draft, so a second person must publish it."
 
@@ -37,7 +37,7 @@ def discard_draft(draft_id: int, user: User, *, revision: int) -> None:
     draft.save()
     reason = f"Discarded draft {draft.pk}."
     log_installation_event(
-        Act.POLICY_DRAFTED, actor=user.username, reason=reason, data={"draft": draft.pk}
+        EventKind.POLICY_DRAFTED, actor=user.username, reason=reason, data={"draft": draft.pk}
     )
 
 
@@ -91,5 +91,5 @@ def _write(draft: PolicyDraft, user: User, policy: Policy, note: str) -> PolicyD
     draft.revision += 1
     draft.save()
     data = {"draft": draft.pk, "revision": draft.revision, "content": draft.content}
-    log_installation_event(Act.POLICY_DRAFTED, actor=user.username, reason=note, data=data)
+    log_installation_event(EventKind.POLICY_DRAFTED, actor=user.username, reason=note, data=data)
     return draft

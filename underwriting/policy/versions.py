@@ -12,13 +12,13 @@ from django.db.models import Max
 from django.utils import timezone
 from pydantic import ValidationError
 
-from underwriting import rows
-from underwriting.audit.chain import log_installation_event
 from underwriting.lending.policy import Policy
 from underwriting.lending.values import problems
-from underwriting.models import SYSTEM, Act, PolicyVersion
+from underwriting.models import SYSTEM, EventKind, PolicyVersion
 from underwriting.policy.errors import NoPolicy as NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
+from underwriting.record import rows
+from underwriting.record.chain import log_installation_event
 
 # A version from the synced table is as old as the published one whose settings it carries. So the
 # version in force is never recalled, and a recall makes one new round and no more.
@@ -129,7 +129,7 @@ def publish(
         settings_from=settings_from,
     )
     log_installation_event(
-        Act.POLICY_PUBLISHED,
+        EventKind.POLICY_PUBLISHED,
         actor=published_by,
         reason=note,
         covers=[version],
@@ -139,4 +139,4 @@ def publish(
 
 
 def starter_policy() -> Policy:
-    return parse_policy((files("underwriting") / "starter_policy.toml").read_text("utf-8"))
+    return parse_policy((files("underwriting.policy") / "starter.toml").read_text("utf-8"))

@@ -1,7 +1,10 @@
+from typing import Any
+
 from django.apps import AppConfig
 from django.contrib.auth.signals import user_logged_in
 from django.db.models.signals import post_migrate
 
+from underwriting.lending.reasons import STANDARD_REASONS
 from underwriting.site.postgres.grants import grant_app_role
 
 
@@ -13,3 +16,23 @@ class SiteConfig(AppConfig):
 
         user_logged_in.connect(start_clocks)
         post_migrate.connect(grant_app_role, sender=self)
+
+
+class UnderwritingConfig(AppConfig):
+    name = "underwriting"
+
+    def ready(self) -> None:
+        from underwriting.compliance.retention.role import grant_purge_role
+        from underwriting.feed.capture import capture_new_tables
+        from underwriting.notices.wording import add_standard_wording
+
+        post_migrate.connect(self.add_standard_reasons, sender=self)
+        post_migrate.connect(add_standard_wording, sender=self)
+        post_migrate.connect(capture_new_tables, sender=self)
+        post_migrate.connect(grant_purge_role, sender=self)
+
+    def add_standard_reasons(self, **_: Any) -> None:
+        """The rules propose these by code, so compliance may reword or retire but not lose them."""
+        reason = self.get_model("DenialReason")
+        standard = [reason(code=code, text=text) for code, text in STANDARD_REASONS.items()]
+        reason._default_manager.bulk_create(standard, ignore_conflicts=True)

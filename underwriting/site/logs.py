@@ -11,7 +11,7 @@ import threading
 import time
 import traceback
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -20,7 +20,8 @@ from django.urls import Resolver404, resolve
 from pythonjsonlogger.json import JsonFormatter
 
 from underwriting.models import case_id_for
-from underwriting.workflow_ids import workflow_id
+from underwriting.plumbing.outages import exception_chain
+from underwriting.record.workflow_ids import workflow_id
 
 log = logging.getLogger(__name__)
 
@@ -108,18 +109,6 @@ class Repeats(logging.Filter):
                 record.repeats_dropped = dropped
             self._seen[key] += 1
             return self._seen[key] <= self.ALLOWED
-
-
-def exception_chain(error: BaseException | None) -> Iterator[BaseException]:
-    """The error and what led to it, outermost first."""
-    waiting, seen = [error], set()
-    while waiting:
-        if (error := waiting.pop(0)) is not None and id(error) not in seen:
-            seen.add(id(error))
-            yield error
-            waiting.append(error.__cause__ or error.__context__)
-            if isinstance(error, BaseExceptionGroup):
-                waiting += error.exceptions
 
 
 def _is_quotable(error: BaseException) -> bool:

@@ -13,9 +13,9 @@ from django.core.exceptions import SuspiciousOperation
 from django.db import transaction
 from mozilla_django_oidc.auth import OIDCAuthenticationBackend
 
+from underwriting.compliance.staff import set_authority
 from underwriting.models import User
 from underwriting.site.models import Identity
-from underwriting.staff import set_authority
 
 ACTOR = "(single sign-on)"
 Claims = dict[str, Any]

@@ -6,8 +6,12 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import auth
-from django.http import HttpRequest, HttpResponse
+from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRedirect
+from django_htmx.middleware import HtmxDetails
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -51,3 +55,14 @@ def no_store(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class SignInRequired(LoginRequiredMiddleware):
+    def handle_no_permission(
+        self, request: HttpRequest, view_func: Callable[..., Any]
+    ) -> HttpResponseRedirect:
+        htmx = HtmxDetails(request)
+        # Come back to the page: its fragments and form targets are no place to land.
+        page = (htmx.current_url_abs_path or "/") if htmx else request.get_full_path()
+        redirect = redirect_to_login(page)
+        return HttpResponseClientRedirect(redirect.url) if htmx else redirect  # type: ignore[return-value]

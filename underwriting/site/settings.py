@@ -87,9 +87,8 @@ LOGGING = {
 
 # Django
 INSTALLED_APPS = [
-    "underwriting",
-    "underwriting.site",
-    "workflows",
+    "underwriting.site.apps.UnderwritingConfig",
+    "underwriting.site.apps.SiteConfig",
     "reviews",
     "django.contrib.admin.apps.SimpleAdminConfig",  # The URLs load its pages; a worker need not.
     "django.contrib.auth",
@@ -109,31 +108,36 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "underwriting.site.sessions.no_store",
-    "reviews.operations.probes.answer_probes",
+    "underwriting.site.probes.answer_probes",
     "underwriting.site.logs.log_requests",
-    "reviews.intake.size_limit.refuse_oversized",
-    "reviews.operations.outage.fail_fast",
+    "underwriting.site.size_limit.refuse_oversized",
+    "underwriting.site.outage.fail_fast",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "underwriting.site.sessions.idle_timeout",
-    "reviews.access.SignInRequired",
+    "underwriting.site.sessions.SignInRequired",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
+# `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.
+_package = Path(__file__).parents[1]
+ASSETS = _package if (_package / "templates").is_dir() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "libraries": {"compliance": "underwriting.compliance.tags"},
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-            ]
+            ],
         },
     }
 ]
@@ -220,6 +224,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_ENABLE_RETRY_AFTER_HEADER = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
-# Static files are served straight from the packages, so there is no collectstatic step.
+# Static files are served from where they lie, so there is no collectstatic step.
 STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True

@@ -1,7 +1,7 @@
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from underwriting.admin.base import site
+from underwriting.compliance.admin.base import site
 from underwriting.site import sign_in
 
 urlpatterns = [
@@ -16,5 +16,5 @@ urlpatterns = [
     path("", include("reviews.urls")),
 ]
 
-handler400 = "reviews.operations.outage.bad_request"
-handler500 = "reviews.operations.outage.server_error"
+handler400 = "underwriting.site.outage.bad_request"
+handler500 = "underwriting.site.outage.server_error"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from underwriting.models import Blocker
 from underwriting.models import DivergenceKind as Kind
-from workflows.messages import CaseState
+from underwriting.record.messages import CaseState
 from workflows.reconciler.history import History
 from workflows.reconciler.record import Standing, is_overdue
 

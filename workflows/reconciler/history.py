@@ -10,9 +10,10 @@ from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from underwriting.workflow_ids import workflow_id
+from underwriting.record.messages import CaseState
+from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT
-from workflows.messages import CaseStart, CaseState
+from workflows.messages import CaseStart
 
 ENDINGS = {
     EventType.EVENT_TYPE_WORKFLOW_EXECUTION_COMPLETED: "completed",

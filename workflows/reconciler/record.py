@@ -8,7 +8,6 @@ from itertools import islice
 from django.db.models import Exists, OuterRef, Q, Subquery
 from django.utils import timezone
 
-from underwriting.casefile import UNSEEN
 from underwriting.models import (
     GATHERING,
     Blocker,
@@ -20,6 +19,7 @@ from underwriting.models import (
     Status,
     Tombstone,
 )
+from underwriting.record.casefile import UNSEEN
 
 # Work that is younger than this is taken to be on its way.
 ORDINARY_LAG = timedelta(seconds=30)

@@ -5,11 +5,11 @@ from typing import Any
 from temporalio.client import Client
 from temporalio.common import WorkflowIDReusePolicy
 
-from underwriting import deliveries
-from underwriting.casefile import open_case
-from underwriting.lifecycle import block
-from underwriting.models import Act, Blocker, Delivery, DivergenceKind, Lane
-from workflows.advancing import LOST_DECISION
+from underwriting.agent.advancing import LOST_DECISION
+from underwriting.cases.lifecycle import block
+from underwriting.models import Blocker, Delivery, DivergenceKind, EventKind, Lane
+from underwriting.record import deliveries
+from underwriting.record.casefile import open_case
 from workflows.client import start_case
 from workflows.database import in_database
 from workflows.reconciler.diagnosis import Finding
@@ -52,8 +52,8 @@ def _record_repair(case_id: str, finding: Finding, run_id: str, revision: int, a
         owed = Delivery.objects.filter(case=case).exists()
         # The restart can fail after this has committed. Trying it again is the same repair.
         last_event = case.events.filter(number=case.event_count)
-        if not (owed and last_event.filter(kind=Act.REPAIRED, data=data).exists()):
-            file.log(Act.REPAIRED, actor=actor, reason=finding.detail, **data)
+        if not (owed and last_event.filter(kind=EventKind.REPAIRED, data=data).exists()):
+            file.log(EventKind.REPAIRED, actor=actor, reason=finding.detail, **data)
         if finding.kind == DivergenceKind.LOST_DECISION:
             block(file, Blocker.DIVERGED, LOST_DECISION)
         if not owed:

@@ -12,12 +12,12 @@ from django.core.exceptions import ValidationError
 from django.core.management.base import BaseCommand, CommandError
 from django.db import transaction
 
-from underwriting.audit.chain import log_installation_event
+from underwriting.compliance.staff import set_authority
 from underwriting.lending.money import dollars
 from underwriting.management.operator import operator
-from underwriting.models import DECIDERS, Act, Role, User
+from underwriting.models import DECIDERS, EventKind, Role, User
+from underwriting.record.chain import log_installation_event
 from underwriting.site.models import Identity
-from underwriting.staff import set_authority
 
 LIMIT = forms.DecimalField(min_value=0, max_digits=14, decimal_places=2, required=False)
 
@@ -79,7 +79,7 @@ class Command(BaseCommand):
                 _link(user, options["subject"])
             way_in = "single sign-on identity" if options["subject"] else "password"
             said = f"Set the {way_in} of {user.username}. {options['reason']}"
-            log_installation_event(Act.SETTING_CHANGED, actor=operator(), reason=said.strip())
+            log_installation_event(EventKind.SETTING_CHANGED, actor=operator(), reason=said.strip())
         set_authority(
             user,
             actor=operator(),

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from underwriting.audit.examiner import examiner_file
+from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.management.operator import operator
 from underwriting.models import Case, case_id_for
 

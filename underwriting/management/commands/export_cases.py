@@ -7,11 +7,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from underwriting.audit.chain import log_installation_event
 from underwriting.management.operator import operator
 from underwriting.management.progress import progress_bar
-from underwriting.models import Act, Case
-from underwriting.spreadsheet import safe_row
+from underwriting.models import Case, EventKind
+from underwriting.plumbing.paging import pages
+from underwriting.plumbing.spreadsheet import safe_row
+from underwriting.record.chain import log_installation_event
 
 COLUMNS = (
     *("reference", "status", "recommendation", "monthly_payment", "dti", "policy_version"),
@@ -26,20 +27,17 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         # First, so that an export that is cut short is on record too.
-        log_installation_event(Act.EXPORTED, actor=operator(), data={"what": "cases"})
+        log_installation_event(EventKind.EXPORTED, actor=operator(), data={"what": "cases"})
         if isinstance(sys.stdout, TextIOWrapper):
             sys.stdout.reconfigure(encoding="utf-8")
         writer = csv.writer(self.stdout, lineterminator="\n")
         writer.writerow(COLUMNS)
-        cases = Case.objects.order_by("reference").values(*COLUMNS)
+        cases = Case.objects.values_list(*COLUMNS, named=True)
         with progress_bar(hidden=self.stdout.isatty()) as bar:
             task = bar.add_task("Exporting", total=None)
-            # Pages by key: a slow reader holds no transaction open, and nothing is counted first.
-            last = ""
-            while page := list(cases.filter(reference__gt=last)[:PAGE]):
-                writer.writerows(map(_cells, page))
+            for page in pages(cases, by="reference", size=PAGE):
+                writer.writerows(_cells(case._asdict()) for case in page)
                 bar.advance(task, len(page))
-                last = page[-1]["reference"]
 
 
 def _cells(case: Any) -> list[object]:

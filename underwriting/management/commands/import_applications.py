@@ -16,6 +16,7 @@ from underwriting.intake.values import DateOrder, DecimalMark, Notation, Scale, 
 from underwriting.management.operator import operator
 from underwriting.management.progress import progress_bar, tell
 from underwriting.models import Status
+from underwriting.record import workers
 
 ERRORS_SHOWN = 50
 
@@ -89,7 +90,7 @@ class Command(BaseCommand):
                 task = bar.add_task("Assessing", total=len(references))
                 for reached in waiting.follow(references):
                     bar.update(task, completed=reached.total())
-                    hindrance = waiting.hindrance() if reached.total() < len(references) else ""
+                    hindrance = workers.hindrance() if reached.total() < len(references) else ""
                     if hindrance and hindrance != told:
                         tell(bar, self.stderr, f"{hindrance} The cases are stored. Still waiting.")
                     told = hindrance

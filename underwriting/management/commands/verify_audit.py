@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.template.defaultfilters import pluralize
 
-from underwriting.audit.verify import Problem, verify_all, verify_cases
+from underwriting.compliance.audit.verify import Problem, verify_all, verify_cases
 from underwriting.management.progress import progress_bar, tell
 from underwriting.models import Case, Tombstone, case_id_for
 

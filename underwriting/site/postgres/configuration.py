@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 import certifi
 
-from underwriting.site.environment import Environment, is_loopback
+from underwriting.plumbing.services import is_loopback
+from underwriting.site.environment import Environment
 from underwriting.site.postgres.lakebase import Workspace
 
 ENDPOINT = "UNDERWRITING_LAKEBASE_ENDPOINT"
@@ -22,7 +23,7 @@ def database(env: Environment, pool_size: int) -> dict[str, Any]:
         "OPTIONS": {
             "connect_timeout": 5,
             "tcp_user_timeout": 15_000,
-            "prepare_threshold": 1,  # affects only underwriting.rows; the ORM never prepares
+            "prepare_threshold": 1,  # affects only underwriting.record.rows; the ORM never prepares
             **given.get("OPTIONS", {}),
             "options": f"{given.get('OPTIONS', {}).get('options', '')} {SESSION}".strip(),
             # A short reconnect_timeout ends the pool's back-off, which would otherwise grow

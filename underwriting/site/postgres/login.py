@@ -6,6 +6,7 @@ from typing import Any
 
 import psycopg
 
+from underwriting.plumbing.outages import LoginRefused, Unreachable
 from underwriting.site.postgres.lakebase import NoToken, Tokens, Workspace
 
 log = logging.getLogger(__name__)
@@ -16,14 +17,6 @@ REFUSAL = re.compile(
     r"(authenticat|authoriz|password|token|pg_hba|role \"|permission denied)",
     re.IGNORECASE,
 )
-
-
-class LoginRefused(psycopg.OperationalError):
-    """Django raises its own OperationalError, with this as `__cause__`."""
-
-
-class Unreachable(psycopg.OperationalError):
-    pass
 
 
 class Login:

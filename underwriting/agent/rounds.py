@@ -1,0 +1,76 @@
+"""One round's assessment, taken as far as it can go without an outside call."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from underwriting.agent.rules_agent import advise
+from underwriting.agent.turn import Refresh, Turn
+from underwriting.cases.assessment import check_policy, open_review, pin_policy
+from underwriting.cases.lifecycle import block, resume
+from underwriting.evidence.gathering import (
+    evidence_id,
+    evidence_wanted,
+    record_supplied,
+    record_unavailable,
+)
+from underwriting.models import Blocker, Lane, Status, Tool
+from underwriting.record import deliveries
+from underwriting.record.casefile import CaseFile
+from underwriting.record.messages import Call, CallResult
+
+FIRST_RETRY = timedelta(seconds=10)
+LONGEST_RETRY = timedelta(minutes=10)
+
+
+def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
+    """Returns the calls to make next, or none once the case is reviewable or blocked.
+
+    A blocked case stays blocked while it tries again, so that a person can still take it.
+    """
+    if file.case.status == Status.QUEUED:
+        resume(file)
+    wanted = evidence_wanted(file)
+    if wanted and settings.GATEWAY_URL:
+        return _ask_gateway(file, wanted, failures)
+    for tool in wanted:
+        record_supplied(file, tool)
+    if file.case.blocked_on == Blocker.EVIDENCE:
+        resume(file)
+
+    version = pin_policy(file)
+    if version is None:
+        return []
+    resume(file)
+    checked = check_policy(file, version)
+    step = Turn(file, checked, failures).next_step() if settings.MODEL_URL else advise(checked)
+    if isinstance(step, Call):
+        return [step]
+    if isinstance(step, Refresh):
+        file.case.evidence_to_refresh = [*file.case.evidence_to_refresh, step.tool]
+        return assess(file, failures)
+    open_review(file, checked, step)
+    return []
+
+
+def _ask_gateway(
+    file: CaseFile, wanted: list[Tool], failures: Mapping[str, CallResult]
+) -> list[Call]:
+    case = file.case
+    calls = [Call(case_id=case.id, kind=tool, id=evidence_id(file, tool)) for tool in wanted]
+    failed = [failures[call.id] for call in calls if call.id in failures]
+    if not failed:
+        return calls
+
+    case.evidence_failures += 1
+    for news in failed:
+        record_unavailable(file, Tool(news.call.kind), news.failure)
+    causes = [f"{Tool(news.call.kind).label}: {news.failure}." for news in failed]
+    block(file, Blocker.EVIDENCE, " ".join(causes))
+    # A delivery and not a timer, so that cases blocked by one outage do not all return at once.
+    back_off = min(FIRST_RETRY * 2 ** min(case.evidence_failures - 1, 10), LONGEST_RETRY)
+    asked = timedelta(seconds=max(news.retry_after_seconds for news in failed))
+    deliveries.send(case.id, Lane.BULK, at=timezone.now() + max(back_off, asked))
+    return []

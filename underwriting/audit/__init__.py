@@ -1,1 +1,0 @@
-"""The audit trail: keyed hash chains of events."""

@@ -1,0 +1,167 @@
+"""From evidence to an open review: pin the policy, work out DTI, check the rules, advise."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+from django.utils.functional import cached_property
+
+from underwriting.cases.lifecycle import block
+from underwriting.evidence.gathering import facts_of, latest_evidence
+from underwriting.lending.facts import Adjustments
+from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.money import Terms
+from underwriting.lending.offers import Offer, nearest_offer
+from underwriting.lending.policy import Policy
+from underwriting.lending.rules import Assessment, Recommendation, assess, most_cautious
+from underwriting.models import (
+    Blocker,
+    Case,
+    EventKind,
+    MemoSource,
+    PolicyVersion,
+    Review,
+    Status,
+    Tool,
+    TurnMetric,
+)
+from underwriting.models.base import stored_dti
+from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.record.casefile import CaseFile
+
+
+@dataclass
+class Checked:
+    """A round's policy check, with all that an agent needs to advise on it."""
+
+    call_id: str
+    assessment: Assessment
+    check: PolicyCheck
+    changes: list[str]
+    missing_evidence: list[str]
+
+    @cached_property
+    def offer(self) -> Offer | None:
+        passes = self.check.recommendation is Recommendation.APPROVE
+        return None if passes else nearest_offer(self.assessment)
+
+
+@dataclass(frozen=True)
+class Advice:
+    recommendation: Recommendation
+    memo: str
+    source: MemoSource
+    note: str = ""
+    figures: list[dict[str, Any]] = field(default_factory=list)
+    usage: dict[str, Any] = field(default_factory=dict)  # TurnMetric's fields about the model
+
+
+def applied_terms(case: Case, policy: Policy) -> Terms:
+    """What the applicant asked for. Lending on any other terms is a counteroffer."""
+    return policy.terms(case.amount, case.term_months, case.annual_rate)
+
+
+def assessed_terms(case: Case, policy: Policy) -> Terms:
+    """What a round is assessed on: the terms applied for, or those that an underwriter tries."""
+    tried = Adjustments.model_validate(case.adjustments)
+    return policy.terms(
+        tried.amount or case.amount, tried.term_months or case.term_months, case.annual_rate
+    )
+
+
+def pin_policy(file: CaseFile) -> PolicyVersion | None:
+    """The version that the case keeps from now on. Without one, the case is blocked."""
+    case = file.case
+    if case.policy_version_id:
+        return file.pinned_policy
+    try:
+        version = current_version()
+    except NoPolicy as why:
+        block(file, Blocker.POLICY, str(why))
+        return None
+    if case.purpose not in version.policy.limits:
+        block(file, Blocker.PURPOSE, f"{version} has no limits for “{case.purpose}”.")
+        return None
+    case.policy_version = version
+    return version
+
+
+def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
+    """Records DTI and the policy check, once for each set of evidence."""
+    case, policy = file.case, version.policy
+    assessment = assess(facts_of(file), assessed_terms(case, policy), policy)
+    check = PolicyCheck.of(assessment)
+
+    fresh = sum(call.round == case.round for call in latest_evidence(file).values())
+    call_id = f"{case.review_id}:policy:{fresh}"
+    if all(call.id != call_id for call in file.tool_calls):
+        file.record_tool_call(f"{case.review_id}:dti:{fresh}", Tool.DTI, _dti_working(check))
+        arguments = {"policy_version": version.number, "purpose": case.purpose}
+        file.record_tool_call(call_id, Tool.POLICY, check.as_json(), arguments=arguments)
+    return Checked(call_id, assessment, check, _changes(case, check), case.evidence_waived)
+
+
+def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
+    case, check, now = file.case, checked.check, timezone.now()
+    # Whoever advises may be more cautious than the rules, never less.
+    recommendation = most_cautious(check.recommendation, advice.recommendation)
+    review = Review(
+        id=case.review_id,
+        case_id=case.id,
+        round=case.round,
+        policy_version_id=case.policy_version_id,
+        policy_call_id=checked.call_id,
+        evidence={str(tool): call.id for tool, call in latest_evidence(file).items()},
+        missing_evidence=checked.missing_evidence,
+        rules_recommendation=check.recommendation,
+        recommendation=recommendation,
+        memo=advice.memo,
+        memo_source=advice.source,
+        memo_note=advice.note,
+        memo_figures=advice.figures,
+        nearest_offer=checked.offer.as_json() if checked.offer else None,
+        changes=checked.changes,
+        opened_at=now,
+    )
+    file.add(
+        TurnMetric(
+            id=review.id,
+            case_id=case.id,
+            round=case.round,
+            fell_back=advice.source == MemoSource.NONE,
+            duration_ms=(now - case.status_since) // timedelta(milliseconds=1),
+            finished_at=now,
+            **advice.usage,
+        )
+    )
+    file.move(Status.AWAITING_REVIEW, wake_at=now + settings.REVIEW_OVERDUE_AFTER)
+    case.recommendation = recommendation
+    case.main_concern = str(check.concerns[0]) if check.concerns else ""
+    case.credit_score = check.facts.credit_score
+    case.monthly_payment, case.dti = check.monthly_payment, stored_dti(check.dti)
+    file.log(EventKind.REVIEW_OPENED, review, round=case.round, recommendation=recommendation)
+
+
+def _dti_working(check: PolicyCheck) -> dict[str, Any]:
+    working = {
+        "monthly_debt": check.facts.monthly_debt,
+        "paid_off": check.facts.paid_off,
+        "monthly_payment": check.monthly_payment,
+        "qualifying_income": check.facts.qualifying_income,
+        "dti": check.dti,
+    }
+    return {name: str(value) for name, value in working.items() if value is not None}
+
+
+def _changes(case: Case, check: PolicyCheck) -> list[str]:
+    if case.round == 1:
+        return []
+    earlier = case.reviews.select_related("policy_call").order_by("round").last()
+    if earlier is None:
+        return []
+    changes = check.changes_since(earlier.policy_check)
+    if earlier.policy_version_id != case.policy_version_id:
+        changes.insert(0, f"Policy version: {earlier.policy_version_id} → {case.policy_version_id}")
+    return changes

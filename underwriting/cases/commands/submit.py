@@ -1,0 +1,76 @@
+"""Storing a person's command. Stored is not accepted: the workflow has it settled."""
+
+from django.db import IntegrityError
+
+from underwriting.cases.commands.checks import Refused, check
+from underwriting.cases.commands.request import CommandRequest
+from underwriting.cases.commands.settle import reject
+from underwriting.models import Command, EventKind, Lane, TypedCommand, User
+from underwriting.record import deliveries, rows
+from underwriting.record.casefile import CaseFile, open_case
+
+
+class CommandIdReused(Exception):
+    def __init__(self) -> None:
+        super().__init__("A different command was already sent with this id.")
+
+
+def submit_command(case_id: str, user: User, request: CommandRequest) -> Command:
+    """Returns the command, pending or (if it plainly cannot succeed) rejected and kept.
+
+    Sending it again returns the stored one, with its verdict so far.
+    """
+    try:
+        with open_case(case_id) as file:
+            earlier = rows.select(Command, "id = %s", request.command_id)
+            if not earlier:
+                return _store(file, user, request)
+            if _is_same(earlier[0], case_id, user, request):
+                return earlier[0]
+            file.log(
+                EventKind.COMMAND_REJECTED,
+                actor=user.username,
+                reason=str(CommandIdReused()),
+                action=request.action,
+                reused_id=request.command_id,
+            )
+    except IntegrityError:
+        # The case's lock does not cover the same id arriving on another case at the same moment.
+        if not Command.objects.filter(pk=request.command_id).exists():
+            raise
+    raise CommandIdReused
+
+
+def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
+    case = file.case
+    command = Command(
+        id=request.command_id,
+        case_id=case.id,
+        review_id=request.review_id,
+        action=request.action,
+        actor=user.username,
+        rationale=file.mask(request.rationale),
+        arguments=request.arguments.masked(file.mask).as_json(),
+    )
+    typed = TypedCommand(
+        command=command, rationale=request.rationale, arguments=request.arguments.as_json()
+    )
+    file.add(command, typed)
+    try:
+        check(file, command, user)
+    except Refused as refusal:
+        reject(file, command, refusal.ground, str(refusal))
+    else:
+        case.pending_command = command
+        file.mark_changed()
+        deliveries.send(case.id, Lane.COMMAND, command.id)
+    return command
+
+
+def _is_same(stored: Command, case_id: str, user: User, request: CommandRequest) -> bool:
+    return (
+        (stored.case_id, stored.actor) == (case_id, user.username)
+        and (stored.review_id, stored.action) == (request.review_id, request.action)
+        and stored.typed.rationale == request.rationale
+        and stored.typed.arguments == request.arguments.as_json()
+    )

@@ -1,0 +1,89 @@
+"""Whose case is whose, and notes. None of this changes a case's course, so none is a command."""
+
+from django.db import transaction
+from django.db.models import Q
+
+from underwriting.models import DECIDERS, Case, EventKind, Note, Role, Status, User
+from underwriting.models.case import URGENCY
+from underwriting.record.casefile import CaseFile, open_case
+
+# A case whose decision is being recorded is about to be its decider's.
+AVAILABLE = Q(status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None)
+
+
+class DeskRefusal(Exception):
+    """The message is for whoever asked."""
+
+
+@transaction.atomic
+def take_next_case(user: User) -> Case | None:
+    """Claims the most urgent available case. People who ask together skip each other's."""
+    available = Case.objects.filter(AVAILABLE, closed_at=None).exclude(entered_by=user.username)
+    case = available.order_by(*URGENCY).select_for_update(skip_locked=True, no_key=True).first()
+    if case:
+        claim(case.id, user)
+    return case
+
+
+def claim(case_id: str, user: User) -> None:
+    with open_case(case_id) as file:
+        if file.case.owner == user.username:
+            return
+        if file.case.owner:
+            raise DeskRefusal(f"{file.case.owner} has already claimed this case.")
+        if (pending := file.case.pending_command) and pending.actor != user.username:
+            raise DeskRefusal(f"{pending.actor} has just acted on this case.")
+        _hand_to(file, user)
+        file.log(EventKind.CLAIMED, actor=user.username)
+
+
+def release(case_id: str, user: User) -> None:
+    with open_case(case_id) as file:
+        if file.case.owner != user.username:
+            raise DeskRefusal("This case is not yours to release.")
+        _hand_to(file, None)
+        file.log(EventKind.RELEASED, actor=user.username)
+
+
+def reassign(case_id: str, supervisor: User, owner: User | None) -> None:
+    """With no owner, the case goes back to the queue."""
+    if not supervisor.has_role(Role.SUPERVISOR):
+        raise DeskRefusal("Only a supervisor reassigns a case.")
+    with open_case(case_id) as file:
+        before, after = file.case.owner, owner.username if owner else ""
+        if before != after:
+            _hand_to(file, owner)
+            reason = f"From {before or 'nobody'} to {after or 'nobody'}."
+            file.log(EventKind.REASSIGNED, actor=supervisor.username, reason=reason, owner=after)
+
+
+def add_note(case_id: str, user: User, text: str) -> None:
+    """Someone's last note, sent again because its answer was lost, is not added twice."""
+    with open_case(case_id) as file:
+        theirs = file.case.events.filter(kind=EventKind.NOTED, actor=user.username).order_by(
+            "-number"
+        )
+        if file.case.notes.filter(position__in=theirs.values("number")[:1], text=text).exists():
+            return
+        position = file.case.event_count + 1
+        note = Note(id=f"{case_id}:note:{position}", case_id=case_id, position=position, text=text)
+        file.log(EventKind.NOTED, note, actor=user.username, reason=file.mask(text))
+
+
+def record_view(case_id: str, user: User) -> Case:
+    """Logs that the person opened the case, and returns it as they found it."""
+    with open_case(case_id) as file:
+        file.log(EventKind.VIEWED, actor=user.username, round=file.case.round)
+    return file.case
+
+
+def _hand_to(file: CaseFile, owner: User | None) -> None:
+    case = file.case
+    if case.is_closed:
+        raise DeskRefusal("This case is closed.")
+    if owner and not owner.has_role(*DECIDERS):
+        raise DeskRefusal(f"{owner.username} is neither an underwriter nor a supervisor.")
+    if owner and owner.username == case.entered_by:
+        raise DeskRefusal(f"{owner.username} entered this case, so someone else decides it.")
+    file.void_proposal("The case changed hands.")
+    case.owner = owner.username if owner else ""

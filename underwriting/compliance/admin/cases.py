@@ -1,0 +1,122 @@
+"""Cases: find one, check its chain, hold it, and export it for an examiner."""
+
+from io import BytesIO
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import URLPattern, path
+from django.utils import timezone
+from django.utils.decorators import method_decorator
+from django.views.decorators.http import require_POST
+
+from underwriting.cases.ownership import record_view
+from underwriting.cases.search import matching
+from underwriting.compliance.admin.base import site, staff_member
+from underwriting.compliance.admin.listing import Days, choice_of
+from underwriting.compliance.admin.record import RecordAdmin
+from underwriting.compliance.audit.examiner import examiner_file
+from underwriting.compliance.audit.summary import application_of, standing_of
+from underwriting.compliance.audit.verify import verify_cases
+from underwriting.compliance.holds import set_hold
+from underwriting.lending.codes import in_words
+from underwriting.lending.money import dollars
+from underwriting.models import OPEN, Case, EventKind, Outcome, Status
+from underwriting.models.case import RECOMMENDATIONS
+
+EVENTS_SHOWN = 100
+
+
+class HoldForm(forms.Form):
+    on_hold = forms.BooleanField(required=False)
+    reason = forms.CharField(max_length=500)
+
+
+@admin.register(Case, site=site)
+class CaseAdmin(RecordAdmin):
+    summary = "Find a case, download its examiner file, or place a legal hold."
+    time_field = "created_at"
+    search_help_text = "A reference, a name or an applicant id"
+    list_select_related = ("applicant",)
+    list_display = (
+        *("reference", "applicant_name", "loan", "entered", "status"),
+        *("recommendation", "outcome", "owner", "hold"),
+    )
+    list_filter = (
+        Days,
+        choice_of("status", Status.choices),
+        choice_of("outcome", Outcome.choices),
+        choice_of("recommendation", RECOMMENDATIONS),
+        choice_of("on_hold", [("True", "On hold")], "legal hold"),
+    )
+
+    def get_urls(self) -> list[URLPattern]:
+        guarded = self.admin_site.admin_view
+        return [
+            path("<str:case_id>/examiner-file/", guarded(self.export), name="examiner_file"),
+            path("<str:case_id>/hold/", guarded(self.change_hold), name="legal_hold"),
+            *super().get_urls(),
+        ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Case]:
+        cases: QuerySet[Case] = super().get_queryset(request)
+        # Says the same thing again, in the words of the index of open cases.
+        return cases.filter(closed_at=None) if request.GET.get("status") in OPEN else cases
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        term = search_term.strip()
+        return queryset.filter(matching(term)) if term else queryset, False
+
+    def show(self, request: HttpRequest, row: Case, hold: HoldForm | None = None) -> HttpResponse:
+        case = record_view(row.id, staff_member(request))
+        return self.page(
+            request,
+            "compliance/case.html",
+            f"Case {case.reference}",
+            case=case,
+            application=application_of(case),
+            standing=standing_of(case),
+            problems=verify_cases([case.id]),
+            hold=hold or HoldForm(),
+            last_hold=case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number").last(),
+            events=case.events.order_by("-number")[:EVENTS_SHOWN],
+        )
+
+    @method_decorator(require_POST)
+    def export(self, request: HttpRequest, case_id: str) -> FileResponse:
+        case = get_object_or_404(Case, pk=case_id)
+        name, files = examiner_file(case.id, actor=request.user.get_username())
+        with ZipFile(archive := BytesIO(), "w", ZIP_DEFLATED) as zipped:
+            for file_name, content in files.items():
+                zipped.writestr(f"{name}/{file_name}", content)
+        archive.seek(0)
+        return FileResponse(archive, as_attachment=True, filename=f"{name}.zip")
+
+    @method_decorator(require_POST)
+    def change_hold(self, request: HttpRequest, case_id: str) -> HttpResponse:
+        case, form = get_object_or_404(Case, pk=case_id), HoldForm(request.POST)
+        if not form.is_valid():
+            return self.show(request, case, form)
+        set_hold(case.id, actor=request.user.get_username(), **form.cleaned_data)
+        done = "is on legal hold" if form.cleaned_data["on_hold"] else "is no longer on legal hold"
+        self.message_user(request, f"Case {case.reference} {done}.")
+        return redirect("admin:underwriting_case_change", case.id)
+
+    @admin.display(description="applicant")
+    def applicant_name(self, case: Case) -> str:
+        return case.applicant.name
+
+    def loan(self, case: Case) -> str:
+        return f"{dollars(case.amount)}, {in_words(case.purpose).lower()}"
+
+    def entered(self, case: Case) -> str:
+        return timezone.localdate(case.created_at).isoformat()
+
+    def hold(self, case: Case) -> str:
+        return "On hold" if case.on_hold else ""

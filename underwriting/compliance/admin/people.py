@@ -1,0 +1,79 @@
+"""Roles and lending limits.
+
+Accounts and passwords are not made here: whoever could make one could be their own second person.
+"""
+
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from underwriting.compliance.admin.base import Page, site
+from underwriting.compliance.staff import NOT_YOUR_OWN, set_authority
+from underwriting.lending.money import dollars
+from underwriting.models import Role, User
+
+
+class AuthorityForm(forms.ModelForm):  # type: ignore[type-arg]
+    roles = forms.MultipleChoiceField(
+        choices=Role.choices, widget=forms.CheckboxSelectMultiple, required=False
+    )
+    lending_limit = forms.DecimalField(
+        min_value=0,
+        max_digits=14,
+        decimal_places=2,
+        help_text="The largest loan, in dollars, that this person may approve or countersign.",
+    )
+    is_active = forms.BooleanField(label="May sign in", required=False)
+    reason = forms.CharField(
+        label="Reason for the change",
+        max_length=500,
+        widget=forms.TextInput({"class": "vLargeTextField"}),
+        help_text="Kept in the audit trail.",
+    )
+
+
+class RoleFilter(admin.SimpleListFilter):
+    title = parameter_name = "role"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return Role.choices
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> QuerySet[User]:
+        return queryset.filter(roles__contains=[self.value()]) if self.value() else queryset
+
+
+@admin.register(User, site=site)
+class UserAdmin(Page):
+    summary = "Who holds which role, and how much each person may lend."
+    form = AuthorityForm
+    list_display = ("username", "name", "roles_held", "limit", "is_active", "last_login")
+    list_filter = (RoleFilter, "is_active")
+    search_fields = ("username", "first_name", "last_name", "email")
+    ordering = ("username",)
+    readonly_fields = ("name", "last_login")
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.has_view_permission(request) and obj != request.user
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        if obj == request.user:
+            fields = (*self.readonly_fields, "roles_held", "limit")
+            return [(None, {"fields": fields, "description": NOT_YOUR_OWN})]
+        return [(None, {"fields": (*self.readonly_fields, *AuthorityForm.base_fields)})]
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        set_authority(obj, actor=request.user.get_username(), **form.cleaned_data)
+
+    def name(self, user: User) -> str:
+        return user.get_full_name()
+
+    @admin.display(description="roles")
+    def roles_held(self, user: User) -> str:
+        return ", ".join(Role(role).label for role in user.roles)
+
+    @admin.display(description="lending limit", ordering="lending_limit")
+    def limit(self, user: User) -> str:
+        return dollars(user.lending_limit)

@@ -1,0 +1,157 @@
+"""Evidence, reviews, decisions, commands and events, to search and read."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import Model, Q, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.text import Truncator
+
+from underwriting.cases.ownership import record_view
+from underwriting.compliance.admin.base import ReadOnlyAdmin, site, staff_member
+from underwriting.compliance.admin.listing import Days, UncountedList, choice_of
+from underwriting.compliance.tags import moment
+from underwriting.lending.codes import in_words
+from underwriting.models import (
+    EVIDENCE,
+    Action,
+    Case,
+    Command,
+    Decision,
+    Event,
+    EventKind,
+    Override,
+    Review,
+    Tool,
+    ToolCall,
+    Verdict,
+)
+from underwriting.models.case import RECOMMENDATIONS
+
+ANSWERS = (
+    *(Action.APPROVE, Action.DENY, Action.COUNTEROFFER),
+    *(Action.REQUEST_MORE_INFO, Action.ASK_APPLICANT, Action.REASSESS),
+)
+
+
+class RecordAdmin(ReadOnlyAdmin):
+    time_field: str
+    person_field = ""
+    detail_template = "compliance/row.html"
+    change_list_template = "compliance/record_list.html"
+    search_fields = ("case",)  # get_search_results does the work
+    search_help_text = "A case's whole reference"
+    list_per_page = 50
+    list_select_related = ("case",)
+    sortable_by = ()
+
+    def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
+        return UncountedList
+
+    def get_ordering(self, request: HttpRequest) -> Any:
+        return (f"-{self.time_field}", "-pk")
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        if not (term := search_term.strip()):
+            return queryset, False
+        if case := Case.objects.filter(Q(reference=term) | Q(id=term)).first():
+            return queryset.filter(case=case), False
+        found = queryset.filter(**{self.person_field: term}) if self.person_field else None
+        return queryset.none() if found is None else found, False
+
+    def show(self, request: HttpRequest, row: Any) -> HttpResponse:
+        title = str(self.opts.verbose_name).capitalize()
+        if row.case_id:
+            title = f"{title} on case {record_view(row.case_id, staff_member(request))}"
+        return self.page(request, self.detail_template, title, row=row, fields=self.labelled(row))
+
+    def labelled(self, row: Any) -> dict[str, Any]:
+        fields = (field for field in row._meta.concrete_fields if field.name != "case")
+        return {
+            field.name: dict(field.flatchoices).get(str(value), value)
+            for field in fields
+            if (value := getattr(row, field.attname)) not in (None, "", [], {})
+        }
+
+    @admin.display(description="time")
+    def when(self, row: Model) -> str:
+        return moment(getattr(row, self.time_field))
+
+
+@admin.register(ToolCall, site=site)
+class EvidenceAdmin(RecordAdmin):
+    summary = "Each credit and income report, DTI calculation and policy check, as it was stored."
+    time_field = "created_at"
+    list_display = ("when", "case", "round", "tool", "available", "source")
+    list_filter = (
+        Days,
+        choice_of("tool", [(tool, tool.label) for tool in (*EVIDENCE, Tool.DTI, Tool.POLICY)]),
+        choice_of("available", [("False", "Could not be obtained")], "availability"),
+    )
+
+    def source(self, call: ToolCall) -> str:
+        return str(call.result.get("source", ""))
+
+
+@admin.register(Review, site=site)
+class ReviewAdmin(RecordAdmin):
+    summary = "What each underwriter was shown: the rules' findings and the agent's memo."
+    time_field = "opened_at"
+    detail_template = "compliance/review.html"
+    list_display = ("when", "case", "round", "recommendation", "rules_recommendation", "version")
+    list_filter = (Days, choice_of("recommendation", RECOMMENDATIONS))
+
+    @admin.display(description="policy version")
+    def version(self, review: Review) -> int:
+        return review.policy_version_id
+
+
+class PersonalRecordAdmin(RecordAdmin):
+    search_help_text = "A case's whole reference, or a user name"
+
+
+@admin.register(Decision, site=site)
+class DecisionAdmin(PersonalRecordAdmin):
+    summary = "How each review was answered, by whom and why."
+    time_field, person_field = "decided_at", "decided_by"
+    list_display = ("when", "case", "decided_by", "action", "countersigned_by", "override")
+    list_filter = (
+        Days,
+        choice_of("action", [(action, action.label) for action in ANSWERS]),
+        choice_of("override", Override.choices),
+    )
+
+
+@admin.register(Command, site=site)
+class CommandAdmin(PersonalRecordAdmin):
+    summary = "Everything that anyone asked to have done to a case, the refused requests included."
+    time_field, person_field = "submitted_at", "actor"
+    list_display = ("when", "case", "actor", "asked", "status", "reason")
+    list_filter = (
+        Days,
+        choice_of("status", [(it, it) for it in (Verdict.ACCEPTED, Verdict.REJECTED)]),
+        choice_of("action", [(action, in_words(action)) for action in Action]),
+    )
+
+    def labelled(self, row: Command) -> dict[str, Any]:
+        """An action's own label says that it was done, which a rejected command was not."""
+        return super().labelled(row) | {"action": self.asked(row)}
+
+    @admin.display(description="action")
+    def asked(self, command: Command) -> str:
+        return in_words(command.action)
+
+
+@admin.register(Event, site=site)
+class EventAdmin(PersonalRecordAdmin):
+    summary = "The audit trail: who did what, when and why."
+    time_field, person_field = "at", "actor"
+    list_display = ("when", "case", "kind", "actor", "why")
+    list_filter = (Days, choice_of("kind", sorted(EventKind.choices, key=lambda choice: choice[1])))
+
+    @admin.display(description="reason")
+    def why(self, event: Event) -> str:
+        subject = event.data.get("user") or event.data.get("what")
+        return Truncator(": ".join(filter(None, (subject, event.reason)))).chars(120)

@@ -1,0 +1,1 @@
+"""Checking the audit trail, and the examiner file."""

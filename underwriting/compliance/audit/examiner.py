@@ -1,0 +1,99 @@
+"""The examiner file: everything about one case, as a document and as the JSON behind it."""
+
+from hashlib import sha256
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Model
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.utils.safestring import mark_safe
+from django.utils.text import get_valid_filename
+from pydantic_core import to_json
+
+from underwriting.compliance.audit.snapshot import snapshot
+from underwriting.compliance.audit.summary import application_of, standing_of
+from underwriting.compliance.audit.verify import verify_cases, verify_policy
+from underwriting.models import EVIDENCE, Case, EventKind, Notice, PolicyVersion, TypedCommand
+from underwriting.record import rows
+from underwriting.record.casefile import open_case
+
+STYLES = settings.ASSETS / "static" / "compliance" / "record.css"
+
+
+def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
+    """A name for the folder, and its files by name. Raises Case.DoesNotExist."""
+    with open_case(case_id) as file:
+        file.log(EventKind.EXPORTED, actor=actor, what="examiner file")
+    made_at = timezone.localtime()
+    with snapshot():
+        case = Case.objects.select_related("applicant").get(pk=case_id)
+        record = _record(case)
+        problems = verify_cases([case.id]) + [
+            problem for version in record["policy_versions"] for problem in verify_policy(version)
+        ]
+    heading = {
+        "made_at": made_at,
+        "made_by": actor,
+        "chain_check": {"intact": not problems, "problems": list(map(str, problems))},
+    }
+    data = {name: list(map(_as_json, found)) for name, found in record.items()}
+    applicant = getattr(case, "applicant", None)
+    whole = (
+        heading | {"case": _as_json(case), "applicant": applicant and _as_json(applicant)} | data
+    )
+    files = {"record.json": to_json(whole, indent=2)}
+    files |= {f"notice-{notice.number}.pdf": bytes(notice.pdf) for notice in record["notices"]}
+    heading["json_sha256"] = sha256(files["record.json"]).hexdigest()
+    name = get_valid_filename(f"examiner-{case.reference}-{made_at:%Y%m%d-%H%M%S}")
+    return name, {"examiner-file.html": _document(case, record, heading).encode(), **files}
+
+
+def _record(case: Case) -> dict[str, list[Any]]:
+    reviews = list(case.reviews.order_by("round"))
+    versions = {review.policy_version_id for review in reviews} | {case.policy_version_id or 0}
+    return {
+        "policy_versions": list(PolicyVersion.objects.filter(pk__in=versions).order_by("number")),
+        "tool_calls": list(case.tool_calls.order_by("position")),
+        "messages": list(case.messages.order_by("position")),
+        "agent_turns": list(case.turns.order_by("round")),
+        "reviews": reviews,
+        "commands": list(case.commands.order_by("submitted_at")),
+        "commands_as_typed": list(TypedCommand.objects.filter(command__case=case)),
+        "decisions": list(case.decisions.order_by("decided_at")),
+        "notes": list(case.notes.order_by("position")),
+        "notice_facts": list(case.notice_facts.order_by("position")),
+        "notices": list(case.notices.order_by("number")),
+        "events": list(case.events.order_by("number")),
+    }
+
+
+def _as_json(row: Model) -> dict[str, Any]:
+    values = rows.values(row)
+    if isinstance(row, Notice):
+        values["pdf"] = {"file": f"notice-{row.number}.pdf", "sha256": sha256(row.pdf).hexdigest()}
+    return values
+
+
+def _document(case: Case, record: dict[str, list[Any]], heading: dict[str, Any]) -> str:
+    """Reads stored JSON without validating it, so that a tampered case can still be exported."""
+    context = heading | record | {"case": case, "rounds": _rounds(record)}
+    context |= {"application": application_of(case), "standing": standing_of(case)}
+    context["evidence"] = [call for call in record["tool_calls"] if call.tool in EVIDENCE]
+    context["model_was_asked"] = any(not message.author for message in record["messages"])
+    context["styles"] = mark_safe(STYLES.read_text())
+    return render_to_string("examiner/document.html", context)
+
+
+def _rounds(record: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    calls = {call.id: call for call in record["tool_calls"]}
+    decisions = {decision.review_id: decision for decision in record["decisions"]}
+    return [
+        {
+            "number": review.round,
+            "review": review,
+            "policy_call": calls.get(review.policy_call_id),
+            "decision": decisions.get(review.id),
+        }
+        for review in record["reviews"]
+    ]

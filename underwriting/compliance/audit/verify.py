@@ -1,0 +1,220 @@
+"""Checking the chains against the rows that they vouch for. It locks nothing and writes nothing."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import Model
+
+from underwriting.compliance.audit.snapshot import snapshot
+from underwriting.models import (
+    Applicant,
+    Case,
+    Command,
+    Decision,
+    Event,
+    EventKind,
+    Installation,
+    Message,
+    Note,
+    Notice,
+    NoticeFacts,
+    PolicyVersion,
+    Review,
+    ToolCall,
+    TypedCommand,
+)
+from underwriting.plumbing.paging import pages
+from underwriting.record import rows
+from underwriting.record.chain import event_hash, is_sealed, row_digest, row_name
+
+BATCH = 200
+INSTALLATION = "The installation's chain"
+
+# Each row of these belongs to a case, and an event of that case must vouch for it.
+VOUCHED: tuple[type[Model], ...] = (
+    *(Applicant, ToolCall, Message, Review, Command, Decision),
+    *(Note, NoticeFacts, Notice),
+)
+
+# One statement, so one moment. A tombstone alone excuses nothing: anyone could insert one.
+_ROLL_CALL = """
+WITH listed AS (
+    SELECT kind, number, jsonb_array_elements_text(data -> 'cases') COLLATE "C" AS id
+    FROM agent_events
+    WHERE case_id IS NULL AND kind IN ('intake', 'purged')
+        AND jsonb_typeof(data -> 'cases') = 'array'
+), purged AS (
+    SELECT id FROM listed WHERE kind = 'purged' INTERSECT SELECT case_id FROM tombstones
+)
+SELECT intake.id, intake.number, c.reference
+FROM (SELECT * FROM listed WHERE kind = 'intake') intake
+LEFT JOIN purged USING (id)
+FULL JOIN agent_runs c USING (id)
+WHERE intake.id IS NULL OR c.id IS NULL AND purged.id IS NULL
+"""
+
+
+class Problem(NamedTuple):
+    subject: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.what}"
+
+
+def verify_all(on_progress: Callable[[int], None] = lambda cases: None) -> Iterator[Problem]:
+    yield from _roll_call()
+    yield from _verify_installation()
+    for page in pages(Case.objects.only("id"), by="id", size=BATCH):
+        yield from verify_cases([case.id for case in page])
+        on_progress(len(page))
+
+
+def verify_cases(ids: list[str]) -> list[Problem]:
+    return [Problem(f"Case {case.reference}", what) for case, what in _problems_of(ids)]
+
+
+def broken_cases(ids: list[str]) -> set[str]:
+    batches = (ids[start : start + BATCH] for start in range(0, len(ids), BATCH))
+    return {case.id for batch in batches for case, _ in _problems_of(batch)}
+
+
+def _problems_of(ids: list[str]) -> list[tuple[Case, str]]:
+    events, held = defaultdict(list), defaultdict[str, list[Any]](list)
+    with snapshot():
+        cases = rows.select(Case, "id = ANY (%s)", ids)
+        for event in rows.select(Event, "case_id = ANY (%s) ORDER BY number, id", ids):
+            events[event.case_id].append(event)
+        for model in VOUCHED:
+            for row in rows.select(model, "case_id = ANY (%s)", ids):
+                held[row.__dict__["case_id"]].append(row)
+        # These reach their case only through their command.
+        case_of = {
+            row.pk: case_id for case_id in ids for row in held[case_id] if isinstance(row, Command)
+        }
+        for typed in rows.select(TypedCommand, "command_id = ANY (%s)", list(case_of)):
+            held[case_of[typed.pk]].append(typed)
+    return [
+        (case, what)
+        for case in cases
+        for what in _case_problems(case, events[case.id], held[case.id])
+    ]
+
+
+def verify_policy(version: PolicyVersion) -> list[Problem]:
+    """Whether a version is as the event of its publication left it."""
+    name = row_name(version)
+    published = Event.objects.filter(
+        case=None, kind=EventKind.POLICY_PUBLISHED, covers__has_key=name
+    )
+    digests = {event.covers[name] for event in published}
+    if digests & {row_digest(version, key) for key in settings.AUDIT_KEYS}:
+        return []
+    return [Problem(str(version), "it is not what was published")]
+
+
+def _case_problems(case: Case, events: Sequence[Event], held: list[Model]) -> Iterator[str]:
+    # A command is vouched for with its verdict, so the one that is pending has no event yet.
+    pending = {row.pk for row in held if _is_pending(row, case)}
+    settled = [
+        row for row in held if not (isinstance(row, Command | TypedCommand) and row.pk in pending)
+    ]
+    walk = _Walk({row_name(row): row for row in (case, *settled)})
+    yield from walk.follow(events)
+    yield from walk.finish(case)
+    yield from _misdated_notices(held, events)
+
+
+def _is_pending(row: Model, case: Case) -> bool:
+    return isinstance(row, Command) and row.id == case.pending_command_id and not row.settled_at
+
+
+def _misdated_notices(held: list[Model], events: Sequence[Event]) -> Iterator[str]:
+    """A notice's digest leaves out its sending, which comes later, in an event of its own."""
+    sent = {
+        event.data.get("notice"): (event.data.get("sent_on"), event.data.get("method"), event.actor)
+        for event in events
+        if event.kind == EventKind.NOTICE_SENT and isinstance(event.data, dict)
+    }
+    for notice in held:
+        if isinstance(notice, Notice):
+            stored = notice.sent_on and (str(notice.sent_on), notice.sent_method, notice.sent_by)
+            if stored != sent.get(notice.id):
+                yield f"the sending of {row_name(notice)} is not as recorded"
+
+
+def _verify_installation() -> Iterator[Problem]:
+    own = Event.objects.filter(case=None).order_by("number", "id")
+    with snapshot():
+        chain = Installation.objects.filter(pk=Installation.ID).first() or Installation()
+        ids = list(own.values_list("id", flat=True))
+        walk = _Walk({row_name(version): version for version in PolicyVersion.objects.all()})
+    for start in range(0, len(ids), BATCH):
+        events = own.filter(id__in=ids[start : start + BATCH])
+        yield from (Problem(INSTALLATION, what) for what in walk.follow(events))
+    yield from (Problem(INSTALLATION, what) for what in walk.finish(chain))
+
+
+def _roll_call() -> Iterator[Problem]:
+    """Cases that were taken in and are gone, and cases that were never taken in."""
+    with connection.cursor() as cursor:
+        cursor.execute(_ROLL_CALL)
+        for case_id, number, reference in cursor:
+            if case_id is None:
+                yield Problem(f"Case {reference}", "no intake event lists it")
+            else:
+                what = f"the whole case is missing (installation event {number} took it in)"
+                yield Problem(f"Case with id {case_id}", what)
+
+
+@dataclass
+class _Walk:
+    """Each event is judged on the stored hash before it, so one break does not hide the next."""
+
+    held: Mapping[str, Model]
+    count: int = 0
+    head: str = ""
+    vouched: set[str] = field(default_factory=set)
+
+    def follow(self, events: Iterable[Event]) -> Iterator[str]:
+        for event in events:
+            signers = (
+                key
+                for key in settings.AUDIT_KEYS
+                if event_hash(event, self.head, key) == event.hash
+            )
+            key = next(signers, None)
+            if event.number > self.count + 1:
+                yield _missing(self.count + 1, event.number - 1)
+            elif key is None:
+                yield f"event {event.number} was changed, moved or inserted, or its key is not set"
+            covers = event.covers if isinstance(event.covers, dict) else {}
+            if key:
+                yield from self._compare(covers, key, event.number)
+            self.vouched.update(covers)
+            self.count, self.head = event.number, event.hash
+
+    def finish(self, chain: Case | Installation) -> Iterator[str]:
+        if self.count < chain.event_count:
+            yield _missing(self.count + 1, chain.event_count)
+        elif (self.count, self.head) != (chain.event_count, chain.audit_head):
+            yield "the last event is not the one that was sealed"
+        if not is_sealed(chain):
+            yield "the seal is broken: its state was altered or its last events were removed"
+        for name in sorted(self.held.keys() - self.vouched):
+            yield f"no event vouches for {name}"
+
+    def _compare(self, covers: dict[str, str], key: str, number: int) -> Iterator[str]:
+        for name, digest in covers.items():
+            if name not in self.held:
+                yield f"{name}, named by event {number}, was removed"
+            elif row_digest(self.held[name], key) != digest:
+                yield f"{name}, named by event {number}, was changed"
+
+
+def _missing(first: int, last: int) -> str:
+    return f"event {first} is missing" if first == last else f"events {first} to {last} are missing"

@@ -1,0 +1,144 @@
+"""Reports on decisions about the loan itself: approvals, denials and counteroffers."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Aggregate, Count, F, Max, Q, QuerySet
+from django.utils import timezone
+
+from underwriting.compliance.reports.tables import Scope, Table, share, tenths
+from underwriting.lending.codes import in_words
+from underwriting.lending.deadlines import end_of_day, start_of_day
+from underwriting.models import Action, Decision, Override
+
+ON_THE_LOAN = (Action.APPROVE, Action.COUNTEROFFER, Action.DENY)
+SIDES = {Override.LOW_SIDE: "Low side", Override.HIGH_SIDE: "High side"}
+
+
+class Percentile(Aggregate):
+    function = "percentile_cont"
+    template = "%(function)s(%(fraction)s) WITHIN GROUP (ORDER BY %(expressions)s)"
+
+
+def _decisions(scope: Scope) -> QuerySet[Decision]:
+    zone = timezone.get_default_timezone()
+    return Decision.objects.filter(
+        action__in=ON_THE_LOAN,
+        decided_at__gte=start_of_day(scope.first_day, zone),
+        decided_at__lt=end_of_day(scope.last_day, zone),
+        **scope.narrowed(underwriter="decided_by", purpose="case__purpose"),
+    )
+
+
+def _count(scope: Scope, by: str, *conditions: Q) -> list[Any]:
+    """Rows of: the group, its decisions, and how many of them meet each condition."""
+    counts = {f"n{n}": Count("pk", filter=met) for n, met in enumerate((None, *conditions))}
+    return list(_decisions(scope).values_list(by).annotate(**counts).order_by(by))
+
+
+def overrides(scope: Scope) -> list[Table]:
+    counted = _count(scope, "decided_by", *(Q(override=side) for side in SIDES))
+    listed = _decisions(scope).exclude(override="").select_related("case").order_by("-decided_at")
+    return [
+        Table(
+            "By underwriter",
+            ("Underwriter", "Decisions", "Low side", "High side", "Overridden (%)"),
+            [(who, made, low, high, share(low + high, made)) for who, made, low, high in counted],
+            note="Low side: lent where the rules decline. High side: denied where they approve.",
+        ),
+        Table(
+            "Each override",
+            (
+                *("Case", "Decided", "Side", "Underwriter", "Second signature", "Purpose"),
+                *("Amount asked ($)", "Reason given at the time"),
+            ),
+            listed,
+            lambda made: (
+                *(made.case.reference, timezone.localdate(made.decided_at), SIDES[made.override]),
+                *(made.decided_by, made.countersigned_by, in_words(made.case.purpose)),
+                *(made.case.amount, made.rationale),
+            ),
+        ),
+    ]
+
+
+def agreement(scope: Scope) -> list[Table]:
+    agreed = Q(recommendation="approve", action=Action.APPROVE)
+    agreed |= Q(recommendation="decline", action=Action.DENY)
+    by_person = _count(scope, "decided_by", Q(recommendation="refer"), agreed)
+    by_advice = _count(scope, "recommendation", *(Q(action=action) for action in ON_THE_LOAN))
+    return [
+        Table(
+            "By underwriter",
+            ("Underwriter", "Decisions", "Referred", "Agreed", "Differed", "Agreement (%)"),
+            [
+                (who, made, referred, same, made - referred - same, share(same, made - referred))
+                for who, made, referred, same in by_person
+            ],
+            note="A referral takes no side, so it is left out of the rate. A counteroffer differs.",
+        ),
+        Table(
+            "By recommendation",
+            ("Recommendation", "Decisions", "Approved", "Counteroffers", "Denied"),
+            [(advice.capitalize(), *counts) for advice, *counts in by_advice],
+        ),
+    ]
+
+
+def denial_reasons(scope: Scope) -> list[Table]:
+    given = _decisions(scope).exclude(action=Action.APPROVE)
+    counts: dict[str, Counter[tuple[str, str]]] = {action: Counter() for action in ON_THE_LOAN}
+    denials = 0
+    for action, reasons, count in given.values_list("action", "reasons").annotate(n=Count("pk")):
+        counts[action].update({(reason["text"], reason["code"]): count for reason in reasons})
+        denials += count * (action == Action.DENY)
+    denied, countered = counts[Action.DENY], counts[Action.COUNTEROFFER]
+    return [
+        Table(
+            "By reason",
+            ("Reason", "Code", "Denials", "Share of denials (%)", "Counteroffers"),
+            [
+                (*reason, denied[reason], share(denied[reason], denials), countered[reason])
+                for reason in sorted(denied + countered, key=lambda each: (-denied[each], each))
+            ],
+            note="Worded as on the day. One decision may give several reasons.",
+        ),
+        Table(
+            "Each denial and counteroffer",
+            ("Case", "Decided", "Decision", "Underwriter", "Purpose", "Reasons"),
+            given.select_related("case").order_by("-decided_at"),
+            lambda made: (
+                *(made.case.reference, timezone.localdate(made.decided_at)),
+                *(made.action.capitalize(), made.decided_by, in_words(made.case.purpose)),
+                "; ".join(reason["text"] for reason in made.reasons),
+            ),
+        ),
+    ]
+
+
+def time_to_decision(scope: Scope) -> list[Table]:
+    return [
+        _hours(scope, "Purpose", "case__purpose", in_words),
+        _hours(scope, "Underwriter", "decided_by", str),
+    ]
+
+
+def _hours(scope: Scope, heading: str, by: str, label: Callable[[str], str]) -> Table:
+    taken = F("decided_at") - F("case__created_at")
+    groups = _decisions(scope).values_list(by).order_by(by)
+    measured: Any = groups.annotate(
+        made=Count("pk"),
+        median=Percentile(taken, fraction=0.5),
+        most=Percentile(taken, fraction=0.9),
+        longest=Max(taken),
+    )
+    return Table(
+        f"By {heading.lower()}",
+        (heading, "Decisions", "Median (hours)", "9 in 10 within (hours)", "Longest (hours)"),
+        [
+            (label(group), made, *(tenths(span / timedelta(hours=1)) for span in spans))
+            for group, made, *spans in measured
+        ],
+    )

@@ -1,0 +1,1 @@
+"""What knows nothing about loans: text, addresses, HTTP replies, database errors, paging."""

@@ -1,0 +1,87 @@
+"""What the gateway and the model have in common: an address, a status, and a reply not trusted."""
+
+import json
+import re
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from decimal import Decimal
+from email.utils import parsedate_to_datetime
+from http import HTTPStatus
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.utils import timezone
+
+LONGEST_RETRY_AFTER_SECONDS = 3600
+
+
+class CallFailed(Exception):
+    """The message is stored and shown, so it holds nothing that the other side wrote."""
+
+    def __init__(self, cause: str, *, retry: bool = True, retry_after_seconds: float = 0) -> None:
+        super().__init__(cause)
+        self.retry = retry
+        self.retry_after_seconds = retry_after_seconds
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    with suppress(ValueError):
+        return ip_address(host).is_loopback
+    return host == "localhost"
+
+
+def check_service(url_setting: str, secret_setting: str) -> None:
+    """Anywhere but on this machine, a service needs https and a secret."""
+    url, secret = getattr(settings, url_setting), getattr(settings, secret_setting)
+    parts = urlsplit(url)
+    if (parts.scheme != "https" and not is_loopback(url)) or "@" in parts.netloc:
+        raise ImproperlyConfigured(
+            f"UNDERWRITING_{url_setting} must be an https:// address with no password in it "
+            "(http:// is allowed only to localhost)."
+        )
+    if not re.fullmatch("[!-~]*" if is_loopback(url) else "[!-~]+", secret):
+        raise ImproperlyConfigured(
+            f"UNDERWRITING_{secret_setting} must be set, in ASCII with no spaces or line breaks."
+        )
+
+
+def refused(who: str, status: int, retry_after: object) -> CallFailed:
+    passing = status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
+    wait = _seconds(str(retry_after))
+    return CallFailed(f"{who} answered {status}", retry=passing, retry_after_seconds=wait)
+
+
+def _seconds(retry_after: str) -> float:
+    """From a number of seconds or an HTTP date; anything else asks for no wait."""
+    seconds = 0.0
+    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):
+        seconds = float(retry_after)
+    else:
+        with suppress(ValueError, TypeError, OverflowError):
+            seconds = (parsedate_to_datetime(retry_after) - timezone.now()).total_seconds()
+    return min(max(seconds, 0), LONGEST_RETRY_AFTER_SECONDS)
+
+
+async def read_object(who: str, chunks: AsyncIterator[bytes], most_bytes: int) -> dict[str, Any]:
+    """Stops reading as soon as the reply is too large."""
+    body = bytearray()
+    async for chunk in chunks:
+        body += chunk
+        if len(body) > most_bytes:
+            raise CallFailed(f"{who}'s reply was over {most_bytes // 1024} KiB", retry=False)
+    if (found := parse_object(body)) is None:
+        raise CallFailed(f"{who}'s reply was not a JSON object", retry=False)
+    return found
+
+
+def parse_object(text: str | bytearray) -> dict[str, Any] | None:
+    """Numbers with a fraction become Decimals, never floats."""
+    try:
+        found = json.loads(text, parse_float=Decimal, parse_constant=Decimal)
+    except (ValueError, ArithmeticError, RecursionError):
+        return None
+    return found if isinstance(found, dict) else None

@@ -1,0 +1,31 @@
+"""Characters that have no place in stored text. People are told of them; machines' are dropped."""
+
+import re
+
+# What Postgres or UTF-8 cannot hold, what reorders the text around it, and signs of damage.
+_CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufffd-\uffff"
+# People paste these without knowing. A provider or a model could hide text in them.
+_INVISIBLE = r"\xad\u061c\u200b\u200e\u200f\u2060-\u2065\ufeff\U000e0000-\U000e007f"
+
+_CONTROL = re.compile(f"[{_CONTROLS}]")
+_CONTROL_OR_INVISIBLE = re.compile(f"[{_CONTROLS}{_INVISIBLE}]")
+
+
+class InvalidValue(ValueError):
+    """A plain message for whoever wrote the value. `option` names a setting that would help."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
+def printable(text: str) -> str:
+    """What a person typed, with one kind of line ending. Raises InvalidValue."""
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if found := _CONTROL.search(text):
+        raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
+    return text
+
+
+def strip_controls(text: str) -> str:
+    return _CONTROL_OR_INVISIBLE.sub("", text)

@@ -1,0 +1,23 @@
+"""What an outside service (the evidence gateway, the model) must offer to be called for a case."""
+
+from asyncio import Semaphore
+from typing import Any, Protocol
+
+from underwriting.record.casefile import CaseFile
+from underwriting.record.messages import Call
+
+
+class Caller(Protocol):
+    turns: Semaphore  # how many of its calls one worker makes at a time
+
+    def stored(self, call: Call) -> dict[str, Any] | None:
+        """The call's result as `perform` returned it, if that has been stored."""
+
+    def prepare(self, file: CaseFile, call: Call) -> Any:
+        """Reads from the record whatever `perform` needs; None if the case has moved on."""
+
+    async def perform(self, call: Call, prepared: Any) -> dict[str, Any]:
+        """Makes the call, with no database. The result is masked, for it may pass through
+        Temporal. Raises CallFailed."""
+
+    def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None: ...

@@ -1,0 +1,99 @@
+"""Work owed to Temporal, saved in the transaction that causes it so that a crash cannot lose it."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+from django.conf import settings
+from django.db import connection
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from underwriting.models import Case, Lane
+from underwriting.record import rows
+
+CHANNEL = "deliveries"
+WAKE = "wake"  # the Signal's content when no command is behind it
+
+# A delivery is taken again, ever more slowly, until the workflow has acted and removed it. Only
+# bulk work waits for a slot, whose lease ends even if its case is stuck. The lock makes the count
+# of slots exact among workers; a claim that a crash loses is simply made again.
+_CLAIM = """
+SET LOCAL synchronous_commit = off;
+SELECT pg_advisory_xact_lock(hashtext('claim deliveries'));
+WITH under_way AS (
+    SELECT case_id FROM deliveries
+    WHERE (lane < 2 OR attempts > 0) AND (attempts = 0 OR due_at <= now())
+    ORDER BY lane, due_at LIMIT 200 FOR UPDATE SKIP LOCKED
+), next_in_line AS (
+    SELECT case_id FROM deliveries WHERE lane = 2 AND attempts = 0 AND due_at <= now()
+    ORDER BY due_at
+    LIMIT greatest(0, %(slots)s - (
+        SELECT count(*) FROM deliveries WHERE attempts > 0 AND slot_until > now()))
+    FOR UPDATE SKIP LOCKED
+)
+UPDATE deliveries SET
+    attempts = attempts + 1,
+    due_at = now() + interval '1 second' * least(
+        CASE lane WHEN 0 THEN 2 ELSE 5 END * 2 ^ least(attempts, 5), 20),
+    slot_until = CASE WHEN lane = 2 THEN coalesce(slot_until, now() + interval '5 minutes') END
+WHERE case_id = ANY (ARRAY(TABLE under_way UNION ALL TABLE next_in_line))
+RETURNING lane, case_id, signal, attempts
+"""
+
+
+class Claimed(NamedTuple):
+    lane: int
+    case_id: str
+    signal: str
+    attempts: int
+
+
+def claim_due() -> list[Claimed]:
+    """The most urgent first."""
+    with connection.cursor() as cursor:
+        cursor.execute(_CLAIM, {"slots": settings.BULK_SLOTS})
+        return sorted(Claimed(*row) for row in cursor.set_result(-1).fetchall())
+
+
+def notify() -> None:
+    """Rouses the dispatchers when this transaction commits."""
+    rows.execute(f"NOTIFY {CHANNEL}")
+
+
+def send(case_id: str, lane: Lane, signal: str = WAKE, at: datetime | None = None) -> None:
+    """Replaces the case's delivery, if it has one, and so frees its slot."""
+    rows.execute(
+        "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
+        " VALUES (%s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
+        " lane = excluded.lane, signal = excluded.signal, due_at = excluded.due_at,"
+        f" attempts = 0, slot_until = NULL RETURNING pg_notify('{CHANNEL}', '')",
+        *(case_id, int(lane), signal, at or timezone.now()),
+    )
+
+
+def wake_in_bulk(cases: QuerySet[Case]) -> None:
+    """Puts the cases in line now. Deliveries that are already under way are left alone."""
+    ids, parameters = cases.values("id").query.sql_with_params()
+    with connection.cursor() as cursor:
+        # Skipping locked cases cannot deadlock, and such a case is being worked on anyway.
+        cursor.execute(
+            "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
+            f" SELECT id, 2, '{WAKE}', now(), 0 FROM agent_runs WHERE id IN ({ids})"
+            " AND NOT EXISTS (SELECT FROM deliveries WHERE case_id = id"
+            "  AND (lane < 2 OR attempts > 0 OR due_at <= now()))"
+            " FOR SHARE SKIP LOCKED"
+            " ON CONFLICT (case_id) DO UPDATE SET due_at = now()"
+            " WHERE deliveries.lane = 2 AND deliveries.attempts = 0",
+            parameters,
+        )
+        if cursor.rowcount:
+            notify()
+
+
+def done(case_id: str) -> None:
+    """The workflow has acted. If that frees a slot, the next case in line may start."""
+    rows.execute(
+        "WITH gone AS (DELETE FROM deliveries WHERE case_id = %s RETURNING slot_until)"
+        f" SELECT pg_notify('{CHANNEL}', '') FROM gone WHERE slot_until IS NOT NULL",
+        case_id,
+    )
