@@ -28,10 +28,10 @@ from underwriting.record.casefile import open_case
 pytestmark = pytest.mark.usefixtures("lender")
 
 ECOA = [
-    "Equal Credit Opportunity EventKind",
+    "Equal Credit Opportunity Act",
     "race, color, religion, national origin, sex, marital status or age",
     "public assistance program",
-    "Consumer Credit Protection EventKind",
+    "Consumer Credit Protection Act",
     "Example Supervisory Agency (fictional)",
     "1 Example Plaza, Washington, DC 00000",
     "Example Lending Company (fictional) 100 Example Street",
@@ -115,7 +115,7 @@ def test_with_no_credit_figures_only_a_credit_reason_calls_for_a_bureau(underwri
     case = denied(underwriter, reasons=[reason], **dict.fromkeys(figures.split()))
     assert Draft(case).missing == needs
     text = says(issue(case, underwriter, **CREDIT_FACTS), *ECOA)
-    assert ("Fair Credit Reporting EventKind" in text) is bool(needs)
+    assert ("Fair Credit Reporting Act" in text) is bool(needs)
 
 
 def test_an_approval_states_the_stored_terms(underwriter):

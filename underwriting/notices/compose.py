@@ -117,12 +117,12 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     yield Section(
         heading="Your right to equal treatment",
         paragraphs=(
-            "Under the federal Equal Credit Opportunity EventKind, a creditor may not discriminate "
+            "Under the federal Equal Credit Opportunity Act, a creditor may not discriminate "
             "against a credit applicant on the basis of race, color, religion, national origin, "
             "sex, marital status or age (provided that the applicant has the capacity to enter "
             "into a binding contract); because all or part of the applicant's income comes from "
             "any public assistance program; or because the applicant has, in good faith, "
-            "exercised any right under the Consumer Credit Protection EventKind.",
+            "exercised any right under the Consumer Credit Protection Act.",
             f"The federal agency that administers compliance with this law for {lender.name} is:",
         ),
         figures=(("Agency", lender.agency_name), ("Address", _one_line(lender.agency_address))),
@@ -139,7 +139,7 @@ def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]
             f"Our decision was based in whole or in part on information from {each} consumer "
             "reporting agency named below. The agency did not make the decision and cannot tell "
             "you why we made it.",
-            "Under the Fair Credit Reporting EventKind, you have the right to a free copy of your "
+            "Under the Fair Credit Reporting Act, you have the right to a free copy of your "
             "report if you ask the agency for it within 60 days of receiving this notice. You "
             "also have the right to dispute with the agency the accuracy or completeness of "
             "anything in the report.",
