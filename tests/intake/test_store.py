@@ -14,15 +14,6 @@ from underwriting.models import Case, Event, Source
 from underwriting.record import rows
 
 
-def test_a_quickly_built_row_is_the_one_that_django_builds():
-    given = {"id": "a", "created_at": None, "status_since": None}
-    first, second = rows.new(Case, **given), rows.new(Case, **given)
-    assert rows.values(first) == rows.values(Case(**given))
-    assert first.supplied is not second.supplied
-    with pytest.raises(TypeError, match="referense"):
-        rows.new(Case, referense="a")
-
-
 def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkeypatch):
     both_have_looked, insert_new = Barrier(2, timeout=10), rows.insert_new
 

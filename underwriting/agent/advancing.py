@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from underwriting.agent.rounds import assess
-from underwriting.cases.commands.settle import pending_command, reject, settle_due
+from underwriting.cases.commands.settle import reject, settle_due
 from underwriting.cases.lifecycle import block, start_round
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.models import GATHERING, Blocker, Case, EventKind, Status, VerdictCause
@@ -84,7 +84,7 @@ class Advancer:
         with open_case(order.case_id) as file:
             _block_if_diverged(file, order)  # the fault has undone it
             deliveries.done(file.case.id)
-            if not (command := pending_command(file)):
+            if not (command := file.case.pending_command):
                 if not file.case.is_closed and file.case.blocked_on != Blocker.DIVERGED:
                     block(file, Blocker.FAULT, f"Unexpected {fault}; see the worker's log.")
                 return self._answer(file, [])

@@ -103,7 +103,7 @@ class Intake:
 
     def store(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
         ids = [draft.case.id for draft in drafts]
-        purged = {stone.pk for stone in rows.select(Tombstone, "case_id = ANY (%s)", ids)}
+        purged = set(Tombstone.objects.filter(pk__in=ids).values_list("pk", flat=True))
         known = self._fingerprints(ids)
         results: list[Stored | Refusal] = []
         new: dict[str, int] = {}  # the position of each case that is to be added
@@ -137,8 +137,7 @@ class Intake:
         return results
 
     def _fingerprints(self, ids: list[str]) -> dict[str, str]:
-        found = rows.select(Applicant, "case_id = ANY (%s)", ids) if ids else []
-        return {applicant.case_id: applicant.fingerprint for applicant in found}
+        return dict(Applicant.objects.filter(case_id__in=ids).values_list("case_id", "fingerprint"))
 
     def draft(self, application: Application) -> Draft:
         """Uses no database, so another thread may draft while this one stores."""
@@ -151,8 +150,7 @@ class Intake:
         if not self._purposes and purpose not in _common_purposes():
             purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
         supplied = Supplied.model_validate(application, from_attributes=True)
-        case = rows.new(
-            Case,
+        case = Case(
             id=case_id,
             reference=application.reference,
             purpose=purpose,
@@ -168,8 +166,7 @@ class Intake:
             status_since=now,
             due_on=notice_due(received_on),
         )
-        applicant = rows.new(
-            Applicant,
+        applicant = Applicant(
             case_id=case_id,
             name=application.applicant_name,
             address=application.applicant_address,
@@ -179,7 +176,7 @@ class Intake:
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, applicant))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
-        delivery = rows.new(Delivery, case_id=case_id, lane=lane, due_at=now)
+        delivery = Delivery(case_id=case_id, lane=lane, due_at=now)
         return Draft(case, (applicant, event, delivery), fingerprint, _names_applicant(application))
 
     def _announce(self) -> None:

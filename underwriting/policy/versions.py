@@ -1,6 +1,5 @@
 """Publishing policy versions, and which one a case is assessed under."""
 
-import json
 import tomllib
 from datetime import datetime
 from decimal import Decimal
@@ -8,7 +7,7 @@ from importlib.resources import files
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from pydantic import ValidationError
 
@@ -54,24 +53,21 @@ def current_version() -> PolicyVersion:
 
 def published_in_force() -> PolicyVersion | None:
     """The last to be published wins, so a scheduled version never undoes a later one."""
-    found = rows.select(
-        PolicyVersion,
-        "settings_from_id IS NULL AND effective_at <= %s ORDER BY number DESC LIMIT 1",
-        timezone.now(),
-    )
-    return found[0] if found else None
+    return _published().filter(effective_at__lte=timezone.now()).order_by("number").last()
 
 
 def scheduled() -> list[PolicyVersion]:
     """The versions that are still to take effect, soonest first."""
-    return rows.select(
-        PolicyVersion,
-        "settings_from_id IS NULL AND effective_at > %s AND NOT EXISTS ("
-        " SELECT FROM agent_policy_versions later WHERE settings_from_id IS NULL"
-        " AND later.number > agent_policy_versions.number"
-        " AND later.effective_at <= agent_policy_versions.effective_at) ORDER BY number",
-        timezone.now(),
+    overtaken = _published().filter(
+        number__gt=OuterRef("number"), effective_at__lte=OuterRef("effective_at")
     )
+    to_come = _published().filter(~Exists(overtaken), effective_at__gt=timezone.now())
+    return list(to_come.order_by("number"))
+
+
+def _published() -> QuerySet[PolicyVersion]:
+    """Leaves out the versions that were made from the synced table."""
+    return PolicyVersion.objects.filter(settings_from=None)
 
 
 def recalled_versions() -> set[int]:
@@ -86,13 +82,13 @@ def lock_versions() -> None:
 
 def _synced_version(published: PolicyVersion) -> PolicyVersion:
     policy = with_synced_limits(published.policy)
-    same = ("settings_from_id = %s AND content = %s", published.pk, json.dumps(policy.as_json()))
-    if found := rows.select(PolicyVersion, *same):
-        return found[0]
+    same = PolicyVersion.objects.filter(settings_from=published, content=policy.as_json())
+    if found := same.first():
+        return found
     with transaction.atomic():
         lock_versions()
-        if found := rows.select(PolicyVersion, *same):  # another worker was first
-            return found[0]
+        if found := same.first():  # another worker was first
+            return found
         return publish(
             policy,
             source=f"Limits from {TABLE}, the rest from version {published.number}",

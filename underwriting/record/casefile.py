@@ -6,13 +6,14 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.masking import Mask
 from underwriting.models import (
     CLOSED,
+    EVIDENCE,
     SYSTEM,
     Applicant,
     Case,
@@ -41,14 +42,15 @@ MOVES = {
 UNSEEN = (EventKind.VIEWED, EventKind.EXPORTED)
 
 
+class MovedOn(Exception):
+    """A case was not in the state that a change needs. Under the case's lock that is a bug."""
+
+
 @contextmanager
 def open_case(case_id: str) -> Iterator["CaseFile"]:
     """Locks the case's row for one transaction. Raises Case.DoesNotExist."""
     with transaction.atomic():
-        found = rows.select(Case, "id = %s FOR NO KEY UPDATE", case_id)
-        if not found:
-            raise Case.DoesNotExist(case_id)
-        file = CaseFile(found[0])
+        file = CaseFile(Case.objects.select_for_update(no_key=True).get(pk=case_id))
         yield file
         file.save()
 
@@ -89,7 +91,7 @@ class CaseFile:
     def move(self, status: Status, *, wake_at: datetime | None = None) -> None:
         case, now = self.case, timezone.now()
         if case.is_closed or status not in {*MOVES[Status(case.status)], Status.BLOCKED, *CLOSED}:
-            raise rows.MovedOn(f"Case {case.id} cannot move from {case.status} to {status}")
+            raise MovedOn(f"Case {case.id} cannot move from {case.status} to {status}")
         spent = max(now - case.status_since, timedelta(0)) // timedelta(milliseconds=1)
         so_far = case.milliseconds_by_status
         case.milliseconds_by_status = so_far | {case.status: so_far.get(case.status, 0) + spent}
@@ -121,9 +123,8 @@ class CaseFile:
 
     def messages(self, id_prefix: str) -> list[Message]:
         """Oldest first, with those that are yet to be saved."""
-        condition = "case_id = %s AND starts_with(id, %s) ORDER BY position"
         new = [row for row in self._new_rows if isinstance(row, Message)]
-        stored = rows.select(Message, condition, self.case.id, id_prefix)
+        stored = list(self.case.messages.filter(id__startswith=id_prefix).order_by("position"))
         return stored + [message for message in new if message.id.startswith(id_prefix)]
 
     @cached_property
@@ -131,17 +132,12 @@ class CaseFile:
         """This round's calls and all earlier evidence, oldest first."""
         if self._stored["status"] == Status.QUEUED:
             return []
-        return rows.select(
-            ToolCall,
-            "case_id = %s AND available AND (round = %s OR tool IN ('credit', 'income'))"
-            " ORDER BY position",
-            self.case.id,
-            self.case.round,
-        )
+        wanted = Q(round=self.case.round) | Q(tool__in=EVIDENCE)
+        return list(self.case.tool_calls.filter(wanted, available=True).order_by("position"))
 
     @cached_property
     def applicant(self) -> Applicant:
-        return rows.select(Applicant, "case_id = %s", self.case.id)[0]
+        return Applicant.objects.defer("name_words").get(case_id=self.case.id)
 
     @cached_property
     def mask(self) -> Mask:
@@ -158,13 +154,11 @@ class CaseFile:
     @cached_property
     def review(self) -> Review:
         """The current round's review; there is one while the case waits on a person."""
-        [review] = rows.select(Review, "id = %s", self.case.review_id)
-        [review.policy_call] = rows.select(ToolCall, "id = %s", review.policy_call_id)
-        return review
+        return Review.objects.select_related("policy_call").get(pk=self.case.review_id)
 
     @cached_property
     def pinned_policy(self) -> PolicyVersion:
-        return rows.select(PolicyVersion, "number = %s", self.case.policy_version_id)[0]
+        return PolicyVersion.objects.get(number=self.case.policy_version_id or 0)
 
     @property
     def is_changed(self) -> bool:
@@ -179,7 +173,8 @@ class CaseFile:
         self._stored, self._new_rows, self._visible = rows.values(case), [], False
         if changed := [name for name, value in self._stored.items() if value != stored[name]]:
             state = {name: stored[name] for name in ("status", "round", "event_count")}
-            rows.update(case, changed, moving_from=state)
+            if not Case.objects.filter(pk=case.id, **state).update(**rows.values(case, changed)):
+                raise MovedOn(f"Case {case.id} is no longer at {state}")
 
     def _place(self) -> dict[str, Any]:
         case = self.case

@@ -44,8 +44,7 @@ def next_event(
     """
     key = settings.AUDIT_KEYS[0]
     chain.event_count += 1
-    event = rows.new(
-        Event,
+    event = Event(
         id=f"{chain.id}:{chain.event_count}",
         case_id=chain.id if isinstance(chain, Case) else None,
         number=chain.event_count,
@@ -74,14 +73,12 @@ def is_sealed(chain: Case | Installation) -> bool:
 @transaction.atomic(savepoint=False)
 def log_installation_event(kind: EventKind, **details: Any) -> None:
     """Takes a lock that every intake needs, so call it last in a long transaction."""
-    while not (found := rows.select(Installation, "id = %s FOR UPDATE", Installation.ID)):
-        rows.insert_new([Installation(id=Installation.ID)])
-    [chain] = found
-    before, was_sealed = {"event_count": chain.event_count}, is_sealed(chain)
+    chain, _ = Installation.objects.select_for_update().get_or_create(id=Installation.ID)
+    was_sealed = is_sealed(chain)
     rows.insert([next_event(chain, kind, **details)])
     if was_sealed:
         seal(chain)
-    rows.update(chain, ("event_count", "audit_head", "audit_seal"), moving_from=before)
+    chain.save()
 
 
 def row_name(row: Model) -> str:

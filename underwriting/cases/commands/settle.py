@@ -15,12 +15,10 @@ from underwriting.models import (
     Action,
     Command,
     EventKind,
-    TypedCommand,
     User,
     Verdict,
     VerdictCause,
 )
-from underwriting.record import rows
 from underwriting.record.casefile import CaseFile
 
 # Losing one of these to a restored backup loses nothing that anyone was promised.
@@ -33,20 +31,13 @@ def settle_due(file: CaseFile) -> bool:
     Returns whether there was either. A reply that was acknowledged in time is honoured however
     long the workers were down, and a case never closes with a command left pending.
     """
-    command, deadline = pending_command(file), file.case.wake_at
+    command, deadline = file.case.pending_command, file.case.wake_at
     overdue = deadline and deadline <= (command.submitted_at if command else timezone.now())
     if overdue:
         pass_deadline(file)
     if command:
         _settle(file, command)
     return bool(overdue or command)
-
-
-def pending_command(file: CaseFile) -> Command | None:
-    case = file.case
-    if case.pending_command_id:
-        [case.pending_command] = rows.select(Command, "id = %s", case.pending_command_id)
-    return case.pending_command
 
 
 def reject(file: CaseFile, command: Command, ground: VerdictCause, reason: str) -> None:
@@ -56,7 +47,7 @@ def reject(file: CaseFile, command: Command, ground: VerdictCause, reason: str) 
 def _settle(file: CaseFile, command: Command) -> None:
     case, order = file.case, Order(file, command)
     # Read again: a role or a limit may have been taken away since the command was sent.
-    [user] = rows.select(User, "username = %s", command.actor) or [User(is_active=False)]
+    user = User.objects.filter(username=command.actor).first() or User(is_active=False)
     try:
         check(file, command, user)
     except Refused as refusal:
@@ -89,9 +80,7 @@ def _give_verdict(
     command.settled_at = timezone.now()
     if file.case.pending_command_id == command.id:
         file.case.pending_command = None
-        changed = ("status", "ground", "reason", "settled_at")
-        rows.update(command, changed, moving_from={"status": Verdict.PENDING.value})
-        [command.typed] = rows.select(TypedCommand, "command_id = %s", command.id)
+        command.save(update_fields=("status", "ground", "reason", "settled_at"))
     kind = EventKind.COMMAND_ACCEPTED if verdict == Verdict.ACCEPTED else EventKind.COMMAND_REJECTED
     covers = [command, command.typed]
     file.log(kind, actor=command.actor, reason=reason, covers=covers, command=command.id)

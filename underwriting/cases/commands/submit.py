@@ -6,7 +6,7 @@ from underwriting.cases.commands.checks import Refused, check
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.settle import reject
 from underwriting.models import Command, EventKind, Lane, TypedCommand, User
-from underwriting.record import deliveries, rows
+from underwriting.record import deliveries
 from underwriting.record.casefile import CaseFile, open_case
 
 
@@ -22,11 +22,11 @@ def submit_command(case_id: str, user: User, request: CommandRequest) -> Command
     """
     try:
         with open_case(case_id) as file:
-            earlier = rows.select(Command, "id = %s", request.command_id)
+            earlier = Command.objects.filter(pk=request.command_id).first()
             if not earlier:
                 return _store(file, user, request)
-            if _is_same(earlier[0], case_id, user, request):
-                return earlier[0]
+            if _is_same(earlier, case_id, user, request):
+                return earlier
             file.log(
                 EventKind.COMMAND_REJECTED,
                 actor=user.username,

@@ -28,7 +28,6 @@ from underwriting.models import (
     TypedCommand,
 )
 from underwriting.plumbing.paging import pages
-from underwriting.record import rows
 from underwriting.record.chain import event_hash, is_sealed, row_digest, row_name
 
 BATCH = 200
@@ -86,18 +85,16 @@ def broken_cases(ids: list[str]) -> set[str]:
 def _problems_of(ids: list[str]) -> list[tuple[Case, str]]:
     events, held = defaultdict(list), defaultdict[str, list[Any]](list)
     with snapshot():
-        cases = rows.select(Case, "id = ANY (%s)", ids)
-        for event in rows.select(Event, "case_id = ANY (%s) ORDER BY number, id", ids):
+        cases = list(Case.objects.filter(pk__in=ids))
+        for event in Event.objects.filter(case_id__in=ids).order_by("number", "id"):
             events[event.case_id].append(event)
         for model in VOUCHED:
-            for row in rows.select(model, "case_id = ANY (%s)", ids):
-                held[row.__dict__["case_id"]].append(row)
-        # These reach their case only through their command.
-        case_of = {
-            row.pk: case_id for case_id in ids for row in held[case_id] if isinstance(row, Command)
-        }
-        for typed in rows.select(TypedCommand, "command_id = ANY (%s)", list(case_of)):
-            held[case_of[typed.pk]].append(typed)
+            for row in model._default_manager.filter(case_id__in=ids):
+                held[row.serializable_value("case")].append(row)
+        for typed in TypedCommand.objects.filter(command__case_id__in=ids).select_related(
+            "command"
+        ):
+            held[typed.command.case_id].append(typed)
     return [
         (case, what)
         for case in cases
