@@ -29,6 +29,9 @@ def test_what_is_shown_can_be_edited_and_loaded(policy, tmp_path):
         ("score = 600", "score = 700", r"medical.\w+: the decline floor \(700\) is above"),
         ("min_amount", "minimum_amount", "minimum_amount: Extra inputs"),
         ("= 36", "= = 36", "not valid TOML"),
+        ("max_dti = 0.43", "max_dti = 1e999999999", "more than 30 digits"),
+        pytest.param("= 36", f"= {'[' * 5000}{']' * 5000}", "nested more than 20", id="nested"),
+        pytest.param("min_amount", "a." * 20_000 + "a", "takes more than the limit", id="dotted"),
     ],
 )
 def test_nonsense_is_refused_with_its_cause(policy, tmp_path, old, new, cause):

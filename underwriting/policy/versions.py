@@ -4,6 +4,7 @@ import tomllib
 from datetime import datetime
 from decimal import Decimal
 from importlib.resources import files
+from typing import IO
 
 from django.conf import settings
 from django.db import transaction
@@ -14,6 +15,7 @@ from pydantic import ValidationError
 from underwriting.lending.policy import Policy
 from underwriting.lending.values import problems
 from underwriting.models import SYSTEM, EventKind, PolicyVersion
+from underwriting.plumbing.toml import InvalidToml, read_toml
 from underwriting.policy.errors import NoPolicy as NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
 from underwriting.record import rows
@@ -34,11 +36,11 @@ class InvalidPolicy(Exception):
     pass
 
 
-def parse_policy(toml: str) -> Policy:
+def read_policy(file: IO[bytes]) -> Policy:
     try:
-        return Policy.model_validate(tomllib.loads(toml, parse_float=Decimal))
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidPolicy(f"not valid TOML: {error}") from error
+        return Policy.model_validate(read_toml(file))
+    except InvalidToml as error:
+        raise InvalidPolicy(f"it {error}") from error
     except ValidationError as error:
         raise InvalidPolicy("; ".join(problems(error))) from error
 
@@ -135,4 +137,5 @@ def publish(
 
 
 def starter_policy() -> Policy:
-    return parse_policy((files("underwriting.policy") / "starter.toml").read_text("utf-8"))
+    toml = (files("underwriting.policy") / "starter.toml").read_text("utf-8")
+    return Policy.model_validate(tomllib.loads(toml, parse_float=Decimal))

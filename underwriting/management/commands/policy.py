@@ -14,9 +14,9 @@ from underwriting.policy.versions import (
     InvalidPolicy,
     NoPolicy,
     current_version,
-    parse_policy,
     publish,
     published_in_force,
+    read_policy,
     scheduled,
     starter_policy,
 )
@@ -60,8 +60,12 @@ class Command(BaseCommand):
 
     def load(self, file: Path | None, note: str, open_cases: bool) -> None:
         try:
-            policy = parse_policy(file.read_text("utf-8-sig")) if file else starter_policy()
-        except (OSError, UnicodeDecodeError, InvalidPolicy) as error:
+            if file:
+                with file.open("rb") as content:
+                    policy = read_policy(content)
+            else:
+                policy = starter_policy()
+        except (OSError, InvalidPolicy) as error:
             raise CommandError(f"{file}: {error}") from error
         in_force, overtaken = published_in_force(), scheduled()
         if in_force and in_force.policy == policy and not (open_cases or overtaken):
