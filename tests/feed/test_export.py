@@ -15,11 +15,12 @@ from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
 from underwriting.feed import FeedError, history, source, status
 from underwriting.feed.catalog import fed_tables
+from underwriting.feed.erase import erase_from_delta
 from underwriting.feed.export import TableExport
 from underwriting.feed.exporter import export_round
 from underwriting.feed.history import History
 from underwriting.feed.status import feed_status
-from underwriting.models import FeedChange, FeedTable
+from underwriting.models import FeedChange, FeedTable, Tombstone
 
 ROOT = Path(__file__).parents[2]
 
@@ -182,6 +183,69 @@ def test_a_column_may_be_retyped_or_dropped(fed):
     export_round()
     assert changes(fed) == [("insert", 1, "a"), ("insert", 5_000_000_000, None)]
     assert verified()
+
+
+@pytest.mark.parametrize("exported_before", [True, False])
+def test_a_dropped_tables_waiting_changes_arrive(things, exported_before):
+    manage("change_feed", "--on", things.path)
+    if exported_before:
+        export_round()
+    add(1)
+    sql("UPDATE agent_things SET name = 'b'; DROP TABLE agent_things")
+    assert export_round() == 3
+    assert changes(things, "id::integer, name") == [
+        *(("insert", 1, "a"), ("update_preimage", 1, "a"), ("update_postimage", 1, "b"))
+    ]
+    assert not FeedChange.objects.exists()
+
+
+def test_a_renamed_tables_changes_arrive_under_the_name_that_it_had(fed):
+    add(1)
+    sql("ALTER TABLE agent_things RENAME TO agent_between")
+    sql("INSERT INTO agent_between VALUES (2, 'b')")
+    sql("ALTER TABLE agent_between RENAME TO agent_others")
+    manage("migrate")
+    sql("DELETE FROM agent_others WHERE id = 1")
+    export_round()
+    assert changes(fed) == [("insert", 1, "a")]
+    assert fed.history("agent_between", "name") == [("b",)]
+    assert fed.history("agent_others", "_pg_change_type, id") == [
+        *(("insert", 1), ("insert", 2), ("delete", 1))
+    ]
+    assert verified()
+
+
+def test_a_renamed_columns_waiting_values_arrive_with_their_type(fed):
+    sql("ALTER TABLE agent_things ADD price numeric(4, 2)")
+    export_round()
+    sql("INSERT INTO agent_things VALUES (1, 'a', 1.25); UPDATE agent_things SET price = 2.5")
+    sql("ALTER TABLE agent_things RENAME price TO cost")
+    export_round()
+    assert changes(fed, "price, cost") == [
+        *(("insert", Decimal("1.25"), None), ("update_preimage", Decimal("1.25"), None)),
+        *(("update_postimage", Decimal("2.5"), None), ("insert", None, Decimal("2.5"))),
+    ]
+    assert verified()
+
+
+def test_a_key_may_be_renamed(fed):
+    add(1, 2)
+    sql("DELETE FROM agent_things WHERE id = 2; ALTER TABLE agent_things RENAME id TO number")
+    export_round()
+    assert changes(fed, "id, number") == [
+        *(("insert", 1, None), ("insert", 2, None), ("delete", 2, None), ("insert", None, 1))
+    ]
+    assert verified()
+
+
+def test_a_purged_cases_waiting_changes_do_not_arrive_from_a_dropped_table(fed):
+    sql("ALTER TABLE agent_things ADD case_id text")
+    sql("INSERT INTO agent_things VALUES (1, 'a', 'purged'), (2, 'b', 'kept')")
+    sql("DROP TABLE agent_things")
+    Tombstone.objects.create(case_id="purged")
+    erase_from_delta(["purged"])
+    assert not FeedChange.objects.exists()
+    assert changes(fed, "case_id") == [("insert", "kept")]
 
 
 def test_values_survive_the_trip(things):

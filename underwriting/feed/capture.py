@@ -83,7 +83,14 @@ def switch_off() -> None:
             _between_writers(partial(_execute, ";".join(drops)))
 
 
-def capture_new_tables(**_: Any) -> None:
+def follow_migration(**_: Any) -> None:
+    """A table may have been renamed, written to and renamed again, all unknown to the exporter."""
+    names = FeedChange.objects.values_list("table_name", flat=True).distinct()
+    FeedTable.objects.bulk_create([FeedTable(name=name) for name in names], ignore_conflicts=True)
+    capture_new_tables()
+
+
+def capture_new_tables() -> None:
     """Runs after `migrate`, and in each round of an exporter in case that is the owner too."""
     if not _uncaptured():
         return

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from django.db import connection
 
@@ -43,6 +43,14 @@ class Column(NamedTuple):
     position: int  # never used again, so a column dropped and added back is seen as new
     is_key: bool
 
+    @classmethod
+    def gone(cls, name: str, delta_type: str) -> Self:
+        """One that Postgres no longer has, with a type that gives `delta_type` again."""
+        postgres_types = {delta: postgres for postgres, delta in DELTA_TYPES.items()}
+        if delta_type.startswith("decimal"):
+            return cls(name, delta_type.replace("decimal", "numeric"), 0, is_key=False)
+        return cls(name, postgres_types.get(delta_type, "text"), 0, is_key=False)
+
     @property
     def delta_type(self) -> str:
         """As in Lakebase's feed, whatever has no equivalent becomes a string."""
@@ -55,7 +63,7 @@ class Column(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     name: str
-    columns: list[Column]
+    columns: list[Column]  # none, once it has been dropped or renamed
 
     @property
     def sql(self) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from underwriting.feed import FeedError
 from underwriting.feed.catalog import fed_tables, history_name
-from underwriting.feed.export import TableExport
+from underwriting.feed.export import export_table
 from underwriting.feed.history import History
 from underwriting.feed.lock import feed_lock
 from underwriting.models import Event, EventKind, Feed, FeedTable
@@ -21,8 +21,7 @@ def erase_from_delta(case_ids: Sequence[str]) -> None:
                     f"There is no {history_name(name)} at {place}. Run purge where that can be "
                     "reached. If it was removed on purpose, run `change_feed --once` first."
                 )
-            if name in tables:
-                TableExport(place, tables[name]).run()  # drops the cases' waiting changes
+            export_table(place, name, tables)  # drops the cases' waiting changes
             if history := History.find(place, name):
                 history.erase(case_ids)
 

@@ -5,13 +5,14 @@ After a crash, the number in Delta says whether the append happened. A batch is 
 not a range, so a transaction that commits late is simply in a later one.
 """
 
+from collections.abc import Mapping
 from itertools import islice
 
 from django.db import connection, transaction
 from django.db.models import Max
 
 from underwriting.feed import FeedError, source
-from underwriting.feed.catalog import Table, fed_tables
+from underwriting.feed.catalog import Column, Table, fed_tables
 from underwriting.feed.compare import pairs
 from underwriting.feed.history import History
 from underwriting.models import FeedChange, FeedTable
@@ -19,11 +20,21 @@ from underwriting.models import FeedChange, FeedTable
 KEY_TYPES = ("string", "short", "integer", "long", "date")  # spelled alike on both sides
 
 
+def export_table(destination: str, name: str, tables: Mapping[str, Table]) -> int:
+    """Returns the number of rows written. A table that has gone may have left changes waiting."""
+    if name not in tables and not FeedChange.objects.filter(table_name=name).exists():
+        return 0
+    export = TableExport(destination, tables.get(name, Table(name, [])))
+    export.run()
+    return export.rows
+
+
 class TableExport:
     """Hold the feed's lock for as long as this is in use."""
 
     def __init__(self, destination: str, table: Table) -> None:
-        if not table.keys or any(table.types[key] not in KEY_TYPES for key in table.keys):
+        has_usable_key = table.keys and all(table.types[key] in KEY_TYPES for key in table.keys)
+        if table.columns and not has_usable_key:
             raise FeedError("It needs a primary key of text, whole numbers or dates.")
         self.table = table
         self.rows = 0
@@ -41,13 +52,14 @@ class TableExport:
         """Exports all that was committed before the call."""
         waiting = FeedChange.objects.filter(table_name=self.table.name)
         newest = waiting.aggregate(id=Max("id"))["id"] or 0
-        if self._progress.needs_snapshot or self.is_out_of_step:
+        exists = bool(self.table.columns)
+        if exists and (self._progress.needs_snapshot or self.is_out_of_step):
             self._snapshot()
         while self._progress.claimed or self._claim(newest):
             self._send()
         # A new column's default reaches old rows without firing a trigger. This comes last
         # because images from before the column existed would undo it.
-        if self._progress.shape != self.table.shape:
+        if exists and self._progress.shape != self.table.shape:
             self._snapshot()
             self._save(shape=self.table.shape)
         if self.rows:
@@ -60,11 +72,25 @@ class TableExport:
         return bool(ids)
 
     def _send(self) -> None:
-        table = fed_tables()[self.table.name]  # read after the claim, to miss no new column
+        table = self._as_captured()
         if changes := source.claimed_changes(table):
             self.history.append(table, changes, self._progress.claimed_through)
             self.rows += len(changes)
         self._settle(self.history.written)
+
+    def _as_captured(self) -> Table:
+        """The table, with any columns that a migration has taken from it since the claimed changes.
+
+        Those values go to the Delta column that holds the rest of their history.
+        """
+        name, in_delta = self.table.name, self.history.types()
+        table = fed_tables().get(name, Table(name, []))  # read again, to miss no new column
+        gone = [
+            Column.gone(column, in_delta.get(column, "string"))
+            for column in source.claimed_columns(name)
+            if column not in table.types
+        ]
+        return Table(name, table.columns + gone)
 
     def _settle(self, written: int) -> None:
         with transaction.atomic(), connection.cursor() as cursor:

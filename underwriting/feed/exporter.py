@@ -13,7 +13,7 @@ from django.utils import timezone
 from underwriting.feed import FeedError
 from underwriting.feed.capture import capture_new_tables
 from underwriting.feed.catalog import fed_tables
-from underwriting.feed.export import TableExport
+from underwriting.feed.export import export_table
 from underwriting.feed.lock import feed_lock
 from underwriting.models import Feed, FeedChange, FeedTable
 
@@ -45,12 +45,7 @@ def export_round(given_destination: str = "") -> int:
         tables = fed_tables()
         for name in FeedTable.objects.order_by("name").values_list("name", flat=True):
             with _noting(errors, name):
-                if name in tables:
-                    export = TableExport(place, tables[name])
-                    export.run()
-                    rows += export.rows
-                else:  # dropped: its images can no longer be read
-                    FeedChange.objects.filter(table_name=name).delete()
+                rows += export_table(place, name, tables)
         now = timezone.now()
         batch = {"last_batch_at": now, "last_batch_rows": rows} if rows else {}
         Feed.objects.update(polled_at=now, last_error=errors[0] if errors else "", **batch)

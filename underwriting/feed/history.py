@@ -95,13 +95,13 @@ class History:
 
     def fit(self, table: Table) -> None:
         """Adds the table's new columns, and converts the history of those with a new type."""
-        stored = self._types()
+        stored = self.types()
         if added := {name: kind for name, kind in table.types.items() if name not in stored}:
             self._delta.alter.add_columns(_schema(added).fields)
         if any(stored.get(name, kind) != kind for name, kind in table.types.items()):
             values = (
                 f"CAST({quoted(name)} AS {_sql_type(kind)}) AS {quoted(name)}"
-                for name, kind in (self._types() | table.types).items()
+                for name, kind in (self.types() | table.types).items()
             )
             converted = self._query().execute(f"SELECT {', '.join(values)} FROM history")
             write_deltalake(self._delta, converted, mode="overwrite", schema_mode="overwrite")
@@ -112,6 +112,8 @@ class History:
         # A window function would pick the last change too, but holds on to all that it has read.
         batches = self._query().execute(
             f"SELECT {', '.join(map(quoted, table.types))}, _pg_change_type FROM history"
+            # Rows from before a key was renamed have none, and are inserted again with it.
+            f" WHERE {' AND '.join(f'{key} IS NOT NULL' for key in keys)}"
             f" ORDER BY {', '.join(keys)}, _sort_by DESC"
         )
         previous = None
@@ -136,7 +138,7 @@ class History:
 
     def erase(self, case_ids: Sequence[str]) -> None:
         """Leaves no file with a row of these cases. Hold the feed's lock."""
-        if not (column := case_column(self.name, list(self._types()))):
+        if not (column := case_column(self.name, list(self.types()))):
             return
         listed = ", ".join("'" + case_id.replace("'", "''") + "'" for case_id in case_ids)
         self._delta.delete(f"{column} IN ({listed})", session_config=_SESSION)
@@ -146,7 +148,7 @@ class History:
             for half_written in Path(unquote(uri.removeprefix("file://"))).glob("*.parquet#*"):
                 half_written.unlink()  # vacuum does not see these
 
-    def _types(self) -> dict[str, str]:
+    def types(self) -> dict[str, str]:
         return {field.name: str(field.type.type) for field in self._delta.schema().fields}
 
     def _query(self) -> QueryBuilder:

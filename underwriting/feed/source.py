@@ -12,15 +12,27 @@ BATCH_ROWS = 10_000
 
 Row = tuple[Any, ...]
 
+_CLAIMED = "c.id = ANY ((SELECT claimed FROM feed_tables WHERE name = %s)::bigint[])"
+
+
+def claimed_columns(table_name: str) -> list[str]:
+    """The columns that the table had when the claimed changes were captured."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"SELECT DISTINCT json_object_keys(image::json) FROM feed_changes c WHERE {_CLAIMED}",
+            [table_name],
+        )
+        return sorted(name for (name,) in cursor.fetchall())
+
 
 def claimed_changes(table: Table) -> list[Row]:
     """The table's values, then change type, WAL position and transaction id; oldest first."""
+    columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in table.columns)
     with connection.cursor() as cursor:
         cursor.execute(
             f"SELECT {_as_text(table)}, c.change_type, c.lsn::text, c.xid::text"
-            f" FROM {_images(table)}"
-            " WHERE c.id = ANY ((SELECT claimed FROM feed_tables WHERE name = %s)::bigint[])"
-            f" AND {_not_purged(table)} ORDER BY c.id",
+            f" FROM feed_changes c, json_to_record(c.image::json) r ({columns})"
+            f" WHERE {_CLAIMED} AND {_not_purged(table)} ORDER BY c.id",
             [table.name],
         )
         return list(cursor.fetchall())
@@ -31,7 +43,8 @@ def exported_state(table: Table) -> Iterator[Iterator[list[Row]]]:
     """What Delta should show at this moment, in key order, without stopping any writer.
 
     That is the table with its waiting changes undone: a row that has some is as the first of
-    them found it. The moment is fixed on entry.
+    them found it. The moment is fixed on entry. Changes from before a key was renamed have
+    no key, and are left out.
     """
     keys = [quoted(key) for key in table.keys]
     of_row = ", ".join(f"r.{key}" for key in keys)
@@ -46,7 +59,7 @@ def exported_state(table: Table) -> Iterator[Iterator[list[Row]]]:
             f"""
             WITH first AS (
                 SELECT DISTINCT ON ({of_row}) c.change_type, r.*::{table.sql} AS image
-                FROM {_images(table)}
+                FROM feed_changes c, json_populate_record(NULL::{table.sql}, c.image::json) r
                 WHERE c.table_name = %s ORDER BY {of_row}, c.id
             )
             SELECT {_as_text(table)} FROM (
@@ -56,7 +69,7 @@ def exported_state(table: Table) -> Iterator[Iterator[list[Row]]]:
                 UNION ALL
                 SELECT (image).* FROM first WHERE change_type IN ('update_preimage', 'delete')
             ) r
-            WHERE {_not_purged(table)}
+            WHERE ({of_row}) IS NOT NULL AND {_not_purged(table)}
             ORDER BY {", ".join(f'r.{key}::text COLLATE "C"' for key in keys)}
             """,
             [table.name],
@@ -68,10 +81,6 @@ def wal_position() -> str:
     with connection.cursor() as cursor:
         cursor.execute("SELECT (pg_current_wal_insert_lsn() - '0/0')::text")
         return str(cursor.fetchone()[0])
-
-
-def _images(table: Table) -> str:
-    return f"feed_changes c, json_populate_record(NULL::{table.sql}, c.image::json) r"
 
 
 def _not_purged(table: Table) -> str:

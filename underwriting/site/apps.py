@@ -23,12 +23,12 @@ class UnderwritingConfig(AppConfig):
 
     def ready(self) -> None:
         from underwriting.compliance.retention.role import grant_purge_role
-        from underwriting.feed.capture import capture_new_tables
+        from underwriting.feed.capture import follow_migration
         from underwriting.notices.wording import add_standard_wording
 
         post_migrate.connect(self.add_standard_reasons, sender=self)
         post_migrate.connect(add_standard_wording, sender=self)
-        post_migrate.connect(capture_new_tables, sender=self)
+        post_migrate.connect(follow_migration, sender=self)
         post_migrate.connect(grant_purge_role, sender=self)
 
     def add_standard_reasons(self, **_: Any) -> None:
