@@ -1,7 +1,6 @@
 from threading import Barrier
 
 import pytest
-from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, connection, transaction
 
@@ -23,7 +22,8 @@ from underwriting.cases.ownership import add_note
 from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
-from underwriting.record.chain import row_digest, row_name
+from underwriting.record.chain import row_name
+from underwriting.record.signatures import current_signer
 
 pytestmark = pytest.mark.usefixtures("lender")
 
@@ -55,7 +55,7 @@ def test_entered_facts_are_vouched_for_and_stay_out_of_the_events(underwriter):
     stored = {"notice_facts_entered": case.notice_facts.get(), "notice_issued": case.notices.get()}
     for kind, row in stored.items():
         event = case.events.get(kind=kind, actor="underwriter")
-        assert event.covers == {row_name(row): row_digest(row, settings.AUDIT_KEYS[0])}
+        assert event.covers == {row_name(row): current_signer().row_digest(row)}
     assert "Quince" not in str(list(Event.objects.values()))
 
 

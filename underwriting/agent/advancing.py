@@ -19,6 +19,7 @@ from underwriting.policy.versions import recalled_versions
 from underwriting.record import deliveries
 from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.chain import MissingAuditKey
 from underwriting.record.messages import MISSING, Advance, Call, CaseState
 
 log = logging.getLogger(__name__)
@@ -42,7 +43,7 @@ class Advancer:
             # The workflow waits, as evidence, for the reconciler to report it.
             return CaseState(status=MISSING, decision_count=order.decisions_seen)
         except Exception as error:
-            if database_trouble(error):
+            if database_trouble(error) or isinstance(error, MissingAuditKey):
                 raise
             log.exception("The case hit a fault", extra={"case_id": order.case_id})
             return self._contain(order, type(error).__name__)

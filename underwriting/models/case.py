@@ -161,6 +161,12 @@ class Case(Record, Chain):
         *("id", "reference", "purpose", "amount", "term_months", "annual_rate"),
         *("stated_annual_income", "supplied", "received_on", "source", "entered_by", "created_at"),
     )
+    # Bookkeeping. The audit seal vouches for every other column, a newly added one included.
+    UNSEALED_FIELDS = (
+        *("status_since", "milliseconds_by_status", "revision", "attempt_count", "blocked_on"),
+        *("blocked_detail", "wake_at", "evidence_to_refresh", "evidence_waived"),
+        *("evidence_failures", "main_concern", "escalated_at", "decision_count"),
+    )
 
     class Meta:
         db_table = "agent_runs"

@@ -4,29 +4,29 @@ Each event's keyed hash takes in the one before it and the digests of the rows t
 case has its own chain, so cases never wait for each other.
 """
 
-import hmac
-import json
 from collections.abc import Iterable
-from datetime import UTC, datetime
-from decimal import Decimal
-from functools import cache
 from typing import Any
 
 from django.conf import settings
+from django.core.management import CommandError
 from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 
 from underwriting.models import SYSTEM, Case, Event, EventKind, Installation
-from underwriting.record import rows
+from underwriting.record import format_1, rows
+from underwriting.record.signatures import can_check, current_signer, named_key, signer_of
 
-# The parts of a case's state that its seal vouches for.
-SEALED_STATE = (
-    *("status", "outcome", "round", "closed_at", "owner", "policy_version_id", "recommendation"),
-    *("credit_score", "monthly_payment", "dti", "adjustments", "adjusted_by", "fraud_alert"),
-    *("identity_verified_by", "proposal_id", "due_on", "notice_owed", "notified_on", "on_hold"),
-    "pending_command_id",
-)
+
+class MissingAuditKey(CommandError):
+    """Trouble with this process and not with the record. A command prints it as its error."""
+
+    def __init__(self, key_id: str) -> None:
+        super().__init__(
+            f"Nothing was changed: the record is sealed with an audit key ({key_id}) that this "
+            "process lacks, or by a newer release. An engineer must add the key to "
+            "UNDERWRITING_AUDIT_KEYS, or finish the upgrade."
+        )
 
 
 def next_event(
@@ -42,7 +42,7 @@ def next_event(
 
     `data` holds only strings, whole numbers and booleans, which JSON gives back unchanged.
     """
-    key = settings.AUDIT_KEYS[0]
+    signer = current_signer()
     chain.event_count += 1
     event = Event(
         id=f"{chain.id}:{chain.event_count}",
@@ -52,22 +52,50 @@ def next_event(
         actor=actor,
         reason=reason,
         data=data or {},
-        covers={row_name(row): row_digest(row, key) for row in covers},
+        covers={row_name(row): signer.row_digest(row) for row in covers},
         at=timezone.now(),
     )
-    chain.audit_head = event.hash = event_hash(event, chain.audit_head, key)
+    chain.audit_head = event.hash = signer.event_hash(event, chain.audit_head)
     return event
 
 
 def seal(chain: Case | Installation) -> None:
-    chain.audit_seal = seal_of(chain, settings.AUDIT_KEYS[0])
+    chain.audit_seal = current_signer().seal(chain)
 
 
 def is_sealed(chain: Case | Installation) -> bool:
-    """Seal again only what was sealed before, or the next event would bless any tampering."""
+    """Seal again only what was sealed before, or the next event would bless any tampering.
+
+    Raises MissingAuditKey if this process cannot tell. To change such a chain without sealing it
+    again would break a good seal for ever.
+    """
+    if seal_checks_out(chain):
+        return True
+    key_id = named_key(chain.audit_seal)
+    if key_id == format_1.KEY_ID:
+        lacking = not _has_key_of_last_event(chain)
+    else:
+        lacking = not can_check(chain.audit_seal)
+    if lacking and key_id not in settings.LOST_AUDIT_KEYS:
+        raise MissingAuditKey(key_id)
+    return False
+
+
+def seal_checks_out(chain: Case | Installation) -> bool:
     if isinstance(chain, Installation) and not chain.event_count:
         return True
-    return any(chain.audit_seal == seal_of(chain, key) for key in settings.AUDIT_KEYS)
+    return signer_of(chain.audit_seal, lambda signer: signer.seal(chain)) is not None
+
+
+def _has_key_of_last_event(chain: Case | Installation) -> bool:
+    """The first release's seals name no key, but were made with that of the event before them."""
+    events = Event.objects.filter(case=chain if isinstance(chain, Case) else None)
+    if not (latest := list(events.order_by("-number")[:2])):
+        return True
+    last, previous_hash = latest[0], latest[1].hash if latest[1:] else ""
+    return can_check(last.hash) or bool(
+        signer_of(last.hash, lambda signer: signer.event_hash(last, previous_hash))
+    )
 
 
 @transaction.atomic(savepoint=False)
@@ -83,48 +111,3 @@ def log_installation_event(kind: EventKind, **details: Any) -> None:
 
 def row_name(row: Model) -> str:
     return f"{row._meta.db_table}/{row.pk}"
-
-
-def row_digest(row: Model, key: str) -> str:
-    return _digest(key, "row", _vouched_values(row))
-
-
-def event_hash(event: Event, previous_hash: str, key: str) -> str:
-    return _digest(key, "event", previous_hash, _vouched_values(event))
-
-
-def seal_of(chain: Case | Installation, key: str) -> str:
-    state = rows.values(chain, SEALED_STATE) if isinstance(chain, Case) else {}
-    return _digest(key, "seal", chain.id, chain.event_count, chain.audit_head, state)
-
-
-def _vouched_values(row: Model) -> dict[str, Any]:
-    """Empty fields are left out, so a column added later leaves old digests as they were."""
-    found = rows.values(row, _vouched_fields(type(row)))
-    return {name: value for name, value in found.items() if value is not None and value != ""}
-
-
-@cache
-def _vouched_fields(model: type[Model]) -> tuple[str, ...]:
-    if model is Case:
-        return Case.APPLICATION_FIELDS
-    changing = getattr(model, "changing_fields", ())
-    return tuple(name for name in rows.columns(model) if name not in changing)
-
-
-def _as_stored(value: Any) -> str:
-    """One spelling for a value, before and after a round trip through Postgres."""
-    if isinstance(value, Decimal):
-        return f"{value.normalize():f}"
-    if isinstance(value, datetime):
-        return value.astimezone(UTC).isoformat()
-    if isinstance(value, bytes | memoryview):
-        return value.hex()
-    return str(value)
-
-
-_canonical = json.JSONEncoder(sort_keys=True, default=_as_stored).encode
-
-
-def _digest(key: str, *parts: Any) -> str:
-    return hmac.digest(key.encode(), _canonical(parts).encode(), "sha256")[:16].hex()

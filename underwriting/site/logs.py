@@ -28,7 +28,10 @@ log = logging.getLogger(__name__)
 OURS = ("underwriting", "workflows", "reviews")
 EXTRAS = ("case_id", "status_code", "duration_ms", "repeats_dropped")
 # Their messages are written by us or by a server that was refusing, and never quote a case.
-QUOTABLE = {"CallFailed", "DatabaseDown", "LoginRefused", "Unreachable", "PoolTimeout", "RPCError"}
+QUOTABLE = {
+    *("CallFailed", "DatabaseDown", "LoginRefused", "Unreachable", "PoolTimeout", "RPCError"),
+    "MissingAuditKey",
+}
 QUERY_STRING = re.compile(r"\?\S+")
 
 

@@ -14,6 +14,7 @@ from django.utils.log import log_response
 from django.views import defaults
 
 from underwriting.plumbing.outages import breaker, database_trouble
+from underwriting.record.chain import MissingAuditKey
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +37,9 @@ def fail_fast(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[.
 
 def server_error(request: HttpRequest) -> HttpResponse:
     """Django's handler500, which unlike a middleware also hears of other middleware's errors."""
-    return _if_outage(request, sys.exception()) or defaults.server_error(request)
+    if isinstance(error := sys.exception(), MissingAuditKey):
+        return HttpResponse(str(error), "text/plain", 503, headers={"X-Outage": "audit key"})
+    return _if_outage(request, error) or defaults.server_error(request)
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -20,6 +20,7 @@ NAMES_READ_FROM_HOME = env.fill_from_demo(HOME / "settings.env")
 # Secrets. In each list the first key is used and the others are still accepted.
 SECRET_KEY = env.str("UNDERWRITING_SECRET_KEY", "")
 AUDIT_KEYS: list[str] = env.list("UNDERWRITING_AUDIT_KEYS", default=[])
+LOST_AUDIT_KEYS: list[str] = env.list("UNDERWRITING_LOST_AUDIT_KEYS", default=[])  # their ids
 PAYLOAD_KEYS: list[str] = env.list("UNDERWRITING_PAYLOAD_KEYS", default=[])
 
 # The lender

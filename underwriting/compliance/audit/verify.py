@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
-from django.conf import settings
 from django.db import connection
 from django.db.models import Model
 
@@ -28,7 +28,8 @@ from underwriting.models import (
     TypedCommand,
 )
 from underwriting.plumbing.paging import pages
-from underwriting.record.chain import event_hash, is_sealed, row_digest, row_name
+from underwriting.record.chain import row_name, seal_checks_out
+from underwriting.record.signatures import Signer, can_check, named_key, signer_of
 
 BATCH = 200
 INSTALLATION = "The installation's chain"
@@ -108,8 +109,8 @@ def verify_policy(version: PolicyVersion) -> list[Problem]:
     published = Event.objects.filter(
         case=None, kind=EventKind.POLICY_PUBLISHED, covers__has_key=name
     )
-    digests = {event.covers[name] for event in published}
-    if digests & {row_digest(version, key) for key in settings.AUDIT_KEYS}:
+    digests = {str(event.covers[name]) for event in published}
+    if any(signer_of(digest, lambda signer: signer.row_digest(version)) for digest in digests):
         return []
     return [Problem(str(version), "it is not what was published")]
 
@@ -179,19 +180,15 @@ class _Walk:
 
     def follow(self, events: Iterable[Event]) -> Iterator[str]:
         for event in events:
-            signers = (
-                key
-                for key in settings.AUDIT_KEYS
-                if event_hash(event, self.head, key) == event.hash
-            )
-            key = next(signers, None)
+            sign = partial(Signer.event_hash, event=event, previous_hash=self.head)
+            signer = signer_of(event.hash, sign)
             if event.number > self.count + 1:
                 yield _missing(self.count + 1, event.number - 1)
-            elif key is None:
-                yield f"event {event.number} was changed, moved or inserted, or its key is not set"
+            elif signer is None:
+                yield f"event {event.number} was changed, moved or inserted{_or_no_key(event.hash)}"
             covers = event.covers if isinstance(event.covers, dict) else {}
-            if key:
-                yield from self._compare(covers, key, event.number)
+            if signer:
+                yield from self._compare(covers, signer, event.number)
             self.vouched.update(covers)
             self.count, self.head = event.number, event.hash
 
@@ -200,17 +197,22 @@ class _Walk:
             yield _missing(self.count + 1, chain.event_count)
         elif (self.count, self.head) != (chain.event_count, chain.audit_head):
             yield "the last event is not the one that was sealed"
-        if not is_sealed(chain):
-            yield "the seal is broken: its state was altered or its last events were removed"
+        if not seal_checks_out(chain):
+            causes = "its state was altered or its last events were removed"
+            yield f"the seal is broken: {causes}{_or_no_key(chain.audit_seal)}"
         for name in sorted(self.held.keys() - self.vouched):
             yield f"no event vouches for {name}"
 
-    def _compare(self, covers: dict[str, str], key: str, number: int) -> Iterator[str]:
+    def _compare(self, covers: dict[str, str], signer: Signer, number: int) -> Iterator[str]:
         for name, digest in covers.items():
             if name not in self.held:
                 yield f"{name}, named by event {number}, was removed"
-            elif row_digest(self.held[name], key) != digest:
+            elif signer.row_digest(self.held[name]) != digest:
                 yield f"{name}, named by event {number}, was changed"
+
+
+def _or_no_key(signature: str) -> str:
+    return "" if can_check(signature) else f", or its key is not set ({named_key(signature)})"
 
 
 def _missing(first: int, last: int) -> str:
