@@ -4,25 +4,26 @@ from typing import Any
 
 from django import forms
 
-from underwriting.intake.columns import COLUMNS
-from underwriting.lending.application import Employment, Verification
-from underwriting.lending.facts import show_figure
+from underwriting.intake.columns import COLUMNS, Column
+from underwriting.lending.codes import in_words
+from underwriting.lending.kinds import Kind
 from underwriting.plumbing.text import InvalidValue
 from underwriting.policy.versions import NoPolicy, current_version
-
-CHOICES = {"income_verification": Verification, "employment": Employment}
 
 
 class ColumnField(forms.Field):
     """Reads a value exactly as an imported file's is read."""
 
-    def __init__(self, name: str, **options: Any) -> None:
-        self.column = column = COLUMNS[name]
+    def __init__(self, column: Column | str, **options: Any) -> None:
+        self.column = column = COLUMNS[column] if isinstance(column, str) else column
+        figure = column.figure
         attributes = {"autocomplete": "off"}
         widget: forms.Widget
-        if name in CHOICES:
-            choices = [(member.value, show_figure(member)) for member in CHOICES[name]]
+        if figure.choices:
+            choices = [(choice.value, figure.show(choice)) for choice in figure.choices]
             widget = forms.Select(choices=[("", "—"), *choices])
+        elif figure.kind is Kind.YES_NO:
+            widget = forms.Select(choices=[("", "—"), ("yes", "Yes"), ("no", "No")])
         else:
             widget = forms.TextInput(
                 attributes | {"inputmode": "decimal"} if column.is_number else attributes
@@ -42,6 +43,6 @@ class ColumnField(forms.Field):
 
 def purpose_choices() -> list[tuple[str, str]]:
     try:
-        return [(name, show_figure(name)) for name in sorted(current_version().policy.limits)]
+        return [(name, in_words(name)) for name in sorted(current_version().policy.limits)]
     except NoPolicy:
         return []

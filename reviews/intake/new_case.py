@@ -14,6 +14,7 @@ from reviews.fields import ColumnField, purpose_choices
 from underwriting.cases.receiving import Intake, Refusal, Stored
 from underwriting.intake.columns import COLUMNS
 from underwriting.lending.application import Application
+from underwriting.lending.figures import SUPPLIABLE
 from underwriting.models import DECIDERS, Source
 
 
@@ -24,6 +25,10 @@ class ApplicationForm(forms.Form):
         self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
         if purposes := purpose_choices():
             self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
+
+    @property
+    def evidence(self) -> list[forms.BoundField]:
+        return [self[figure.name] for figure in SUPPLIABLE]
 
 
 @role_required(*DECIDERS)

@@ -19,11 +19,11 @@ MARKED = re.compile(r"\[([^]|]+)\|?(\w*)]")
 POLICY = starter_policy()
 
 
-def checked(changes=(), **figures):
+def checked(earlier=None, **figures):
     given = {name: getattr(BORDERLINE, name, None) for name in Facts.model_fields}
     facts = Facts(**{name: value for name, value in given.items() if value is not None} | figures)
     case = assess(facts, POLICY.terms(Decimal(25_000), None, None), POLICY)
-    return Checked("", case, PolicyCheck.of(case), list(changes), [])
+    return Checked("", case, PolicyCheck.of(case), [], earlier)
 
 
 def assert_checked_as_marked(marked, case):
@@ -107,7 +107,7 @@ def test_a_figure_that_misses_its_limit_may_not_be_rounded_to_it():
 )
 def test_an_earlier_or_disputed_figure_must_be_called_one(memo):
     other = Contradiction(figure="credit_score", supplied="780", other="665", other_source="X 9")
-    case = checked(["Credit score: 640 → 665"], contradictions=(other,))
+    case = checked(checked(credit_score=640).check, contradictions=(other,))
     assert_checked_as_marked(memo, case)
 
 

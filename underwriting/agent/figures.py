@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from underwriting.agent.known_figures import Known, Role, known_figures
+from underwriting.agent.known_figures import COUNTS, Known, Role, known_figures
 from underwriting.agent.numbers import Number, Unit, numbers_in
 from underwriting.cases.assessment import Checked
 from underwriting.lending.findings import PolicyCheck
@@ -21,11 +21,7 @@ NOT_IN_EVIDENCE = "not_in_evidence"
 # What a memo calls each thing, and the units that it comes in. At one place the first match wins.
 SUBJECTS: dict[str, tuple[str, tuple[Unit, ...]]] = {
     "dti": (r"dti|debt[- ]to[- ]income|ratio|of (?:\w+ ){0,2}income", (PERCENT, PLAIN)),
-    "credit_score": (r"(?:credit )?scores?|fico", (PLAIN,)),
-    "late_payments": (r"lates?(?: payments?)?|missed payments?", (PLAIN,)),
-    "serious_delinquencies": (r"(?:serious )?delinquenc\w+|charge-?offs?", (PLAIN,)),
-    "bankruptcies": (r"bankruptc\w+", (PLAIN,)),
-    "open_trade_lines": (r"(?:open )?(?:trade ?|credit )?lines?|(?:open )?accounts?", (PLAIN,)),
+    **{count.name: (count.in_memos or count.label.lower(), (PLAIN,)) for count in COUNTS},
     "stated_annual_income": (r"stated(?: annual)?(?: income)?|states", (DOLLARS, PLAIN)),
     "verified_annual_income": (r"verified(?: annual)?(?: income)?", (DOLLARS, PLAIN)),
     "qualifying_income": (r"qualifying(?: annual)?(?: income)?", (DOLLARS, PLAIN)),

@@ -1,22 +1,22 @@
 """Every figure that a memo may rightly quote, with what it is a figure of."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum, auto
+from typing import Any
 
-from underwriting.agent.numbers import Unit, numbers_in
+from underwriting.agent.numbers import Unit
 from underwriting.cases.assessment import Checked
-from underwriting.lending.facts import MARKS
-from underwriting.lending.findings import RULE_LABELS, PolicyCheck
+from underwriting.lending.figures import CORRECTABLE, FIGURES
+from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.money import Terms
 from underwriting.lending.rules import Assessment
 
-COUNTS = ("credit_score", "open_trade_lines", *MARKS)
+COUNTS = [figure for figure in CORRECTABLE if figure.kind is Kind.COUNT]
 INCOMES = ("stated_annual_income", "verified_annual_income")
-CHANGED = {label: name for name, label in RULE_LABELS.items()} | {
-    "Monthly payment": "monthly_payment"
-}
+UNITS = {Kind.MONEY: Unit.DOLLARS, Kind.PERCENT: Unit.PERCENT, Kind.RATIO: Unit.PERCENT}
 
 
 class Role(Enum):
@@ -38,20 +38,29 @@ class Known:
 
 def known_figures(checked: Checked, tried: Sequence[PolicyCheck]) -> Iterator[Known]:
     check, offer = checked.check, checked.offer
-    yield from _facts(check)
-    yield from _loan(check.terms, check.monthly_payment, check.dti, Role.ACTUAL)
+    actual = _actual(check)
+    yield from actual
     yield from _limits(checked.assessment)
     if offer and offer.terms:
         yield from _loan(offer.terms, offer.monthly_payment, offer.dti, Role.OFFERED, "offer")
     for other in tried:
         yield from _loan(other.terms, other.monthly_payment, other.dti, Role.OFFERED, "tried")
     for found in check.facts.contradictions:
-        both = f"{found.supplied}; {found.other}"
-        yield from _quoted(found.figure, both, Role.DISPUTED, "sources_agree")
-    for change in checked.changes:
-        label, _, former = change.partition(" → ")[0].partition(": ")
-        if name := CHANGED.get(label):
-            yield from _quoted(name, former, Role.FORMER, name)
+        for value in found.values:
+            yield from _figure(FIGURES[found.figure], value, Role.DISPUTED, "sources_agree")
+    for known in _actual(checked.earlier) if checked.earlier else ():
+        if known not in actual:
+            yield replace(known, role=Role.FORMER)
+
+
+def _actual(check: PolicyCheck) -> list[Known]:
+    return [*_facts(check), *_loan(check.terms, check.monthly_payment, check.dti, Role.ACTUAL)]
+
+
+def _figure(figure: Figure, value: Any, role: Role, evidence: str) -> Iterator[Known]:
+    if figure.kind.is_number and value is not None:
+        number = value * 100 if figure.kind is Kind.RATIO else value
+        yield from _known(figure.name, number, UNITS.get(figure.kind, Unit.PLAIN), role, evidence)
 
 
 def _known(
@@ -64,11 +73,10 @@ def _known(
 
 def _facts(check: PolicyCheck) -> Iterator[Known]:
     facts = check.facts
-    for name in COUNTS:
-        yield from _known(name, getattr(facts, name), Unit.PLAIN, Role.ACTUAL, name)
+    for figure in CORRECTABLE:
+        yield from _figure(figure, getattr(facts, figure.name), Role.ACTUAL, figure.name)
     lower = INCOMES[facts.qualifying_income != facts.stated_annual_income]
     for subject, value, evidence in (
-        *((name, getattr(facts, name), name) for name in (*INCOMES, "monthly_debt")),
         ("qualifying_income", facts.qualifying_income, lower),
         ("monthly_income", facts.qualifying_income / 12, lower),
         ("monthly_debt", facts.remaining_debt, "monthly_debt"),
@@ -106,8 +114,3 @@ def _limits(case: Assessment) -> Iterator[Known]:
             yield from _known(rule, value, unit, Role.LIMIT, rule)
     tolerance = policy.income_tolerance * 100
     yield from _known("tolerance", tolerance, Unit.PERCENT, Role.LIMIT, "verified_annual_income")
-
-
-def _quoted(subject: str, text: str, role: Role, evidence: str) -> Iterator[Known]:
-    for number in numbers_in(text):
-        yield from _known(subject, number.value, number.unit, role, evidence)

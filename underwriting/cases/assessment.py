@@ -11,7 +11,7 @@ from django.utils.functional import cached_property
 from underwriting.cases.lifecycle import block
 from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.facts import Adjustments
-from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.findings import Change, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.offers import Offer, nearest_offer
 from underwriting.lending.policy import Policy
@@ -39,8 +39,9 @@ class Checked:
     call_id: str
     assessment: Assessment
     check: PolicyCheck
-    changes: list[str]
     missing_evidence: list[str]
+    earlier: PolicyCheck | None = None  # the last round's
+    changes: list[Change] = field(default_factory=list)  # since then
 
     @cached_property
     def offer(self) -> Offer | None:
@@ -100,7 +101,10 @@ def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
         file.record_tool_call(f"{case.review_id}:dti:{fresh}", Tool.DTI, _dti_working(check))
         arguments = {"policy_version": version.number, "purpose": case.purpose}
         file.record_tool_call(call_id, Tool.POLICY, check.as_json(), arguments=arguments)
-    return Checked(call_id, assessment, check, _changes(case, check), case.evidence_waived)
+    checked = Checked(call_id, assessment, check, case.evidence_waived)
+    if earlier := _earlier_review(case):
+        checked.earlier, checked.changes = earlier.policy_check, _changes(earlier, case, check)
+    return checked
 
 
 def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
@@ -122,7 +126,7 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
         memo_note=advice.note,
         memo_figures=advice.figures,
         nearest_offer=checked.offer.as_json() if checked.offer else None,
-        changes=checked.changes,
+        changes=[str(change) for change in checked.changes],
         opened_at=now,
     )
     file.add(
@@ -155,13 +159,15 @@ def _dti_working(check: PolicyCheck) -> dict[str, Any]:
     return {name: str(value) for name, value in working.items() if value is not None}
 
 
-def _changes(case: Case, check: PolicyCheck) -> list[str]:
+def _earlier_review(case: Case) -> Review | None:
     if case.round == 1:
-        return []
-    earlier = case.reviews.select_related("policy_call").order_by("round").last()
-    if earlier is None:
-        return []
+        return None
+    return case.reviews.select_related("policy_call").order_by("round").last()
+
+
+def _changes(earlier: Review, case: Case, check: PolicyCheck) -> list[Change]:
     changes = check.changes_since(earlier.policy_check)
-    if earlier.policy_version_id != case.policy_version_id:
-        changes.insert(0, f"Policy version: {earlier.policy_version_id} → {case.policy_version_id}")
+    before, now = str(earlier.policy_version_id), str(case.policy_version_id)
+    if before != now:
+        changes.insert(0, Change("policy_version", "Policy version", before, now))
     return changes

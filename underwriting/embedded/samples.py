@@ -8,7 +8,8 @@ from decimal import Decimal
 from django.utils import timezone
 
 from underwriting.cases.receiving import Intake
-from underwriting.lending.application import Application, Employment, Verification
+from underwriting.lending.application import Application
+from underwriting.lending.figures import Employment, Verification
 from underwriting.models import SYSTEM, CreditBureau, Lender, PolicyVersion, Source
 from underwriting.policy.versions import publish, starter_policy
 

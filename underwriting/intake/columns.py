@@ -1,10 +1,10 @@
-"""The columns of an application. Files and forms read every value through this one table.
+"""A column for each figure of an application. Files and forms read every value through these.
 
 >>> COLUMNS["amount"].parse("$25,000")
 Decimal('25000.00')
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_UP, Decimal
@@ -14,13 +14,12 @@ from django.utils import timezone
 
 from underwriting.intake import values
 from underwriting.intake.values import Notation, quoted
-from underwriting.lending.application import Employment, Verification
-from underwriting.lending.money import CENT
+from underwriting.lending.figures import APPLICATION_FIGURES
+from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind
 from underwriting.plumbing.text import InvalidValue
 
 Parser = Callable[[str, Notation], Any]
 
-MAX_MONEY = Decimal("999999999999.99")
 EARLIEST_DAY = date(1990, 1, 1)
 DTI_DOUBT_BELOW = 2  # Debts can exceed income, so 1.2 may still be a fraction.
 UNKNOWN_NOTATION = Notation()
@@ -35,6 +34,7 @@ class Column:
     name: str
     label: str
     parser: Parser
+    figure: Figure
     help: str = ""
     required: bool = False
     max_length: int = 64
@@ -50,7 +50,7 @@ class Column:
 
     @property
     def is_money(self) -> bool:
-        return self.maximum == MAX_MONEY
+        return self.figure.kind is Kind.MONEY
 
     def parse(self, text: str, notation: Notation = UNKNOWN_NOTATION) -> Any:
         """The value for `Application`, or InvalidValue. Blank gives None ("" for text)."""
@@ -87,29 +87,6 @@ class Column:
         return exact if self.places else int(exact)
 
 
-def _text(name: str, label: str, parser: Callable[[str], str], help: str, **more: Any) -> Column:
-    return Column(name, label, lambda text, _: parser(text), help, is_text=True, **more)
-
-
-def _money(name: str, label: str, help: str, **more: Any) -> Column:
-    def parser(text: str, notation: Notation) -> Decimal:
-        return values.money(text, notation.decimal_mark)
-
-    return Column(name, label, parser, help, maximum=MAX_MONEY, places=2, **more)
-
-
-def _count(name: str, label: str, help: str, maximum: int = 999) -> Column:
-    def parser(text: str, notation: Notation) -> Decimal:
-        return values.count(text, notation.decimal_mark)
-
-    return Column(name, label, parser, help, maximum=maximum)
-
-
-def _choice(name: str, label: str, help: str, words: Mapping[Any, str]) -> Column:
-    spellings = {word: member for member, known in words.items() for word in known.split()}
-    return Column(name, label, lambda text, _: values.choice(text, spellings), help)
-
-
 def _received_on(text: str, notation: Notation) -> date:
     day = values.day(text, notation.date_order)
     if day > timezone.localdate():
@@ -117,10 +94,6 @@ def _received_on(text: str, notation: Notation) -> date:
     if day < EARLIEST_DAY:
         raise InvalidValue(f"{quoted(text)} is before {EARLIEST_DAY.year}.")
     return day
-
-
-def _term(text: str, notation: Notation) -> Decimal:
-    return values.months(text, notation.decimal_mark)
 
 
 def _rate(text: str, notation: Notation) -> Decimal:
@@ -135,64 +108,74 @@ def _dti(text: str, notation: Notation) -> Decimal:
     return dti.scaleb(4).to_integral_value(ROUND_UP).scaleb(-4)
 
 
-_VERIFICATION = {
-    Verification.VERIFIED: "verified fullyverified full yes y true",
-    Verification.PARTIAL: "partial partiallyverified partlyverified partly sourceverified",
-    Verification.UNVERIFIED: "unverified notverified stated no n false",
-}
-_EMPLOYMENT = {
-    Employment.EMPLOYED: "employed employee fulltime employedfulltime fulltimeemployed ft w2 "
-    "w2employee salaried permanent yes",
-    Employment.PART_TIME: "parttime employedparttime parttimeemployed pt",
-    Employment.SELF_EMPLOYED: "selfemployed contractor independentcontractor freelance freelancer "
-    "1099 businessowner soleproprietor",
-    Employment.RETIRED: "retired retiree pensioner pension",
-    Employment.UNEMPLOYED: "unemployed notemployed no",
-    Employment.OTHER: "other student homemaker",
+def _number(text: str, notation: Notation) -> Decimal:
+    """Of the kinds of figure, only this one may be negative."""
+    if text[0] in "-−" and (digits := type(text)(text[1:].strip())):
+        return -values.count(digits, notation.decimal_mark)
+    return values.count(text, notation.decimal_mark)
+
+
+_YES_OR_NO = {
+    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), "yes"),
+    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), "no"),
 }
 
-_TABLE = (
-    _text(
-        "reference",
-        "Reference",
-        values.reference,
-        "Your number for this application: letters, digits, '.', '_' and '-'.",
-        required=True,
-    ),
-    _text("applicant_name", "Applicant name", values.line, "", required=True, max_length=200),
-    _money("amount", "Amount", "The loan asked for, in dollars.", required=True, minimum=CENT),
-    _text("purpose", "Purpose", values.purpose, "One of the policy's purposes.", required=True),
-    _money("stated_annual_income", "Stated annual income", "Before tax.", required=True),
-    _text("applicant_id", "Applicant ID", values.line, "Your own number for this person."),
-    _text("applicant_address", "Address", values.lines, "Where notices go.", max_length=500),
-    Column("received_on", "Received on", _received_on, "YYYY-MM-DD. Today if left empty."),
-    Column(
-        "term_months", "Term", _term, "Months. The policy's if left empty.", minimum=1, maximum=480
-    ),
-    Column(
-        "annual_rate",
-        "Annual rate",
-        _rate,
-        "Percent. The policy's if left empty.",
-        maximum=100,
-        places=4,
-    ),
-    _count("credit_score", "Credit score", "Outside 300–850 it counts as no score.", 9999),
-    _count("open_trade_lines", "Open trade lines", "Open credit accounts."),
-    _count("late_payments", "Late payments", "30–89 days late."),
-    _count("serious_delinquencies", "Serious delinquencies", "90 days or more, or charged off."),
-    _count("bankruptcies", "Bankruptcies", ""),
-    _money("monthly_debt", "Monthly debt", "Housing included, this loan left out."),
-    Column(
-        "current_dti",
-        "Current DTI",
-        _dti,
-        "Percent, before this loan. Used when monthly debt is empty.",
-        maximum=9999,
-        places=4,
-    ),
-    _money("verified_annual_income", "Verified annual income", "What the documents show."),
-    _choice("income_verification", "Income verification", "", _VERIFICATION),
-    _choice("employment", "Employment", "", _EMPLOYMENT),
-)
-COLUMNS: Mapping[str, Column] = {column.name: column for column in _TABLE}
+
+def _yes_or_no(text: str, notation: Notation) -> bool:
+    if (answer := _YES_OR_NO.get(text.lower())) is None:
+        raise InvalidValue(f"{quoted(text)} is not yes or no.")
+    return answer == "yes"
+
+
+def _choice(figure: Figure) -> Parser:
+    spellings = {
+        word: choice
+        for choice in figure.choices or ()
+        for word in (choice.lower().replace("_", ""), *figure.spellings.get(choice, "").split())
+    }
+    return lambda text, _: values.choice(text, spellings)
+
+
+_PARSERS_BY_KIND: dict[Kind, Parser] = {
+    Kind.COUNT: lambda text, notation: values.count(text, notation.decimal_mark),
+    Kind.MONEY: lambda text, notation: values.money(text, notation.decimal_mark),
+    Kind.MONTHS: lambda text, notation: values.months(text, notation.decimal_mark),
+    Kind.DATE: lambda text, notation: values.day(text, notation.date_order),
+    Kind.TEXT: lambda text, _: values.line(text),
+    Kind.NUMBER: _number,
+    Kind.PERCENT: _rate,
+    Kind.YES_NO: _yes_or_no,
+}
+# The columns that are read differently from others of their kind.
+_PARSERS_BY_NAME: dict[str, Parser] = {
+    "reference": lambda text, _: values.reference(text),
+    "purpose": lambda text, _: values.purpose(text),
+    "applicant_address": lambda text, _: values.lines(text),
+    "received_on": _received_on,
+    "current_dti": _dti,
+}
+_DECIMAL_PLACES = {Kind.MONEY: 2, Kind.PERCENT: 4, Kind.NUMBER: 15}
+
+
+def column_for(figure: Figure) -> Column:
+    kind = figure.kind
+    return Column(
+        figure.name,
+        figure.column_label or figure.label,
+        _PARSERS_BY_NAME.get(figure.name) or _PARSERS_BY_KIND.get(kind) or _choice(figure),
+        figure,
+        help=figure.help,
+        required=figure.required,
+        max_length=figure.longest,
+        is_text=kind is Kind.TEXT,
+        minimum=figure.least or 0,
+        maximum=(figure.most_typed or figure.most or LARGEST_NUMBER) if kind.is_number else None,
+        places=_DECIMAL_PLACES.get(kind, 0),
+    )
+
+
+def columns_for(figures: Iterable[Figure]) -> dict[str, Column]:
+    return {figure.name: column_for(figure) for figure in figures}
+
+
+COLUMNS: Mapping[str, Column] = columns_for(APPLICATION_FIGURES)

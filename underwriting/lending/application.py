@@ -1,48 +1,21 @@
 """A loan application as it was supplied. None means "not supplied", never zero."""
 
-from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
-from enum import StrEnum
+from dataclasses import field, make_dataclass
+from typing import Any
+
+from underwriting.lending.figures import APPLICATION_FIGURES
+from underwriting.lending.kinds import Figure, Kind
 
 
-class Verification(StrEnum):
-    VERIFIED = "verified"
-    PARTIAL = "partial"
-    UNVERIFIED = "unverified"
+def _field(figure: Figure) -> tuple[Any, ...]:
+    if figure.required:
+        return figure.name, figure.type
+    if figure.kind is Kind.TEXT:
+        return figure.name, figure.type, field(default="")
+    return figure.name, figure.type | None, field(default=None)
 
 
-class Employment(StrEnum):
-    EMPLOYED = "employed"
-    PART_TIME = "part_time"
-    SELF_EMPLOYED = "self_employed"
-    RETIRED = "retired"
-    UNEMPLOYED = "unemployed"
-    OTHER = "other"
-
-
-@dataclass(frozen=True, slots=True)
-class Application:
-    reference: str
-    applicant_name: str
-    amount: Decimal
-    purpose: str
-    stated_annual_income: Decimal
-
-    applicant_id: str = ""
-    applicant_address: str = ""
-    received_on: date | None = None
-    term_months: int | None = None
-    annual_rate: Decimal | None = None  # percent
-
-    # Evidence that came with the application.
-    credit_score: int | None = None
-    open_trade_lines: int | None = None
-    late_payments: int | None = None
-    serious_delinquencies: int | None = None
-    bankruptcies: int | None = None
-    monthly_debt: Decimal | None = None
-    current_dti: Decimal | None = None  # percent
-    verified_annual_income: Decimal | None = None
-    income_verification: Verification | None = None
-    employment: Employment | None = None
+# A dataclass with a field for each figure. It checks nothing, because an import makes very many.
+Application: Any = make_dataclass(
+    "Application", map(_field, APPLICATION_FIGURES), frozen=True, slots=True
+)

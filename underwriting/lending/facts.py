@@ -15,9 +15,10 @@ from underwriting.lending.evidence import (
     CreditState,
     Figures,
     IncomeReport,
-    Money,
     Supplied,
 )
+from underwriting.lending.figures import CORRECTABLE, FIGURES, figures_from
+from underwriting.lending.kinds import Origin, with_figures
 from underwriting.lending.money import dollars
 from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
@@ -25,23 +26,7 @@ from underwriting.lending.values import Value
 CORRECTED = "Corrected by an underwriter"
 LONGEST_CREDITOR = 200
 
-# Two honest sources rarely match to the unit. Within these they are taken to agree.
-SCORES_AGREE_WITHIN = 25
-AMOUNTS_AGREE_WITHIN = Decimal("0.10")
-MARKS = ("late_payments", "serious_delinquencies", "bankruptcies")
-
-FIGURE_LABELS = {
-    "credit_score": "Credit score",
-    "open_trade_lines": "Open trade lines",
-    "late_payments": "Late payments",
-    "serious_delinquencies": "Serious delinquencies",
-    "bankruptcies": "Bankruptcies",
-    "monthly_debt": "Monthly debt",
-    "stated_annual_income": "Stated income",
-    "verified_annual_income": "Verified income",
-    "income_verification": "Income verification",
-    "employment": "Employment",
-}
+FIGURE_LABELS = {figure.name: figure.label for figure in CORRECTABLE}
 
 
 def show_figure(value: object) -> str:
@@ -52,9 +37,9 @@ def show_figure(value: object) -> str:
     return in_words(str(value))
 
 
+@with_figures(CORRECTABLE)
 class Corrections(Figures):
-    credit_score: Score | None = None
-    stated_annual_income: Money | None = None
+    credit_score: Score | None = None  # a person gives a real score, never a bureau's code
 
 
 class Payoff(Value):
@@ -88,15 +73,28 @@ class Adjustments(Value):
 
 class Contradiction(Value):
     figure: str
-    supplied: str
+    supplied: str  # the two values, written as JSON would hold them
     other: str
     other_source: str
 
+    @property
+    def values(self) -> list[Any]:
+        return [FIGURES[self.figure].read(stored) for stored in (self.supplied, self.other)]
+
+    def describe(self, other_source: str) -> str:
+        # The first release stored words, such as "$2,400". Those are shown as they are.
+        figure = FIGURES[self.figure]
+        supplied, other = (
+            stored if value is None else figure.show(value)
+            for stored, value in zip((self.supplied, self.other), self.values, strict=True)
+        )
+        return f"{figure.label}: {supplied} supplied, {other} from {other_source}"
+
     def __str__(self) -> str:
-        label = FIGURE_LABELS[self.figure]
-        return f"{label}: {self.supplied} supplied, {self.other} from {self.other_source}"
+        return self.describe(self.other_source)
 
 
+@with_figures((*figures_from(Origin.CREDIT), *figures_from(Origin.INCOME)))
 class Facts(Figures):
     purpose: str
     stated_annual_income: Decimal
@@ -108,15 +106,14 @@ class Facts(Figures):
 
     @property
     def qualifying_income(self) -> Decimal:
-        if self.verified_annual_income is None:
-            return self.stated_annual_income
-        return min(self.stated_annual_income, self.verified_annual_income)
+        verified: Decimal | None = self.verified_annual_income
+        stated = self.stated_annual_income
+        return stated if verified is None else min(stated, verified)
 
     @property
     def remaining_debt(self) -> Decimal | None:
-        if self.monthly_debt is None:
-            return None
-        return max(self.monthly_debt - self.paid_off, Decimal(0))
+        debt: Decimal | None = self.monthly_debt
+        return None if debt is None else max(debt - self.paid_off, Decimal(0))
 
 
 def establish_facts(
@@ -162,20 +159,8 @@ def _contradictions(
         claimed["monthly_debt"] = from_dti
         pairs.append(("monthly_debt", figures["monthly_debt"], sources["monthly_debt"]))
     for name, other, source in pairs:
-        if other is not None and not _agree(name, claimed[name], other):
+        agree = FIGURES[name].agree
+        if agree and other is not None and not agree(claimed[name], other):
             yield Contradiction(
-                figure=name,
-                supplied=show_figure(claimed[name]),
-                other=show_figure(other),
-                other_source=source,
+                figure=name, supplied=str(claimed[name]), other=str(other), other_source=source
             )
-
-
-def _agree(name: str, one: Any, other: Any) -> bool:
-    if name == "credit_score":
-        return bool(abs(one - other) <= SCORES_AGREE_WITHIN)
-    if isinstance(one, Decimal):
-        return bool(abs(one - other) <= max(one, other) * AMOUNTS_AGREE_WITHIN)
-    if name == "employment":
-        return bool((one == "unemployed") == (other == "unemployed"))
-    return name not in MARKS or bool(one) == bool(other)

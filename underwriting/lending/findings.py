@@ -1,10 +1,11 @@
 """Rule results in words: what is stored with a review and shown to its underwriter."""
 
 from decimal import Decimal
-from typing import Self
+from typing import NamedTuple, Self
 
 from underwriting.lending.evidence import CreditState
 from underwriting.lending.facts import FIGURE_LABELS, Facts, show_figure
+from underwriting.lending.figures import CORRECTABLE
 from underwriting.lending.money import Terms, dollars, percent, percent_limit
 from underwriting.lending.rules import Assessment, Recommendation, Result
 from underwriting.lending.values import Value
@@ -51,6 +52,18 @@ class Finding(Value):
         return f"{self.label}: {self.actual}"
 
 
+class Change(NamedTuple):
+    """Something that differs from one review to the next."""
+
+    subject: str  # the name of a figure or rule
+    label: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.label}: {self.before} → {self.after}"
+
+
 class PolicyCheck(Value):
     """An assessment as it is kept: what went in, each rule's finding, and what came out."""
 
@@ -78,22 +91,24 @@ class PolicyCheck(Value):
         failed = [finding for finding in self.findings if finding.result is not Result.PASS]
         return sorted(failed, key=lambda finding: WORST_FIRST.index(finding.result))
 
-    def changes_since(self, earlier: Self) -> list[str]:
-        before, after = earlier._figures(), self._figures()
+    def changes_since(self, earlier: Self) -> list[Change]:
+        before, after = earlier._in_words(), self._in_words()
         return [
-            f"{label}: {before.get(label, 'none')} → {after.get(label, 'none')}"
-            for label in before | after
-            if before.get(label) != after.get(label)
+            Change(*subject, before.get(subject, "none"), after.get(subject, "none"))
+            for subject in before | after
+            if before.get(subject) != after.get(subject)
         ]
 
-    def _figures(self) -> dict[str, str]:
+    def _in_words(self) -> dict[tuple[str, str], str]:
+        """By name and label."""
+        facts = self.facts
         return {
-            "Terms": str(self.terms),
-            "Monthly payment": dollars(self.monthly_payment),
-            **{label: show_figure(getattr(self.facts, f)) for f, label in FIGURE_LABELS.items()},
-            "Debts paid off, monthly": dollars(self.facts.paid_off),
-            **{found.label: found.actual for found in self.findings if found.rule != "amount"},
-            "Result of the rules": self.recommendation,
+            ("terms", "Terms"): str(self.terms),
+            ("monthly_payment", "Monthly payment"): dollars(self.monthly_payment),
+            **{(f.name, f.label): f.show(getattr(facts, f.name)) for f in CORRECTABLE},
+            ("paid_off", "Debts paid off, monthly"): dollars(facts.paid_off),
+            **{(f.rule, f.label): f.actual for f in self.findings if f.rule != "amount"},
+            ("recommendation", "Result of the rules"): self.recommendation,
         }
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
 
-from underwriting.lending.application import Employment, Verification
 from underwriting.lending.facts import Facts
+from underwriting.lending.figures import Employment, Verification
 from underwriting.lending.money import Terms, debt_to_income, monthly_payment
 from underwriting.lending.policy import Limits, Policy
 

@@ -6,14 +6,14 @@ from typing import Self
 from django.utils import timezone
 
 from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport
-from underwriting.lending.facts import MARKS
+from underwriting.lending.figures import FIGURES
 from underwriting.models import Decision, Tool, ToolCall
 from underwriting.notices.facts import Fact, ScoreBasis, factors_to_disclose
 from underwriting.notices.typeface import cannot_print
 
 # Figures and reasons that can only have come from a credit report. Monthly debt is not among
 # them: applicants state it too.
-REPORT_FIGURES = ("credit_score", "open_trade_lines", *MARKS)
+REPORT_FIGURES = [name for name, figure in FIGURES.items() if figure.only_a_bureau_knows]
 REPORT_REASONS = {
     *("no_credit_file", "limited_credit", "credit_file_frozen", "delinquency", "collections"),
     *("bankruptcy", "high_balances", "recent_inquiries"),

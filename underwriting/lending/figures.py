@@ -1,0 +1,248 @@
+"""Every figure, declared once. Forms, files, reports, corrections, rules and pages follow from it.
+
+An application's fingerprint lists its figures in this order. Add a figure anywhere, but never
+change the order of those that are here.
+"""
+
+from decimal import Decimal
+from enum import StrEnum
+from typing import Any
+
+from underwriting.lending.kinds import Figure, Kind, Origin
+from underwriting.lending.money import CENT
+
+
+class Verification(StrEnum):
+    VERIFIED = "verified"
+    PARTIAL = "partial"
+    UNVERIFIED = "unverified"
+
+
+class Employment(StrEnum):
+    EMPLOYED = "employed"
+    PART_TIME = "part_time"
+    SELF_EMPLOYED = "self_employed"
+    RETIRED = "retired"
+    UNEMPLOYED = "unemployed"
+    OTHER = "other"
+
+
+# Two honest sources rarely match to the unit. These say when they are taken to agree.
+
+
+def _within_25_points(one: int, other: int) -> bool:
+    return abs(one - other) <= 25
+
+
+def _within_a_tenth(one: Decimal, other: Decimal) -> bool:
+    return abs(one - other) * 10 <= max(one, other)
+
+
+def _both_or_neither(one: int, other: int) -> bool:
+    return bool(one) == bool(other)
+
+
+def _both_or_neither_unemployed(one: Employment, other: Employment) -> bool:
+    return (one is Employment.UNEMPLOYED) == (other is Employment.UNEMPLOYED)
+
+
+def _bureau_count(name: str, label: str, **details: Any) -> Figure:
+    usual = {"most": 10_000, "most_typed": 999, "correctable": True, "only_a_bureau_knows": True}
+    return Figure(name, label, Kind.COUNT, Origin.CREDIT, **usual | details)
+
+
+# Who applies, and for what. The case and its applicant have a column for each of these.
+REQUEST = (
+    Figure(
+        "reference",
+        "Reference",
+        Kind.TEXT,
+        required=True,
+        help="Your number for this application: letters, digits, '.', '_' and '-'.",
+    ),
+    Figure(
+        "applicant_name", "Applicant name", Kind.TEXT, required=True, longest=200, personal=True
+    ),
+    Figure(
+        "amount",
+        "Loan amount",
+        Kind.MONEY,
+        least=CENT,
+        required=True,
+        column_label="Amount",
+        help="The loan asked for, in dollars.",
+    ),
+    Figure("purpose", "Purpose", Kind.TEXT, required=True, help="One of the policy's purposes."),
+    Figure(
+        "stated_annual_income",
+        "Stated income",
+        Kind.MONEY,
+        required=True,
+        column_label="Stated annual income",
+        help="Before tax.",
+        correctable=True,
+    ),
+    Figure(
+        "applicant_id",
+        "Applicant ID",
+        Kind.TEXT,
+        help="Your own number for this person.",
+        personal=True,
+    ),
+    Figure(
+        "applicant_address",
+        "Address",
+        Kind.TEXT,
+        longest=500,
+        help="Where notices go.",
+        telltales="address",
+        personal=True,
+    ),
+    Figure(
+        "received_on",
+        "Received on",
+        Kind.DATE,
+        help="YYYY-MM-DD. Today if left empty.",
+        telltales="received",
+    ),
+    Figure(
+        "term_months",
+        "Term",
+        Kind.MONTHS,
+        least=1,
+        most=480,
+        help="Months. The policy's if left empty.",
+        telltales="term tenor",
+    ),
+    Figure(
+        "annual_rate",
+        "Annual rate",
+        Kind.PERCENT,
+        most=100,
+        help="Percent. The policy's if left empty.",
+        telltales="rate apr",
+    ),
+)
+
+# What may come with an application. These are kept as JSON, so a new one needs no migration.
+SUPPLIABLE = (
+    _bureau_count(
+        "credit_score",
+        "Credit score",
+        least=None,  # bureaus put codes such as 9002 in its place
+        most=None,
+        most_typed=9999,
+        help="Outside 300–850 it counts as no score.",
+        telltales="score fico",
+        agree=_within_25_points,
+        in_memos=r"(?:credit )?scores?|fico",
+    ),
+    _bureau_count(
+        "open_trade_lines",
+        "Open trade lines",
+        help="Open credit accounts.",
+        telltales="tradelines",
+        in_memos=r"(?:open )?(?:trade ?|credit )?lines?|(?:open )?accounts?",
+    ),
+    _bureau_count(
+        "late_payments",
+        "Late payments",
+        help="30–89 days late.",
+        telltales="late",
+        agree=_both_or_neither,
+        in_memos=r"lates?(?: payments?)?|missed payments?",
+    ),
+    _bureau_count(
+        "serious_delinquencies",
+        "Serious delinquencies",
+        help="90 days or more, or charged off.",
+        telltales="delinquencies",
+        agree=_both_or_neither,
+        in_memos=r"(?:serious )?delinquenc\w+|charge-?offs?",
+    ),
+    _bureau_count(
+        "bankruptcies",
+        "Bankruptcies",
+        telltales="bankruptcy",
+        agree=_both_or_neither,
+        in_memos=r"bankruptc\w+",
+    ),
+    Figure(
+        "monthly_debt",
+        "Monthly debt",
+        Kind.MONEY,
+        Origin.CREDIT,
+        help="Housing included, this loan left out.",
+        telltales="debt debts",
+        correctable=True,
+        agree=_within_a_tenth,
+    ),
+    Figure(
+        "current_dti",
+        "Current DTI",
+        Kind.PERCENT,
+        most=9999,
+        help="Percent, before this loan. Used when monthly debt is empty.",
+        telltales="dti",
+    ),
+    Figure(
+        "verified_annual_income",
+        "Verified income",
+        Kind.MONEY,
+        Origin.INCOME,
+        column_label="Verified annual income",
+        help="What the documents show.",
+        telltales="verified",
+        correctable=True,
+        agree=_within_a_tenth,
+    ),
+    Figure(
+        "income_verification",
+        "Income verification",
+        Kind.CHOICE,
+        Origin.INCOME,
+        choices=Verification,
+        spellings={
+            Verification.VERIFIED: "fullyverified full yes y true",
+            Verification.PARTIAL: "partiallyverified partlyverified partly sourceverified",
+            Verification.UNVERIFIED: "notverified stated no n false",
+        },
+        telltales="verification",
+        correctable=True,
+    ),
+    Figure(
+        "employment",
+        "Employment",
+        Kind.CHOICE,
+        Origin.INCOME,
+        choices=Employment,
+        spellings={
+            Employment.EMPLOYED: "employee fulltime employedfulltime fulltimeemployed ft w2 "
+            "w2employee salaried permanent yes",
+            Employment.PART_TIME: "employedparttime parttimeemployed pt",
+            Employment.SELF_EMPLOYED: "contractor independentcontractor freelance freelancer "
+            "1099 businessowner soleproprietor",
+            Employment.RETIRED: "retiree pensioner pension",
+            Employment.UNEMPLOYED: "notemployed no",
+            Employment.OTHER: "student homemaker",
+        },
+        correctable=True,
+        agree=_both_or_neither_unemployed,
+    ),
+)
+
+APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE)
+FIGURES = {figure.name: figure for figure in APPLICATION_FIGURES}
+
+
+def figures_from(origin: Origin) -> tuple[Figure, ...]:
+    return tuple(figure for figure in FIGURES.values() if figure.origin is origin)
+
+
+# In the order in which a page shows them.
+CORRECTABLE = tuple(
+    figure
+    for origin in (Origin.CREDIT, Origin.APPLICATION, Origin.INCOME)
+    for figure in figures_from(origin)
+    if figure.correctable
+)
