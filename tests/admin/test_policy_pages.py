@@ -24,12 +24,15 @@ def save(client, url=f"{DRAFTS}/add/", **typed):
         ("limits-0-max_dti", "1e999999", "no more than 14 digits"),
         ("limits-0-decline_below_credit_score", "700", "above the approval floor (690)"),
         ("limits-0-decline_above_dti", "0.3", "below the DTI that approves"),
-        ("limits-0-min_credit_score", "6900", "less than or equal to 900"),
+        ("limits-0-min_credit_score", "6900", "must be at most 900"),
         ("limits-1-purpose", "Debt consolidation", "already listed"),
         ("limits-1-purpose", "<boat>", "only letters"),
         ("annual_rate", "0.115", "write 11.5"),
         ("max_amount", "5", "smallest amount"),
-        ("other_terms_months", "48, 0", "greater than or equal to 1"),
+        ("other_terms_months", "48, 0", "must be at least 1"),
+        ("other_terms_months", "48, 60, x", "whole numbers of months, with commas"),
+        ("other_terms_months", "48," * 21 + "60", "up to 20 whole numbers"),
+        ("limits-0-max_dti", "0.43219", "Give at most 4 decimal places."),
         ("note", "", "required"),
     ],
 )
@@ -90,6 +93,7 @@ def test_an_edit_over_a_colleagues_or_after_discarding_is_refused(officer, polic
     url = f"{DRAFTS}/{PolicyDraft.objects.get().pk}"
     save(officer, f"{url}/edit/", term_months=50)
     assert "was edited while" in save(officer, f"{url}/edit/", term_months=52, revision=1).text
+    assert "never be edited or published" in officer.get(f"{url}/change/").text
     officer.post(f"{url}/discard/", {"revision": 2})
     assert "already been discarded" in save(officer, f"{url}/edit/", term_months=54).text
     assert PolicyDraft.objects.get().policy.term_months == 50

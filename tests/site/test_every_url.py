@@ -31,6 +31,7 @@ WHO_MAY = {
     "accounts/oidc/callback/": ANYONE,
     "accounts/logout/": SIGNED_IN,
     "accounts/password/": SIGNED_IN,
+    "accounts/unsent/": SIGNED_IN,
     "admin/password_change/": SIGNED_IN,
     "": STAFF,
     "cases/new/": DECIDERS,

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from decimal import Decimal
 
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
@@ -43,10 +45,20 @@ def set_authority(
         raise PermissionDenied(NOT_YOUR_OWN)
     stored.save(update_fields=AUTHORITY)
     user.refresh_from_db(fields=AUTHORITY)
+    if after["active"] != before["active"]:
+        _end_sessions(stored)
     if after != before:
         data = {"user": stored.username, "before": before, "after": after}
         log_installation_event(EventKind.ROLES_CHANGED, actor=actor, reason=reason, data=data)
     return after != before
+
+
+def _end_sessions(user: User) -> None:
+    """On reactivation too, for a sign-in that was under way as the person was deactivated."""
+    theirs = [
+        s.pk for s in Session.objects.all() if s.get_decoded().get(SESSION_KEY) == str(user.pk)
+    ]
+    Session.objects.filter(pk__in=theirs).delete()
 
 
 def _in_words(user: User) -> dict[str, str | bool]:

@@ -12,9 +12,11 @@ class SiteConfig(AppConfig):
     name = "underwriting.site"
 
     def ready(self) -> None:
+        from underwriting.site.guard import forget_old_answers
         from underwriting.site.sessions import start_clocks
 
         user_logged_in.connect(start_clocks)
+        user_logged_in.connect(forget_old_answers)
         post_migrate.connect(grant_app_role, sender=self)
 
 

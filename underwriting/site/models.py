@@ -1,5 +1,6 @@
 from django.conf import settings
 from django.db import models
+from django.utils import timezone
 
 
 class Identity(models.Model):
@@ -14,3 +15,16 @@ class Identity(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["issuer", "subject"], name="one_user_per_identity")
         ]
+
+
+class SentForm(models.Model):
+    """A form that was carried out, and the answer to give if it comes again. See `guard`."""
+
+    key = models.TextField(primary_key=True, db_collation="C")  # a digest of all that was sent
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    status = models.PositiveSmallIntegerField(null=True)
+    headers = models.JSONField(default=dict)
+    body = models.BinaryField(default=b"")
+
+    class Meta:
+        db_table = "sent_forms"

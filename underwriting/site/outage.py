@@ -6,15 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from django import db
-from django.core.exceptions import BadRequest, SuspiciousOperation
-from django.http import HttpRequest, HttpResponse, UnreadablePostError
-from django.http.multipartparser import MultiPartParserError
+from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from django.utils.log import log_response
 from django.views import defaults
 
 from underwriting.plumbing.outages import breaker, database_trouble
 from underwriting.record.chain import MissingAuditKey
+from underwriting.site.posted import posted_fields, typed_fields
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +22,6 @@ OUTCOME_UNKNOWN = (
     "The database is not answering, so we cannot tell whether that was saved. What you typed is "
     "kept. Sending it again is safe: a command keeps its id, and nothing is recorded twice."
 )
-UNSHOWN = ("csrfmiddlewaretoken", "command_id", "review_id", "proposal_id")
 
 
 def fail_fast(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -77,14 +75,5 @@ def unavailable(request: HttpRequest, error: BaseException | None = None) -> Htt
 def _kept(request: HttpRequest) -> dict[str, Any]:
     """The form, to send again. It keeps the CSRF token that it came with: nothing has checked
     that yet, and a fresh one would vouch for another site's form."""
-    try:
-        sent = [(name, value) for name, values in request.POST.lists() for value in values]
-    except (BadRequest, SuspiciousOperation, MultiPartParserError, UnreadablePostError):
-        return {"posted": True}
-    if any("password" in name.lower() for name, _ in sent):
-        return {"posted": True}
-    return {
-        "posted": True,
-        "fields": [] if request.FILES else sent,
-        "typed": [(name, value) for name, value in sent if value and name not in UNSHOWN],
-    }
+    fields = posted_fields(request)
+    return {"posted": True, "fields": fields, "typed": typed_fields(fields)}

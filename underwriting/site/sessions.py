@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
@@ -9,9 +10,14 @@ from django.contrib import auth
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.loader import render_to_string
+from django.urls import reverse
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
+
+from underwriting.site.guard import page_of
+from underwriting.site.unsent import keep_until_signed_in
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -57,12 +63,29 @@ def no_store(get_response: View) -> View:
     return middleware
 
 
+def sign_out_in_an_outage(get_response: View) -> View:
+    """The session cannot be deleted without the database, but the browser can lose its key."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if (
+            response.status_code == HTTPStatus.SERVICE_UNAVAILABLE
+            and (request.method, request.path) == ("POST", reverse("logout"))
+            and settings.SESSION_COOKIE_NAME in request.COOKIES  # another site's form has none
+        ):
+            response.content = render_to_string("registration/signed_out.html")
+            response.delete_cookie(settings.SESSION_COOKIE_NAME)
+        return response
+
+    return middleware
+
+
 class SignInRequired(LoginRequiredMiddleware):
     def handle_no_permission(
         self, request: HttpRequest, view_func: Callable[..., Any]
     ) -> HttpResponseRedirect:
         htmx = HtmxDetails(request)
-        # Come back to the page: its fragments and form targets are no place to land.
-        page = (htmx.current_url_abs_path or "/") if htmx else request.get_full_path()
+        is_form = request.method == "POST" and not htmx
+        page = keep_until_signed_in(request) if is_form else page_of(request)
         redirect = redirect_to_login(page)
         return HttpResponseClientRedirect(redirect.url) if htmx else redirect  # type: ignore[return-value]

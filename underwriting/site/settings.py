@@ -112,6 +112,7 @@ MIDDLEWARE = [
     "underwriting.site.probes.answer_probes",
     "underwriting.site.logs.log_requests",
     "underwriting.site.size_limit.refuse_oversized",
+    "underwriting.site.sessions.sign_out_in_an_outage",
     "underwriting.site.outage.fail_fast",
     "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -123,6 +124,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "underwriting.site.guard.GuardForms",
 ]
 # `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.
 _package = Path(__file__).parents[1]
@@ -133,6 +135,7 @@ TEMPLATES = [
         "DIRS": [ASSETS / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["underwriting.site.guard"],
             "libraries": {"compliance": "underwriting.compliance.tags"},
             "context_processors": [
                 "django.template.context_processors.request",
@@ -148,6 +151,7 @@ ALLOWED_HOSTS: list[str] = env.list("UNDERWRITING_ALLOWED_HOSTS", default=[])
 AUTH_USER_MODEL = "underwriting.User"
 LOGIN_REDIRECT_URL = "queue"
 LOGOUT_REDIRECT_URL = "login"
+CSRF_FAILURE_VIEW = "underwriting.site.unsent.csrf_failure"
 USE_I18N = False
 
 # HTTPS. A proxy's headers are believed only when these settings say that there is one.

@@ -127,6 +127,16 @@ class Page(admin.ModelAdmin):  # type: ignore[type-arg]
         title = str(self.opts.verbose_name_plural)
         return super().changelist_view(request, {"title": capfirst(title), "summary": self.summary})
 
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **options: Any
+    ) -> Any:
+        """Gives the form's guard the row as stored: a refused form has typed over the original."""
+        row = options["obj"]
+        if row and request.method == "POST":
+            row = self.get_object(request, row.pk)
+        context["stored"] = row or self.model()
+        return super().render_change_form(request, context, *args, **options)
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.admin_site.has_permission(request)
 

@@ -78,7 +78,7 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
                 return redirect(REVIEW, draft.pk)
             except drafts.DraftRefused as refusal:
                 editor.form.add_error(None, str(refusal))
-        return self._editor_page(request, f"Edit policy draft {draft.pk}", editor)
+        return self._editor_page(request, f"Edit policy draft {draft.pk}", editor, draft)
 
     def show(
         self, request: HttpRequest, row: PolicyDraft, form: PublishForm | None = None
@@ -129,8 +129,14 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
             messages.error(request, f"Not discarded. {refusal}")
         return redirect(REVIEW, draft.pk)
 
-    def _editor_page(self, request: HttpRequest, title: str, editor: PolicyEditor) -> HttpResponse:
-        context = {"form": editor.form, "rows": editor.rows}
+    def _editor_page(
+        self,
+        request: HttpRequest,
+        title: str,
+        editor: PolicyEditor,
+        draft: PolicyDraft | None = None,
+    ) -> HttpResponse:
+        context = {"form": editor.form, "rows": editor.rows, "draft": draft}
         from_table = settings.POLICY_FROM_TABLE
         return self.page(request, "compliance/editor.html", title, from_table=from_table, **context)
 

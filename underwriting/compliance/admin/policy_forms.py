@@ -15,6 +15,18 @@ from underwriting.models import PolicyVersion
 from underwriting.policy.wording import LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
 
 MOST_PURPOSES = 100
+MOST_TERMS = 20
+
+# Pydantic's complaints, by their type, as a person would put them.
+PLAIN_CAUSES = {
+    "greater_than": "It must be more than {gt}",
+    "greater_than_equal": "It must be at least {ge}",
+    "less_than_equal": "It must be at most {le}",
+    "decimal_max_places": "Give at most {decimal_places} decimal places",
+    "decimal_max_digits": "That number is too large",
+    "decimal_whole_digits": "That number is too large",
+    "value_error": "{error}",
+}
 
 
 def _figure(help_text: str = "") -> forms.DecimalField:
@@ -25,12 +37,22 @@ def _whole(help_text: str = "") -> forms.IntegerField:
     return forms.IntegerField(help_text=help_text, widget=forms.TextInput)
 
 
+class TermsField(SimpleArrayField):  # type: ignore[type-arg]
+    def __init__(self, **options: Any) -> None:
+        super().__init__(forms.IntegerField(), max_length=MOST_TERMS, **options)
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except forms.ValidationError as error:
+            message = f"Give up to {MOST_TERMS} whole numbers of months, with commas between them."
+            raise forms.ValidationError(message) from error
+
+
 class SettingsForm(forms.Form):
     annual_rate = _figure("Percent a year, such as 11.5.")
     term_months = _whole("Months.")
-    other_terms_months = SimpleArrayField(
-        forms.IntegerField(), required=False, max_length=20, help_text="For offers, such as 48, 60."
-    )
+    other_terms_months = TermsField(required=False, help_text="For offers, such as 48, 60.")
     rounding = forms.ChoiceField(choices=[(way.value, text) for way, text in ROUNDINGS.items()])
     min_amount = _figure("Dollars.")
     max_amount = _figure("Dollars.")
@@ -107,12 +129,12 @@ class PolicyEditor:
             policy = Policy.model_validate(content)
         except ValidationError as error:
             for problem in error.errors():
-                self._blame(problem["loc"], problem["msg"], kept)
+                cause = PLAIN_CAUSES.get(problem["type"], "That value cannot be used")
+                self._blame(problem["loc"], cause.format(**problem.get("ctx", {})), kept)
             return None
         return policy if self.rows.is_valid() else None
 
     def _blame(self, where: tuple[Any, ...], cause: str, kept: dict[str, forms.Form]) -> None:
-        cause = cause.removeprefix("Value error, ").replace("Input should", "It must")
         cause = f"{capfirst(cause)}."
         match where:
             case ("limits",):

@@ -1,0 +1,35 @@
+"""What a form held, to give back to its sender when it could not be saved."""
+
+from django.core.exceptions import BadRequest, SuspiciousOperation
+from django.http import HttpRequest, UnreadablePostError
+from django.http.multipartparser import MultiPartParserError
+
+CSRF_FIELD = "csrfmiddlewaretoken"
+STAMP_FIELD = "guard"
+
+# Fields that the page fills in for itself, which would mean nothing to a reader.
+_UNSHOWN = (
+    *(CSRF_FIELD, STAMP_FIELD, "command_id", "review_id", "proposal_id"),
+    *("seen", "seen_standing", "owed", "revision", "base"),
+)
+
+Fields = list[tuple[str, str]]
+
+
+def posted_fields(request: HttpRequest) -> Fields:
+    """Empty for a form that cannot be kept whole: unreadable, or with a password or a file."""
+    try:
+        fields = [(name, value) for name, values in request.POST.lists() for value in values]
+    except (BadRequest, SuspiciousOperation, MultiPartParserError, UnreadablePostError):
+        return []
+    has_password = any("password" in name.lower() for name, _ in fields)
+    return [] if has_password or request.FILES else fields
+
+
+def typed_fields(fields: Fields) -> Fields:
+    return [
+        (name, value)
+        for name, value in fields
+        # Admin's buttons start with "_", and a formset's counts end with "_FORMS".
+        if value and not (name in _UNSHOWN or name.startswith("_") or name.endswith("_FORMS"))
+    ]

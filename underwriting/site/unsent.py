@@ -1,0 +1,56 @@
+"""Keeping a form whose sender had been signed out, and offering it to them once they are back."""
+
+from http import HTTPStatus
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.csrf import csrf_failure as refuse_form
+from django.views.decorators.http import require_GET
+
+from underwriting.site.guard import Stamp
+from underwriting.site.posted import CSRF_FIELD, posted_fields, typed_fields
+
+UNSENT = "unsent_form"
+
+
+def keep_until_signed_in(request: HttpRequest) -> str:
+    """Returns where to go after signing in."""
+    if not (form := _unsent_form(request)):
+        return "/"
+    request.session[UNSENT] = form
+    return reverse("unsent_form")
+
+
+@require_GET
+def unsent_form(request: HttpRequest) -> HttpResponse:
+    """Shown once. Someone else who signs in at the same browser gets nothing."""
+    form = request.session.pop(UNSENT, None)
+    return _offer(request, form) or redirect("queue")
+
+
+def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
+    """Signing in again, in another tab, outdates the CSRF token of each form that is open.
+
+    Another site cannot make a stamp in this person's name, so a form that has one is theirs.
+    """
+    offer = _offer(request, _unsent_form(request), HTTPStatus.FORBIDDEN)
+    return offer or refuse_form(request, reason)
+
+
+def _unsent_form(request: HttpRequest) -> dict[str, Any] | None:
+    if not (stamp := Stamp.sent_with(request)):
+        return None
+    fields = [field for field in posted_fields(request) if field[0] != CSRF_FIELD]
+    target = request.get_full_path()
+    return {"sender": stamp.user, "page": stamp.page, "target": target, "fields": fields}
+
+
+def _offer(
+    request: HttpRequest, form: dict[str, Any] | None, status: int = HTTPStatus.OK
+) -> HttpResponse | None:
+    if not form or form["sender"] != request.user.get_username():
+        return None
+    context = form | {"typed": typed_fields(form["fields"])}
+    return render(request, "registration/unsent_form.html", context, status=status)
