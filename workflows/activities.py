@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -14,12 +15,14 @@ from temporalio.exceptions import ApplicationError
 
 from underwriting.agent.advancing import Advancer, store_once
 from underwriting.models import AttemptMetric
+from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
 from underwriting.plumbing.services import CallFailed
 from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.messages import MODEL, Advance, Call, CallResult, CaseState
-from workflows.database import DatabaseDown, in_database
-from workflows.messages import DATABASE_DOWN
+from underwriting.record.workflow_ids import workflow_id
+from workflows.database import DatabaseDown, for_case
+from workflows.messages import DATABASE_DOWN, REFUSED
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +30,7 @@ log = logging.getLogger(__name__)
 # model gets no later try, so it waits for as long as its own time limit allows.
 LONGEST_WAIT_SECONDS = 30
 SHARE_SPENT_QUEUEING = 0.1  # of a call's time limit
+PAUSE_SECONDS = 1  # before a call that the database failed is made again
 
 
 class Attempt:
@@ -56,22 +60,38 @@ class Attempt:
 def activities(callers: Mapping[str, Caller]) -> list[Callable[..., Any]]:
     @activity.defn
     async def advance(order: Advance) -> CaseState:
+        if not _is_own_workflow(order.case_id):
+            return CaseState(status=REFUSED, closed=True)
+        step = partial(Advancer(callers, Attempt().record).advance, order)
         try:
-            return await in_database(Advancer(callers, Attempt().record).advance, order)
+            return await for_case(order.case_id, step)
         except DatabaseDown as error:
-            raise ApplicationError(str(error), type=DATABASE_DOWN) from None
+            # Quick retries would keep a thread waiting on the lock. The workflow pauses instead.
+            locked = database_trouble(error) == DatabaseTrouble.LOCKED
+            raise ApplicationError(str(error), type=DATABASE_DOWN, non_retryable=locked) from None
 
     return [advance, *(_calling(kind, caller) for kind, caller in callers.items())]
+
+
+def _is_own_workflow(case_id: str) -> bool:
+    """An encrypted payload can be copied from one workflow's history and given to another."""
+    if activity.info().workflow_id == workflow_id(case_id):
+        return True
+    log.error("A workflow that is not the case's own was refused", extra={"case_id": case_id})
+    return False
 
 
 def _calling(kind: str, caller: Caller) -> Callable[..., Any]:
     @activity.defn(name=kind)
     async def call_out(call: Call) -> CallResult | None:
+        if not _is_own_workflow(call.case_id):
+            return None
         attempt = Attempt()
         async with _heartbeat():
             try:
                 return await _call(caller, call, attempt)
             except DatabaseDown as error:
+                await asyncio.sleep(PAUSE_SECONDS)
                 raise ApplicationError(str(error), type=DATABASE_DOWN, non_retryable=True) from None
             except CallFailed as error:
                 failure = error
@@ -140,7 +160,8 @@ async def _with_case(call: Call, work: Callable[[CaseFile], Any]) -> Any:
             return work(file)
 
     try:
-        return await asyncio.wait_for(in_database(locked), settings.DATABASE_TIMEOUT_SECONDS)
+        async with asyncio.timeout(settings.DATABASE_TIMEOUT_SECONDS):
+            return await for_case(call.case_id, locked)
     except TimeoutError as error:
         raise DatabaseDown("no answer in time") from error
 

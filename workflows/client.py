@@ -4,6 +4,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.envconfig import ClientConfig
@@ -25,10 +26,13 @@ async def connect() -> Client:
 
 
 async def is_reachable(client: Client) -> bool:
+    """Asks about our own namespace, for Temporal Cloud refuses an API key the health check."""
+    request = DescribeNamespaceRequest(namespace=client.namespace)
     try:
-        return await client.service_client.check_health(timeout=timedelta(seconds=2))
+        await client.workflow_service.describe_namespace(request, timeout=timedelta(seconds=2))
     except Exception:
         return False
+    return True
 
 
 async def start_case(
@@ -47,6 +51,7 @@ async def start_case(
         model=Budget(attempts=settings.MODEL_ATTEMPTS, seconds=settings.MODEL_TIMEOUT_SECONDS),
     )
     options.setdefault("id_reuse_policy", WorkflowIDReusePolicy.REJECT_DUPLICATE)
+    options.setdefault("id_conflict_policy", WorkflowIDConflictPolicy.USE_EXISTING)
     if signal:
         options |= {"start_signal": "wake", "start_signal_args": [signal]}
     await client.start_workflow(
@@ -54,7 +59,6 @@ async def start_case(
         CaseStart(first=Advance(case_id=case_id, decisions_seen=decisions_seen), budgets=budgets),
         id=workflow_id(case_id),
         task_queue=settings.TASK_QUEUE,
-        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
         task_timeout=WORKFLOW_TASK_TIMEOUT,
         rpc_timeout=RPC_TIMEOUT,
         request_eager_start=not signal,

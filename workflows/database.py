@@ -5,14 +5,15 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from typing import ParamSpec, TypeVar
 
 from django import db
 from django.conf import settings
 
-from underwriting.plumbing.outages import database_trouble
+from underwriting.plumbing.outages import database_trouble, error_name
 from underwriting.record.chain import MissingAuditKey
+from underwriting.record.failures import note_failure
 
 log = logging.getLogger(__name__)
 
@@ -26,16 +27,22 @@ class DatabaseDown(Exception):
 
 async def in_database(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Holds a connection only while `work` runs, never while a provider or the model is awaited."""
+    return await for_case(None, partial(work, *args, **kwargs))
+
+
+async def for_case(case_id: str | None, work: Callable[[], T]) -> T:
+    """Like `in_database`. If the work fails, the operations page names the case."""
 
     def run() -> T:
         try:
-            return work(*args, **kwargs)
+            return work()
         except MissingAuditKey as error:
             log.error("%s", error)
             raise DatabaseDown(str(error)) from error
         except db.Error as error:
             if database_trouble(error):
-                raise DatabaseDown(type(error.__cause__ or error).__name__) from error
+                note_failure(error, case_id)
+                raise DatabaseDown(error_name(error)) from error
             raise
         finally:
             db.connection.close()

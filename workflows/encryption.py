@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Sequence
+from copy import deepcopy
 from dataclasses import replace
 from hashlib import sha256
 
@@ -11,11 +12,13 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from temporalio.api.common.v1 import Payload
+from temporalio.api.failure.v1 import Failure
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import (
     DataConverter,
     DefaultFailureConverterWithEncodedAttributes,
     PayloadCodec,
+    PayloadConverter,
 )
 
 log = logging.getLogger(__name__)
@@ -46,8 +49,10 @@ class Encryption(PayloadCodec):
     def _decrypt(self, payload: Payload) -> Payload:
         """What cannot be opened stays sealed, and fails only code that reads it. Raising here
         would let one malformed Signal, which nothing reads, stop its workflow for good."""
-        if payload.metadata.get("encoding") != ENCODING:
-            return payload
+        if not is_encrypted(payload):
+            # Anyone who can reach Temporal could have written it.
+            log.warning("A payload was refused, because it is not encrypted")
+            return Payload(metadata={"encoding": ENCODING})
         nonce, sealed = payload.data[:NONCE_BYTES], payload.data[NONCE_BYTES:]
         try:
             cipher = self._ciphers[payload.metadata.get("key", b"")]
@@ -57,9 +62,23 @@ class Encryption(PayloadCodec):
             return payload
 
 
+def is_encrypted(payload: Payload) -> bool:
+    return payload.metadata.get("encoding") == ENCODING
+
+
+class EncryptedFailures(DefaultFailureConverterWithEncodedAttributes):
+    """A failure's message is stored and shown, so only an encrypted one is believed."""
+
+    def from_failure(self, failure: Failure, payload_converter: PayloadConverter) -> BaseException:
+        if failure.HasField("application_failure_info"):
+            failure = deepcopy(failure)
+            failure.message = "an unreadable failure"  # unless the encrypted one replaces it
+        return super().from_failure(failure, payload_converter)
+
+
 def data_converter(secrets: Sequence[str]) -> DataConverter:
     return replace(
         pydantic_data_converter,
         payload_codec=Encryption(secrets),
-        failure_converter_class=DefaultFailureConverterWithEncodedAttributes,
+        failure_converter_class=EncryptedFailures,
     )

@@ -3,6 +3,7 @@
 from underwriting.record.messages import Advance, Message
 
 DATABASE_DOWN = "DatabaseDown"  # the type of a failure that uses up no step
+REFUSED = "refused"  # the status that ends a workflow which is not its case's own
 
 
 class Budget(Message):

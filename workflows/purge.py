@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import compress, starmap
 
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
@@ -17,6 +18,7 @@ from workflows.client import RPC_TIMEOUT, connect
 
 ROUND = 10_000  # each round rewrites the Delta files that it touches
 AT_ONCE = 8
+LISTED_AT_ONCE = 200  # Temporal allows only some 10 to 30 listings a second
 PATIENCE_SECONDS = 300  # Temporal deletes in the background
 
 
@@ -48,24 +50,34 @@ async def _delete_workflows(case_ids: Sequence[str]) -> None:
 
 async def _delete_runs(client: Client, workflows: list[str]) -> list[str]:
     """Asks for every run to be deleted, and returns the workflows that still had one."""
-    left = []
-    for start in range(0, len(workflows), AT_ONCE):
-        some = workflows[start : start + AT_ONCE]
-        found = await asyncio.gather(*(_runs_of(client, workflow) for workflow in some))
-        for workflow, runs in zip(some, found, strict=True):
-            if runs:
-                left.append(workflow)
-                await asyncio.gather(*(_delete(client, workflow, run) for run in runs))
+    turns = asyncio.Semaphore(AT_ONCE)
+
+    async def had_runs(workflow: str, listed: set[str]) -> bool:
+        async with turns:
+            runs = listed | await _latest_run(client, workflow)  # the list lags
+            await asyncio.gather(*(_delete(client, workflow, run) for run in runs))
+        return bool(runs)
+
+    left: list[str] = []
+    for start in range(0, len(workflows), LISTED_AT_ONCE):
+        some = await _listed_runs(client, workflows[start : start + LISTED_AT_ONCE])
+        left += compress(some, await asyncio.gather(*starmap(had_runs, some.items())))
     return left
 
 
-async def _runs_of(client: Client, workflow: str) -> set[str]:
-    listed = client.list_workflows(f"WorkflowId = '{workflow}'", rpc_timeout=RPC_TIMEOUT)
-    runs = {run.run_id async for run in listed}
-    with _unless_gone():  # the list lags, so it may lack the latest run
-        latest = await client.get_workflow_handle(workflow).describe(rpc_timeout=RPC_TIMEOUT)
-        runs.add(latest.run_id)
+async def _listed_runs(client: Client, workflows: list[str]) -> dict[str, set[str]]:
+    runs: dict[str, set[str]] = {workflow: set() for workflow in workflows}
+    query = "WorkflowId IN ({})".format(", ".join(f"'{workflow}'" for workflow in workflows))
+    async for run in client.list_workflows(query, rpc_timeout=6 * RPC_TIMEOUT):
+        runs[run.id].add(run.run_id)
     return runs
+
+
+async def _latest_run(client: Client, workflow: str) -> set[str]:
+    with _unless_gone():
+        latest = await client.get_workflow_handle(workflow).describe(rpc_timeout=RPC_TIMEOUT)
+        return {latest.run_id}
+    return set()
 
 
 async def _delete(client: Client, workflow: str, run: str) -> None:

@@ -15,9 +15,12 @@ from underwriting.record.callers import Caller
 from workflows.activities import activities
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import connect
+from workflows.database import DatabaseDown, in_database
 from workflows.dispatcher import Dispatcher
-from workflows.housekeeping import Housekeeping
+from workflows.heartbeat import Heartbeat
+from workflows.housekeeping import do_chores
 from workflows.reconciler.routine import Reconciler
+from workflows.task_queue import adopt_task_queue
 
 log = logging.getLogger(__name__)
 
@@ -46,26 +49,43 @@ def temporal_worker(client: Client) -> Worker:
 
 
 async def run_worker() -> None:
-    """Runs until it is cancelled, then lets the activities that are under way finish."""
-    housekeeping = Housekeeping()
+    """Runs until it is cancelled, then lets the activities that are under way finish.
+
+    Raises a group with ImproperlyConfigured if the open cases are on another task queue.
+    """
+    heartbeat = Heartbeat()
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(housekeeping.run())
+        tasks.create_task(heartbeat.run())
+        tasks.create_task(do_chores())
+        queue_checked = asyncio.Event()
+        tasks.create_task(_check_task_queue(queue_checked))
         while True:
             try:
-                housekeeping.client = client = await connect()
+                heartbeat.client = client = await connect()
                 # A task of its own, because the SDK reports a failure by cancelling it.
-                await asyncio.create_task(_serve(client))
+                await asyncio.create_task(_serve(client, queue_checked))
             except RuntimeError as error:
                 log.warning("Waiting for Temporal: %s", str(error))
                 await asyncio.sleep(1)
 
 
-async def _serve(client: Client) -> None:
+async def _check_task_queue(checked: asyncio.Event) -> None:
+    """A worker may start before Postgres does."""
+    while not checked.is_set():
+        try:
+            await in_database(adopt_task_queue)
+            checked.set()
+        except DatabaseDown:
+            await asyncio.sleep(1)
+
+
+async def _serve(client: Client, queue_checked: asyncio.Event) -> None:
     """Raises RuntimeError if Temporal turns the worker away, as before its namespace exists."""
     reconciler = Reconciler(client)
     async with temporal_worker(client):
         log.info("The worker is running")
         try:
+            await queue_checked.wait()
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(reconciler.run())
                 tasks.create_task(Dispatcher(client, reconciler.look_at).run())

@@ -16,7 +16,7 @@ from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
 from underwriting.notices.draft import Draft
 from underwriting.notices.letter import Letter
-from underwriting.record.casefile import open_case
+from underwriting.record.readings import log_reading
 
 
 @require_GET
@@ -88,9 +88,10 @@ def preview(request: Request, reference: str) -> HttpResponse:
 def download(request: Request, reference: str, number: int) -> HttpResponse:
     case = case_or_404(reference)
     notice = get_object_or_404(case.notices, number=number)
-    with open_case(case.id) as file:
-        reason = f"Downloaded notice number {number}."
-        file.log(EventKind.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id)
+    reason = f"Downloaded notice number {number}."
+    log_reading(
+        case.id, EventKind.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id
+    )
     return _pdf(bytes(notice.pdf), f"{reference}-{number}-{notice.kind}.pdf", attachment=True)
 
 

@@ -4,16 +4,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
-from reviews.operations.delays import Cause
+from reviews.operations.delays import Cause, cause_of_failure
 from reviews.operations.state import LATELY, State
 from reviews.operations.wording import counted, span
-from underwriting.models import Reconciliation
+from underwriting.models import DatabaseFailure, Reconciliation
 
 SLOW_COMMAND = timedelta(seconds=30)
+SLOW_LOCK = timedelta(seconds=15)  # by then Postgres has cut off a frozen worker
 SLOW_CALL = timedelta(minutes=5)
 SLOW_FEED = timedelta(minutes=5)
 SLOW_RECONCILER = 10 * Reconciliation.INTERVAL
 TROUBLE_SHOWN_FOR = timedelta(hours=1)
+CASES_NAMED = 5
 
 _CATCHING_UP = "Nothing: the database is back, and the work goes on by itself."
 _CALL = "Nothing, unless it lasts: then see the case's attempts and its workflow in Temporal."
@@ -29,6 +31,10 @@ NEXT_STEPS = {
     "review opens on the rules' result, with no memo.",
     Cause.DATABASE: _CATCHING_UP,
     Cause.DATABASE_LOGIN: _CATCHING_UP,
+    Cause.LOCKED: "Find the session that holds the lock in `pg_stat_activity`, and end it. The "
+    "work is kept, and goes on by itself.",
+    Cause.DATABASE_REFUSING: "Look for a full disk, a read-only standby, a missing grant or "
+    "migration, or a slow statement. Stored work goes on by itself once that is mended.",
     Cause.NO_WORKER: "Start a worker. If one is running, its log says why it cannot reach or sign "
     "in to the database. Applications and decisions are kept meanwhile.",
     Cause.TEMPORAL: "Check Temporal, and the workers' TEMPORAL_* settings. Applications and "
@@ -65,7 +71,7 @@ class Concern:
 
 def concerns(state: State) -> list[Concern]:
     """The urgent ones first, and among those, what could explain the others."""
-    checks = (_workers, _database, _cases, _commands, _reconciler, _model, _feed)
+    checks = (_failing_work, _workers, _database, _cases, _commands, _reconciler, _model, _feed)
     found = [concern for check in checks for concern in check(state)]
     return sorted(found, key=lambda concern: not concern.urgent)
 
@@ -78,8 +84,39 @@ def _about(cause: Cause, state: State, headline: str, *, urgent: bool) -> Concer
     return Concern(cause, urgent, headline, why, NEXT_STEPS[cause], cause)
 
 
+def _failing_work(state: State) -> Iterator[Concern]:
+    locked = [each for each in state.failures if cause_of_failure(each) == Cause.LOCKED]
+    refused = [each for each in state.failures if cause_of_failure(each) != Cause.LOCKED]
+    if state.refusal:
+        headline = f"The database is refusing writes: {state.refusal}"
+        yield _about(Cause.DATABASE_REFUSING, state, headline, urgent=True)
+    elif refused:
+        headline = (
+            f"Database work is failing: {', '.join(sorted({each.error for each in refused}))}"
+        )
+        yield _about_failures(Cause.DATABASE_REFUSING, state, headline, refused, urgent=True)
+    if locked:
+        lasting = any(each.last_at - each.first_at > SLOW_LOCK for each in locked)
+        yield _about_failures(Cause.LOCKED, state, "Work has met a lock", locked, urgent=lasting)
+
+
+def _about_failures(
+    cause: Cause, state: State, headline: str, failures: list[DatabaseFailure], *, urgent: bool
+) -> Concern:
+    references = list(dict.fromkeys(each.case.reference for each in failures if each.case))
+    where = ", ".join(references[:CASES_NAMED]) or "no case in particular"
+    if references[CASES_NAMED:]:
+        where += f" and {counted(len(references) - CASES_NAMED, 'other case')}"
+    first, last = failures[0].first_at, max(each.last_at for each in failures)
+    why = f"On {where}; first {span(state.at - first)} ago, and last {span(state.at - last)} ago."
+    link = cause if state.delays[cause].cases else None
+    return Concern(cause, urgent, headline, why, NEXT_STEPS[cause], link)
+
+
 def _workers(state: State) -> Iterator[Concern]:
     workers = state.workers
+    if state.refusal and not workers.alive:
+        return  # They cannot write their heartbeats, so their silence says nothing.
     if not workers.alive:
         yield _about(Cause.NO_WORKER, state, "No worker is reporting", urgent=True)
     elif not workers.reaching_temporal:

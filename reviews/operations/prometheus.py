@@ -1,6 +1,7 @@
 """The operations page's figures, for Prometheus. All are read from Postgres at each scrape, so
 every web process gives the same answer, and all are gauges."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
@@ -13,7 +14,7 @@ from reviews.operations.attention import concerns
 from reviews.operations.measures import Measures, Spread, recent_measures
 from reviews.operations.state import State, current_state
 from underwriting.models import DivergenceKind, VerdictCause
-from underwriting.plumbing.outages import breaker
+from underwriting.plumbing.outages import OUT_OF_REACH, breaker, database_trouble
 
 Reading = float | timedelta | None
 REJECTIONS = [
@@ -23,13 +24,14 @@ REJECTIONS = [
 
 class FromPostgres(Collector):
     def collect(self) -> Iterator[Metric]:
-        gauges = []
+        gauges, up = [], False
         if breaker.lets_through(patience_seconds=0.5):
             try:
-                gauges = [*_now(current_state()), *_recently(recent_measures())]
-            except db.OperationalError:
-                breaker.tripped = True
-        yield _gauge("database_up", "Whether Postgres answered this scrape", bool(gauges))
+                state = current_state()
+                gauges, up = [*_now(state), *_recently(recent_measures())], not state.refusal
+            except db.Error as error:
+                breaker.tripped = database_trouble(error) in OUT_OF_REACH
+        yield _gauge("database_up", "Whether Postgres answers and takes writes", up)
         yield from gauges
 
 
@@ -66,11 +68,16 @@ def _now(state: State) -> Iterator[Metric]:
     needing = {(each.name, "urgent" if each.urgent else "watch"): 1 for each in concerns(state)}
     yield _gauge("attention", "What the page says needs attention", needing, "concern severity")
 
+    failing = Counter(failure.error for failure in state.failures)
+    if state.refusal:
+        failing.setdefault(state.refusal, 1)
+    yield _gauge("database_failures", "Cases and other work failing now", failing, "error")
+
     delays = {(cause.condition, cause): delay for cause, delay in state.delays.items()}
     cases = {key: delay.cases for key, delay in delays.items()}
     ages = {key: age(delay.since) for key, delay in delays.items()}
     yield _gauge("open_cases", "Open cases by what they wait for", cases, "condition cause")
-    yield _gauge("oldest_case_seconds", "Longest time in its status", ages, "condition cause")
+    yield _gauge("oldest_case_seconds", "Longest wait for that cause", ages, "condition cause")
 
     workers = state.workers
     heard = {

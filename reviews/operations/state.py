@@ -9,11 +9,20 @@ from django.utils import timezone
 from reviews.operations.delays import CAUSES, Cause, Condition, Delay, OpenCases
 from reviews.operations.workers import Workers, workers
 from underwriting.feed.status import FeedStatus, feed_status
-from underwriting.models import Command, Divergence, Reconciliation, TurnMetric, Verdict
+from underwriting.models import (
+    Command,
+    DatabaseFailure,
+    Divergence,
+    Reconciliation,
+    TurnMetric,
+    Verdict,
+)
 from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.record.failures import refusal_to_write
 
 LATELY = timedelta(minutes=15)
 LATEST_TURNS = 100
+MOST_FAILURES = 1000
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,8 @@ class Group:
 class State:
     at: datetime
     workers: Workers
+    failures: list[DatabaseFailure]  # the oldest first
+    refusal: str  # why the database takes no writes, if it takes none
     open_cases: OpenCases
     delays: dict[Cause, Delay]
     pending_commands: int
@@ -54,12 +65,15 @@ class State:
 
 def current_state() -> State:
     now, heard = timezone.now(), workers()
-    open_cases = OpenCases(heard)
+    failures, refusal = current_failures(), refusal_to_write()
+    open_cases = OpenCases(heard, failures, refusal)
     pending = Command.objects.filter(status=Verdict.PENDING)
     turns = TurnMetric.objects.filter(finished_at__gte=now - LATELY).order_by("-finished_at")
     return State(
         at=now,
         workers=heard,
+        failures=failures,
+        refusal=refusal,
         open_cases=open_cases,
         delays=open_cases.delays(),
         **pending.aggregate(pending_commands=Count("*"), oldest_command_at=Min("submitted_at")),
@@ -69,6 +83,15 @@ def current_state() -> State:
         fallbacks_lately=sum(turns.values_list("fell_back", flat=True)[:LATEST_TURNS]),
         feed=feed_status(),
     )
+
+
+def open_cases_now() -> OpenCases:
+    return OpenCases(workers(), current_failures(), refusal_to_write())
+
+
+def current_failures() -> list[DatabaseFailure]:
+    current = DatabaseFailure.objects.current().select_related("case")
+    return list(current.order_by("first_at")[:MOST_FAILURES])
 
 
 def _policy_version() -> int | None:

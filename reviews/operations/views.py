@@ -10,13 +10,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from reviews.access import OPERATORS, Request, role_required
 from reviews.operations.attention import NEXT_STEPS, concerns
-from reviews.operations.delays import STUCK, Cause, OpenCases
+from reviews.operations.delays import STUCK, Cause
 from reviews.operations.forms import INTERVENTIONS, InterventionForm, interventions_open_to
 from reviews.operations.measures import LATEST, recent_measures
-from reviews.operations.state import current_state
-from reviews.operations.workers import workers
+from reviews.operations.state import current_state, open_cases_now
 from underwriting.cases.commands.submit import CommandIdReused, submit_command
-from underwriting.models import Case, Delivery, Divergence, case_id_for
+from underwriting.models import Case, DatabaseFailure, Delivery, Divergence, case_id_for
 
 ON_OVERVIEW = 10
 ON_A_LIST = 100
@@ -63,7 +62,7 @@ def delayed(request: Request, cause: str) -> HttpResponse:
     context = {
         "cause": Cause(cause),
         "next_step": NEXT_STEPS[Cause(cause)],
-        "delayed": OpenCases(workers()).oldest_with(Cause(cause), ON_A_LIST),
+        "delayed": open_cases_now().oldest_with(Cause(cause), ON_A_LIST),
         "most": ON_A_LIST,
     }
     return render(request, "operations/delayed.html", context)
@@ -84,14 +83,19 @@ def look_up(request: Request) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def case(request: Request, case_id: str) -> HttpResponse:
     case = get_object_or_404(Case, pk=case_id)
+    posted = request.POST if request.method == "POST" else None
+    form = InterventionForm(posted, initial={"review_id": case.review_id})
+    actions = [] if case.pending_command_id else interventions_open_to(request.user, case)
     if request.htmx and request.method == "GET":
         # No form is shown while a verdict is awaited, so reloading for it disturbs nothing.
         if request.GET.get("awaited", "") not in ("", case.pending_command_id):
             return HttpResponseClientRefresh()
-        return render(request, "operations/case_state.html", _technical_state(case))
+        context = _technical_state(case)
+        # The form is replaced only to offer more, so it never vanishes while someone types.
+        if set(actions) - set(request.GET.get("offered", "").split(",")):
+            context |= {"form": form, "actions": actions}
+        return render(request, "operations/case_update.html", context)
 
-    posted = request.POST if request.method == "POST" else None
-    form = InterventionForm(posted, initial={"review_id": case.review_id})
     if form.is_valid():
         try:
             command = submit_command(case.id, request.user, form.command)
@@ -105,7 +109,7 @@ def case(request: Request, case_id: str) -> HttpResponse:
     sent = (each for each in context["commands"] if each.id == request.GET.get("sent"))
     context |= {
         "form": form,
-        "actions": [] if case.pending_command_id else interventions_open_to(request.user, case),
+        "actions": actions,
         # Other commands' verdicts can quote the loan's figures.
         "sent": next((each for each in sent if each.action in INTERVENTIONS), None),
     }
@@ -113,12 +117,13 @@ def case(request: Request, case_id: str) -> HttpResponse:
 
 
 def _technical_state(case: Case) -> dict[str, Any]:
-    cause = OpenCases(workers()).cause_of(case)
+    cause = open_cases_now().cause_of(case)
     return {
         "case": case,
         "cause": cause,
         "next_step": NEXT_STEPS[cause] if cause else "",
         "finding": Divergence.objects.filter(pk=case.id).first(),
+        "failures": DatabaseFailure.objects.current().filter(case=case).order_by("first_at"),
         "delivery": Delivery.objects.filter(pk=case.id).first(),
         "attempts": case.attempts.order_by("-finished_at")[:ON_A_CASE],
         "turns": case.turns.order_by("-round")[:ON_A_CASE],

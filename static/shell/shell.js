@@ -106,6 +106,13 @@ function troubleWith(xhr, verb) {
 document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig } }) => {
   const answered = xhr.status > 0 && (xhr.status < 400 || [409, 422].includes(xhr.status));
   const polled = "X-Poll" in requestConfig.headers;
+  if (polled && xhr.status === 403) {
+    // The server is well, and asking again will not help.
+    $("#stale").hidden = true;
+    $("#trouble").hidden = false;
+    $("#trouble").textContent = "Your role no longer allows this page, so it has stopped refreshing.";
+    return requestConfig.elt.removeAttribute("data-poll");
+  }
   if (answered || polled) $("#stale").hidden = answered;
   // A poll raises no alarm, and does not clear one about something that a person sent.
   if (polled) return;

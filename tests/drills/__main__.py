@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.drills import restart
 from tests.drills.drill import run_seed, schedule
+from tests.drills.faults import FAULTS
 from tests.drills.report import report
 
 
@@ -18,6 +19,8 @@ def main():
     parser = argparse.ArgumentParser(prog="make drill ARGS=", description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3, 4, 5])
     parser.add_argument("--faults", type=int, default=21, help="for each seed")
+    by_name = {fault.__name__: fault for fault in FAULTS}
+    parser.add_argument("--only", nargs="+", choices=by_name, help="these faults, in this order")
     parser.add_argument("--cases", type=int, default=200, help="for each seed, at least")
     parser.add_argument("--at-once", type=int, default=2, help="seeds that run side by side")
     parser.add_argument("--no-long-outage", action="store_true", help="else in the first seed")
@@ -32,6 +35,7 @@ def main():
         for seed in options.seeds:
             long_outage = not (runs or options.no_long_outage)
             faults = schedule(seed, options.faults, long_outage=long_outage)
+            faults = [by_name[name] for name in options.only] if options.only else faults
             runs.append(processes.submit(run_seed, folder / str(seed), seed, faults, options.cases))
     outcomes = [run.result() for run in runs if not run.exception()]
     failed = any(found for outcome in outcomes for found in outcome.violations.values())

@@ -106,8 +106,11 @@ class Clients:
     def approve(self, reference):
         self.send(self.first, reference, self.open_form(self.first, reference), "approve")
 
+    def open_page(self, browser, reference):
+        return self._request(browser, f"/cases/{reference}/").text
+
     def open_form(self, browser, reference):
-        page = self._request(browser, f"/cases/{reference}/").text
+        page = self.open_page(browser, reference)
         names = ("command_id", "review_id")
         return {name: re.search(f'name="{name}" value="(.+?)"', page)[1] for name in names}
 

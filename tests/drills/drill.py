@@ -13,6 +13,7 @@ from functools import partial
 from tests.drills.checker import check
 from tests.drills.clients import Clients, GaveUp
 from tests.drills.faults import FAULTS, long_postgres_outage
+from tests.drills.hangs import METRICS_TOKEN
 from tests.drills.stack import Stack
 from tests.drills.workflows import Workflows
 from tests.support.gateway import FakeGateway
@@ -92,11 +93,14 @@ class Drill:
             self.gateway.before = dict.fromkeys(
                 ("credit", "income"), partial(self._answer, "gateway")
             )
-            overdue = {"REVIEW_OVERDUE_HOURS": f"{OVERDUE_SECONDS / 3600:f}"}
+            own = {
+                "REVIEW_OVERDUE_HOURS": f"{OVERDUE_SECONDS / 3600:f}",
+                "METRICS_TOKEN": METRICS_TOKEN,
+            }
             self.stack = Stack(
                 self._folder,
                 workers=2,
-                settings=self.gateway.settings | model.settings | overdue,
+                settings=self.gateway.settings | model.settings | own,
                 worker=["tests.drills.worker"],
                 proxied=True,
             )
@@ -120,7 +124,7 @@ class Drill:
                 self.add_case(after_seconds=self.dice.uniform(0, 2))
             time.sleep(self.dice.uniform(0.8, 1.8))
             proof = fault(self)
-            self._converge()
+            self.converge()
             seconds = time.monotonic() - self._healed_at
             self._injected.append(Injected(fault.__doc__, proof, seconds, began_at))
             if not all(proof.values()):
@@ -171,7 +175,7 @@ class Drill:
             if case.pending or case.status in ("queued", "running", "blocked")
         }
 
-    def _converge(self):
+    def converge(self):
         """Until all that was under way is reviewable or answered, and so is a new application."""
         new, owed = self.add_case(), self._under_way()
         self.clients.until(lambda: new in self.clients.cases, "a new case")

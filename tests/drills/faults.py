@@ -7,9 +7,9 @@ import time
 from datetime import UTC, datetime
 
 from tests.drills.clients import GaveUp
+from tests.drills.hangs import HANGS, SLEEPING, on_each_insert
 
 LONG_OUTAGE_SECONDS = 150
-WAITING_FOR_LOCK = "SELECT count(*) FROM pg_locks WHERE NOT granted AND relation = %s::regclass"
 
 
 def _kill(drill, *services):
@@ -90,18 +90,12 @@ def crash_after_commit(drill):
 
 def delay_projection(drill):
     """Projection delayed past the workflow task's timeout"""
-    with drill.stack.connect() as connection, connection.transaction():
-        connection.execute("LOCK TABLE agent_reviews IN SHARE MODE")
+    with on_each_insert(drill.stack, "agent_reviews", "PERFORM pg_sleep(6)"):
         drill.add_case()
-
-        def held_up():
-            return connection.execute(WAITING_FOR_LOCK, ["agent_reviews"]).fetchone()[0]
-
-        drill.clients.until(held_up, "a write to wait", 60)
-        time.sleep(6)
-        writes = held_up()
+        writes = set(drill.clients.until(lambda: drill.stack.sql(SLEEPING), "a write", 60))
+    drill.clients.until(lambda: not writes & set(drill.stack.sql(SLEEPING)), "its end", 60)
     drill.healed()
-    return {"writes held up": writes}
+    return {"writes held up": len(writes)}
 
 
 def end_workflows(drill):
@@ -211,4 +205,5 @@ FAULTS = [
     signal_races_continue_as_new,
     gateway_outage,
     model_outage,
+    *HANGS,
 ]

@@ -11,9 +11,10 @@ import os
 import secrets
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import psutil
 import psycopg
 from psycopg.rows import namedtuple_row
 
@@ -25,6 +26,25 @@ from underwriting.embedded.processes import Module, Web
 from underwriting.embedded.staff import STAFF
 
 OTHER_INSTALLATIONS = ("UNDERWRITING_", "TEMPORAL_", "DATABASE_URL", "DATABRICKS_", "DJANGO_", "PG")
+
+
+@contextmanager
+def frozen(*services):
+    """SIGSTOP for each and its children. Their connections stay open, and say nothing."""
+    stopped = []
+    try:
+        for service in services:
+            (parent := psutil.Process(service.pid)).suspend()  # first, so that it forks no more
+            stopped.append(parent)
+            for child in parent.children(recursive=True):
+                with suppress(psutil.NoSuchProcess):
+                    child.suspend()
+                    stopped.append(child)
+        yield
+    finally:
+        for process in stopped:
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
 
 
 class Stack:
@@ -51,6 +71,8 @@ class Stack:
             self._add_proxy("TEMPORAL_ADDRESS", self.temporal.port)
         self.web = Web(demo.web.port, demo.logs, self.environment)
         self.workers = [self.process(f"worker{n + 1}", *worker) for n in range(workers)]
+        for each in self.workers:
+            each.environment["PGAPPNAME"] = each.name  # to tell their sessions apart
 
     def __enter__(self):
         self.folder.mkdir(parents=True, exist_ok=True)

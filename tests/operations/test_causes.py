@@ -168,3 +168,17 @@ def test_what_has_fallen_behind_needs_attention(policy, heartbeat, underwriter, 
     later = timezone.now() + timedelta(minutes=11)
     monkeypatch.setattr(timezone, "now", lambda: later)
     assert needing_attention() == ["commands_unanswered", "reconciler_late", "feed_behind"]
+
+
+@pytest.mark.parametrize("waited_for", ["its reviewer", "its turn"])
+def test_a_stall_is_as_old_as_the_stall_and_not_as_the_case(policy, underwriter, read, waited_for):
+    case = assessed() if waited_for == "its reviewer" else take_in()
+    with open_case(case.id) as file:
+        file.case.status_since = timezone.now() - timedelta(hours=9)
+    began = timezone.now() - timedelta(seconds=13)
+    WorkerHealth.objects.create(name="a", started_at=began, seen_at=began, temporal_reachable=True)
+    if waited_for == "its reviewer":
+        began = send(case, underwriter, "approve").submitted_at
+
+    assert current_state().delays[Cause.NO_WORKER].since == began
+    assert "9 h" not in read() + read("/operations/delays/no_worker/")

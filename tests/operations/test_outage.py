@@ -1,15 +1,17 @@
 """Real gunicorn, worker and Chromium, with a Postgres that is really stopped."""
 
 import json
+import socket
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 from psycopg import sql
 
-from tests.drills.stack import Stack
+from tests.drills.stack import Stack, frozen
 from tests.support.browser import assert_accessible
 from tests.support.cases import eventually
 from underwriting.models import case_id_for
@@ -81,6 +83,37 @@ def test_the_pages_are_accessible_and_refresh_around_what_is_being_typed(page):
     for path in (page.url, "/operations/", "/operations/delays/reviewer/"):
         page.goto(path)
         assert_accessible(page)
+
+
+def test_half_sent_requests_hold_up_nobody(stack):
+    head = b"POST /accounts/login/ HTTP/1.1\r\nHost: 127.0.0.1\r\nCookie: csrftoken=" + b"a" * 32
+    form = b"\r\nContent-Type: application/x-www-form-urlencoded\r\nContent-Length: 9\r\n\r\n"
+    with ExitStack() as held:
+
+        def half_send(part):
+            client = held.enter_context(socket.create_connection(("127.0.0.1", stack.web.port), 30))
+            client.sendall(part)
+            return client
+
+        kept_alive = half_send(b"GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n")
+        idle_since = time.monotonic()
+        *_, last = [half_send(part) for part in [head, head + form + b"a="] * 64]
+        for path in ("/healthz", "/readyz", "/accounts/login/"):
+            assert httpx.get(stack.web.url + path, timeout=10, trust_env=False).status_code == 200
+        last.sendall(b"1234567")  # They were still being waited for.
+        assert last.recv(12) == b"HTTP/1.1 403"
+
+        eventually(lambda: time.monotonic() > idle_since + 3.5, "gunicorn's own keep-alive to end")
+        kept_alive.sendall(b"GET /healthz HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+        assert kept_alive.makefile("rb").read().count(b"200 OK") == 2
+
+
+def test_a_frozen_postgres_is_an_outage_and_not_a_hang(stack):
+    with httpx.Client(base_url=stack.web.url, timeout=30, trust_env=False) as http:
+        assert http.get("/readyz").status_code == 200
+        with frozen(stack.postgres):
+            assert http.get("/readyz").json() == {"status": "database unavailable"}
+        eventually(lambda: http.get("/readyz").status_code == 200)
 
 
 def test_an_outage_keeps_what_was_typed_and_ends_without_a_restart(stack, page):

@@ -1,41 +1,48 @@
 """Trouble with one case stays with that case, and long lives do not wear a workflow out."""
 
 import threading
+from contextlib import contextmanager
 from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 from temporalio.api.common.v1 import Payload
 from temporalio.client import Client
 from temporalio.common import RawValue
 from temporalio.envconfig import ClientConfig
 
 from tests.support.cases import advance, assessed, eventually, reaches, send, take_in
+from tests.support.database import sql
 from tests.support.recovery import events, findings, latest_run, reconcile, rests
 from tests.support.worker import history_of, running_worker, with_workflow
-from underwriting.agent import advancing, rounds
+from underwriting.agent.advancing import Advancer
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.embedded.temporal import Temporal
-from underwriting.models import Case, Delivery, EventKind, Source
+from underwriting.models import Case, Delivery, EventKind, Lane, Source, case_id_for
 from underwriting.record import deliveries
+from underwriting.record.messages import Advance
+
+
+@contextmanager
+def reviews_refused_for(*references):
+    """To the worker this is bad data: the database is well, and refuses these cases' rows."""
+    ids = [case_id_for(reference) for reference in references]
+    sql("ALTER TABLE agent_reviews ADD CONSTRAINT planted CHECK (case_id <> ALL (%s))", [ids])
+    try:
+        yield
+    finally:
+        sql("ALTER TABLE agent_reviews DROP CONSTRAINT planted")
 
 
 def test_a_bug_blocks_one_case_for_an_engineer_to_retry_or_a_supervisor_to_cancel(
-    policy, engineer, supervisor, worker, monkeypatch
+    policy, engineer, supervisor, worker
 ):
-    check_policy, broken = rounds.check_policy, {"RETRIED", "CANCELLED"}
+    with reviews_refused_for("RETRIED", "CANCELLED"):
+        retried = reaches(take_in(reference="RETRIED"), blocked_on="fault")
+        cancelled = reaches(take_in(reference="CANCELLED"), blocked_on="fault")
+        assert "IntegrityError" in retried.blocked_detail
+        reaches(take_in(), status="awaiting_review")
 
-    def with_a_bug(file, version):
-        if file.case.reference in broken:
-            raise ZeroDivisionError
-        return check_policy(file, version)
-
-    monkeypatch.setattr(rounds, "check_policy", with_a_bug)
-    retried = reaches(take_in(reference="RETRIED"), blocked_on="fault")
-    cancelled = reaches(take_in(reference="CANCELLED"), blocked_on="fault")
-    assert "ZeroDivisionError" in retried.blocked_detail
-    reaches(take_in(), status="awaiting_review")
-
-    broken.remove("RETRIED")
     send(retried, engineer, "retry")
     reaches(retried, status="awaiting_review")
     assert retried.events.get(kind=EventKind.RESUMED).actor == "engineer"
@@ -126,7 +133,6 @@ def test_a_stuck_case_gives_up_its_slot_when_the_lease_ends(transactional_db, po
 def test_a_worker_without_the_key_holds_a_case_until_the_key_is_back(
     policy, underwriter, settings, temporal, monkeypatch
 ):
-    monkeypatch.setattr("workflows.reconciler.record.ORDINARY_LAG", timedelta(0))
     with running_worker():
         case = rests(take_in(), status="awaiting_review")
     keys, settings.PAYLOAD_KEYS = settings.PAYLOAD_KEYS, ["the wrong key"]
@@ -134,7 +140,10 @@ def test_a_worker_without_the_key_holds_a_case_until_the_key_is_back(
         send(case, underwriter, "approve")
         eventually(lambda: events(case, "workflow_task_failed"))
     settings.PAYLOAD_KEYS = keys
-    assert not reconcile("--repair")[0]
+    later = timezone.now() + timedelta(minutes=1)  # when it can no longer be taken for lag
+    with monkeypatch.context() as clock:
+        clock.setattr(timezone, "now", lambda: later)
+        assert not reconcile("--repair")[0]
     assert findings() == {case.id: "workflow_stuck"}
     with running_worker():
         rests(case, outcome="approved")
@@ -154,10 +163,36 @@ def test_payload_keys_rotate_under_an_open_case(policy, underwriter, settings, t
     assert given.metadata["key"] != returned.metadata["key"]
 
 
-def test_a_fault_does_not_hide_a_lost_decision(policy, monkeypatch):
-    case = assessed()
-    monkeypatch.setattr(advancing, "settle_due", lambda file: 1 / 0)
-    assert advance(case, decisions_seen=1).decision_count == 0
-    assert case.blocked_on == "diverged"
+def test_a_fault_does_not_hide_a_lost_decision(policy):
+    case, faults = assessed(), [ZeroDivisionError]
+
+    def fail_once(file):
+        if faults:
+            raise faults.pop()
+
+    order = Advance(case_id=case.id, decisions_seen=1)
+    assert Advancer({}, measure=fail_once).advance(order).decision_count == 0
+    assert not faults
+    assert reaches(case).blocked_on == "diverged"
     advance(case)
     assert case.blocked_on == "diverged"
+
+
+def test_retry_after_is_honoured_when_another_case_gets_through(
+    policy, gateway, settings, temporal
+):
+    settings.TOOL_ATTEMPTS = 1
+    with running_worker():
+        gateway.before["credit"] = lambda: (429, {}, {"Retry-After": "3600"})
+        asked_to_wait = reaches(take_in(reference="WAITS"), blocked_on="evidence")
+        gateway.before["credit"] = lambda: (503, {}, {})
+        first, follower = (reaches(take_in(reference=r), blocked_on="evidence") for r in "AB")
+        gateway.before.clear()
+        in_an_hour = timezone.now() + timedelta(hours=1)
+        deliveries.send(follower.id, Lane.BULK, at=in_an_hour)  # so only the other can bring it on
+        deliveries.send(first.id, Lane.BULK)
+        reaches(follower, status="awaiting_review")
+    due_at = Delivery.objects.get(case=asked_to_wait).due_at
+    assert due_at > timezone.now() + timedelta(minutes=55)
+    asked_for = [body["reference"] for kind, _, body in gateway.requests if kind == "credit"]
+    assert asked_for.count("WAITS") == 1

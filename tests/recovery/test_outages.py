@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 from temporalio.api.workflowservice.v1 import RegisterNamespaceRequest
+from temporalio.service import RPCError, RPCStatusCode, ServiceClient
 
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.proxy import Proxy
@@ -91,15 +92,19 @@ def test_a_worker_may_start_before_postgres_temporal_and_its_namespace(
 
 
 def test_what_is_taken_while_temporal_is_away_is_done_when_it_returns(
-    policy, underwriter, temporal, temporal_address, monkeypatch
+    policy, underwriter, temporal, temporal_address, monkeypatch, caplog
 ):
+    async def as_under_an_api_key(*arguments, **options):
+        raise RPCError("Request unauthorized.", RPCStatusCode.PERMISSION_DENIED, b"")
+
+    monkeypatch.setattr(ServiceClient, "check_health", as_under_an_api_key)
     with Proxy(temporal_address.rpartition(":")[2]) as proxy:
         monkeypatch.setenv("TEMPORAL_ADDRESS", f"127.0.0.1:{proxy.port}")
         with running_worker():
             decided = rests(take_in(), status="awaiting_review")
             with proxy.down():
                 command, entered = send(decided, underwriter, "approve"), take_in(BORDERLINE)
-                eventually(lambda: proxy.refused)
+                eventually(lambda: proxy.refused and "took no delivery" in caplog.text)
                 command.refresh_from_db()
                 assert command.status == "pending"
             reaches(decided, outcome="approved")

@@ -18,10 +18,10 @@ def test_sigterm_lets_a_call_under_way_finish(policy, gateway, temporal, tmp_pat
     case = take_in()
     with WorkerProcess(tmp_path, **gateway.settings) as process:
         eventually(lambda: gateway.pulls["credit"])
-        psutil.Process(process._child.pid).send_signal(signal.SIGTERM)
+        psutil.Process(process.pid).send_signal(signal.SIGTERM)
         eventually(lambda: "Stopping" in process.log.read_text())
         told_to_stop.set()
-        assert process._child.wait(60) == 0
+        assert psutil.Process(process.pid).wait(60) == 0
     assert case.tool_calls.filter(tool="credit").exists()
 
     with running_worker():

@@ -6,6 +6,7 @@ import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.management import CommandError
 from django.utils import timezone
+from temporalio.client import Client
 from temporalio.common import WorkflowIDReusePolicy
 from temporalio.service import RPCError
 
@@ -27,6 +28,7 @@ from underwriting.models import Case, Event, EventKind, Source, Tombstone, Unfin
 from underwriting.record.casefile import open_case
 from underwriting.record.workflow_ids import workflow_id
 from workflows.client import start_case
+from workflows.purge import finish_purges
 
 YEARS_LATER = timedelta(days=6 * 365)
 
@@ -283,3 +285,16 @@ def test_only_a_login_with_the_role_can_purge(role, underwriter, temporal, later
     assert not Case.objects.exists()
     assert "DELETE FROM lb_agent_runs_history WHERE id IN" in printed  # for the native feed
     assert "DELETE FROM lb_agent_events_history WHERE case_id IN" in printed
+
+
+def test_temporal_is_asked_for_many_cases_in_one_listing(temporal, monkeypatch):
+    UnfinishedPurge.objects.bulk_create(UnfinishedPurge(case_id=f"{n:024x}") for n in range(250))
+    list_workflows, queries = Client.list_workflows, []
+
+    def counted(client, query, **options):
+        queries.append(query)
+        return list_workflows(client, query, **options)
+
+    monkeypatch.setattr(Client, "list_workflows", counted)
+    assert finish_purges() == 250
+    assert len(queries) == 2

@@ -9,6 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from django.db import ProgrammingError
+
 from underwriting.agent.rounds import assess
 from underwriting.cases.commands.settle import reject, settle_due
 from underwriting.cases.lifecycle import block, start_round
@@ -20,7 +22,8 @@ from underwriting.record import deliveries
 from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.chain import MissingAuditKey
-from underwriting.record.messages import MISSING, Advance, Call, CaseState
+from underwriting.record.failures import note_failure
+from underwriting.record.messages import MISSING, Advance, Call, CallResult, CaseState
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +46,9 @@ class Advancer:
             # The workflow waits, as evidence, for the reconciler to report it.
             return CaseState(status=MISSING, decision_count=order.decisions_seen)
         except Exception as error:
-            if database_trouble(error) or isinstance(error, MissingAuditKey):
+            if _stops_a_command(error, order):
+                note_failure(error, order.case_id)
+            elif database_trouble(error) or isinstance(error, MissingAuditKey):
                 raise
             log.exception("The case hit a fault", extra={"case_id": order.case_id})
             return self._contain(order, type(error).__name__)
@@ -52,9 +57,7 @@ class Advancer:
         with open_case(order.case_id) as file:
             case = file.case
             _block_if_diverged(file, order)
-            for news in order.results:
-                if news.result is not None:
-                    store_once(file, self.callers[news.call.kind], news.call, news.result)
+            self._store(file, order.results)
             if not settle_due(file):
                 return self._work(file, order)
             deliveries.done(case.id)
@@ -62,6 +65,25 @@ class Advancer:
                 return self._answer(file, [])
         # The verdict is committed first, so a fault in the next round cannot undo it.
         return self._advance(Advance(case_id=order.case_id))
+
+    def _store(self, file: CaseFile, results: tuple[CallResult, ...]) -> None:
+        """Takes a result that came by way of Temporal only if the record asked for it."""
+        for news in results:
+            if news.result is None:
+                continue
+            if self._was_issued(file, news.call):
+                store_once(file, self.callers[news.call.kind], news.call, news.result)
+            else:
+                file.log(EventKind.CONFLICT, reason="A result that was not awaited was not stored.")
+
+    def _was_issued(self, file: CaseFile, call: Call) -> bool:
+        """It has been answered before, or assessing the case asks for it still."""
+        case, caller = file.case, self.callers.get(call.kind)
+        if caller is None or call.case_id != case.id or not call.id.startswith(f"{case.id}:"):
+            return False
+        if caller.stored(call) is not None:
+            return True
+        return case.status != Status.QUEUED and _is_assessable(case) and call in assess(file, {})
 
     def _work(self, file: CaseFile, order: Advance) -> CaseState:
         case, calls = file.case, []
@@ -120,6 +142,13 @@ def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any
         file.log(
             EventKind.CONFLICT, reason="A second, different result was not stored.", call=call.id
         )
+
+
+def _stops_a_command(error: Exception, order: Advance) -> bool:
+    """A missing column or grant does not pass as an outage does. A command that meets one is
+    rejected, for while it is pending nobody can even cancel the case. Other work is retried."""
+    awaiting_a_verdict = Case.objects.filter(pk=order.case_id, pending_command__isnull=False)
+    return isinstance(error, ProgrammingError) and awaiting_a_verdict.exists()
 
 
 def _block_if_diverged(file: CaseFile, order: Advance) -> None:

@@ -72,5 +72,6 @@ def _ask_gateway(
     # A delivery and not a timer, so that cases blocked by one outage do not all return at once.
     back_off = min(FIRST_RETRY * 2 ** min(case.evidence_failures - 1, 10), LONGEST_RETRY)
     asked = timedelta(seconds=max(news.retry_after_seconds for news in failed))
-    deliveries.send(case.id, Lane.BULK, at=timezone.now() + max(back_off, asked))
+    now = timezone.now()
+    deliveries.send(case.id, Lane.BULK, at=now + max(back_off, asked), not_before=now + asked)
     return []

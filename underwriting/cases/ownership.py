@@ -6,6 +6,7 @@ from django.db.models import Q
 from underwriting.models import DECIDERS, Case, EventKind, Note, Role, Status, User
 from underwriting.models.case import URGENCY
 from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.readings import log_reading
 
 # A case whose decision is being recorded is about to be its decider's.
 AVAILABLE = Q(status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None)
@@ -72,9 +73,7 @@ def add_note(case_id: str, user: User, text: str) -> None:
 
 def record_view(case_id: str, user: User) -> Case:
     """Logs that the person opened the case, and returns it as they found it."""
-    with open_case(case_id) as file:
-        file.log(EventKind.VIEWED, actor=user.username, round=file.case.round)
-    return file.case
+    return log_reading(case_id, EventKind.VIEWED, actor=user.username)
 
 
 def _hand_to(file: CaseFile, owner: User | None) -> None:

@@ -25,8 +25,9 @@ from underwriting.models.commands import (
     Verdict,
     VerdictCause,
 )
-from underwriting.models.dispatch import Delivery, Lane, WorkerHealth
+from underwriting.models.dispatch import Delivery, Lane, TaskQueue, WaitingReading, WorkerHealth
 from underwriting.models.events import SYSTEM, Event, EventKind, Installation
+from underwriting.models.failures import DatabaseFailure
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
 from underwriting.models.notes import Note
@@ -58,6 +59,7 @@ __all__ = [
     "Chain",
     "Command",
     "CreditBureau",
+    "DatabaseFailure",
     "Decision",
     "Delivery",
     "DenialReason",
@@ -90,6 +92,7 @@ __all__ = [
     "Source",
     "Speaker",
     "Status",
+    "TaskQueue",
     "Tombstone",
     "Tool",
     "ToolCall",
@@ -99,6 +102,7 @@ __all__ = [
     "User",
     "Verdict",
     "VerdictCause",
+    "WaitingReading",
     "WorkerHealth",
     "WorkflowMetric",
     "case_id_for",

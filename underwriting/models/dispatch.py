@@ -6,7 +6,9 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from underwriting.models.base import one_of
 from underwriting.models.case import Case
+from underwriting.models.events import EventKind
 from underwriting.plumbing.outages import DatabaseTrouble
 
 
@@ -25,6 +27,7 @@ class Delivery(models.Model):
     lane = models.PositiveSmallIntegerField(choices=Lane)
     signal = models.TextField(default="")  # the id to send; empty for a new case
     due_at = models.DateTimeField(default=timezone.now)
+    not_before = models.DateTimeField(null=True)  # a provider asked to be left alone until then
     attempts = models.PositiveIntegerField(default=0)
     slot_until = models.DateTimeField(null=True)
 
@@ -40,6 +43,35 @@ class Delivery(models.Model):
                 name="deliveries_under_way",
             ),
         ]
+
+
+class WaitingReading(models.Model):
+    """Someone read a case while it was locked. A worker moves this into the case's audit trail."""
+
+    # A constraint would wait for the case's lock.
+    case = models.ForeignKey(Case, models.CASCADE, db_constraint=False, related_name="+")
+    kind = models.TextField()
+    actor = models.TextField()
+    reason = models.TextField(default="")
+    data = models.JSONField(default=dict)
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "waiting_readings"
+        constraints = [
+            one_of("kind", [EventKind.VIEWED.value, EventKind.EXPORTED.value], name="reading_kind")
+        ]
+
+
+class TaskQueue(models.Model):
+    """One row: Temporal's task queue on which the open cases' workflows run."""
+
+    ID = 1
+
+    name = models.TextField()
+
+    class Meta:
+        db_table = "task_queue"
 
 
 class WorkerHealthQuerySet(models.QuerySet["WorkerHealth"]):

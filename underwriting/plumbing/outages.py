@@ -11,7 +11,19 @@ from django.db import models
 class DatabaseTrouble(models.TextChoices):
     UNREACHABLE = "unreachable", "Database unreachable"
     LOGIN = "login", "Database login refused"
-    REFUSING = "refusing", "Database refusing work"  # read-only, full, or lacking a grant or table
+    UNWRITABLE = "unwritable", "Database refusing writes"
+    LOCKED = "locked", "Waiting for a lock"
+    REFUSING = "refusing", "Database refusing work"  # too slow, or lacking a grant or a table
+
+
+OUT_OF_REACH = (DatabaseTrouble.UNREACHABLE, DatabaseTrouble.LOGIN)
+_BY_CODE = {
+    "25006": DatabaseTrouble.UNWRITABLE,  # read-only
+    "53100": DatabaseTrouble.UNWRITABLE,  # the disk is full
+    "58030": DatabaseTrouble.UNWRITABLE,  # the disk is failing
+    "55P03": DatabaseTrouble.LOCKED,
+    "40P01": DatabaseTrouble.LOCKED,  # a deadlock
+}
 
 
 class LoginRefused(psycopg.OperationalError):
@@ -24,15 +36,29 @@ class Unreachable(psycopg.OperationalError):
 
 def database_trouble(error: BaseException | None) -> DatabaseTrouble | None:
     """The trouble behind an error, if the database is to blame and not the data."""
-    failed = next((each for each in exception_chain(error) if isinstance(each, db.Error)), None)
+    failed = _database_error(error)
     if failed is None or isinstance(failed, db.DataError | db.IntegrityError):
         return None
     if isinstance(failed.__cause__, LoginRefused):
         return DatabaseTrouble.LOGIN
     # Class 57P is a server that is shutting down or starting, and 08 a broken connection.
     code = getattr(failed.__cause__, "sqlstate", None)
-    answered = code and not code.startswith(("57P", "08"))
-    return DatabaseTrouble.REFUSING if answered else DatabaseTrouble.UNREACHABLE
+    if code and not code.startswith(("57P", "08")):
+        return _BY_CODE.get(code, DatabaseTrouble.REFUSING)
+    unsent = isinstance(failed, db.ProgrammingError)  # psycopg found fault with the statement
+    return DatabaseTrouble.REFUSING if unsent else DatabaseTrouble.UNREACHABLE
+
+
+def error_name(error: BaseException | None) -> str:
+    """Such as "DiskFull (53100)". Postgres's own message is left out: it can quote an applicant."""
+    failed = _database_error(error)
+    cause = (failed and failed.__cause__) or error
+    code = getattr(cause, "sqlstate", None)
+    return type(cause).__name__ + (f" ({code})" if code else "")
+
+
+def _database_error(error: BaseException | None) -> db.Error | None:
+    return next((each for each in exception_chain(error) if isinstance(each, db.Error)), None)
 
 
 def exception_chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -13,6 +13,7 @@ from underwriting.record import rows
 
 CHANNEL = "deliveries"
 WAKE = "wake"  # the Signal's content when no command is behind it
+MOST_WOKEN_AT_ONCE = 20_000  # keeps the statement within its time limit; later sweeps do the rest
 
 # A delivery is taken again, ever more slowly, until the workflow has acted and removed it. Only
 # bulk work waits for a slot, whose lease ends even if its case is stuck. The lock makes the count
@@ -60,14 +61,24 @@ def notify() -> None:
     rows.execute(f"NOTIFY {CHANNEL}")
 
 
-def send(case_id: str, lane: Lane, signal: str = WAKE, at: datetime | None = None) -> None:
-    """Replaces the case's delivery, if it has one, and so frees its slot."""
+def send(
+    case_id: str,
+    lane: Lane,
+    signal: str = WAKE,
+    at: datetime | None = None,
+    not_before: datetime | None = None,
+) -> None:
+    """Replaces the case's delivery, if it has one, and so frees its slot.
+
+    `wake_in_bulk` may bring it forward from `at`, but only as far as `not_before`.
+    """
     rows.execute(
-        "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
-        " VALUES (%s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
+        "INSERT INTO deliveries (case_id, lane, signal, due_at, not_before, attempts)"
+        " VALUES (%s, %s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
         " lane = excluded.lane, signal = excluded.signal, due_at = excluded.due_at,"
-        f" attempts = 0, slot_until = NULL RETURNING pg_notify('{CHANNEL}', '')",
-        *(case_id, int(lane), signal, at or timezone.now()),
+        " not_before = excluded.not_before, attempts = 0, slot_until = NULL"
+        f" RETURNING pg_notify('{CHANNEL}', '')",
+        *(case_id, int(lane), signal, at or timezone.now(), not_before),
     )
 
 
@@ -80,9 +91,9 @@ def wake_in_bulk(cases: QuerySet[Case]) -> None:
             "INSERT INTO deliveries (case_id, lane, signal, due_at, attempts)"
             f" SELECT id, 2, '{WAKE}', now(), 0 FROM agent_runs WHERE id IN ({ids})"
             " AND NOT EXISTS (SELECT FROM deliveries WHERE case_id = id"
-            "  AND (lane < 2 OR attempts > 0 OR due_at <= now()))"
-            " FOR SHARE SKIP LOCKED"
-            " ON CONFLICT (case_id) DO UPDATE SET due_at = now()"
+            "  AND (lane < 2 OR attempts > 0 OR due_at <= greatest(now(), not_before)))"
+            f" LIMIT {MOST_WOKEN_AT_ONCE} FOR SHARE SKIP LOCKED"
+            " ON CONFLICT (case_id) DO UPDATE SET due_at = greatest(now(), deliveries.not_before)"
             " WHERE deliveries.lane = 2 AND deliveries.attempts = 0",
             parameters,
         )

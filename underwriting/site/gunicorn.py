@@ -1,6 +1,9 @@
 """gunicorn's configuration: `gunicorn --config python:underwriting.site.gunicorn`."""
 
 import os
+import socket
+import struct
+from typing import Any
 
 from django.conf import settings
 
@@ -9,10 +12,23 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
 wsgi_app = "underwriting.site.wsgi:application"
 worker_class = "gthread"
 workers = settings.WEB_PROCESSES
-# Each process has its own pool. With more threads than that, requests would time out
-# waiting for a connection instead of queueing for a thread.
-threads = settings.DATABASE_POOL_SIZE
+# Started as needed, and mostly for waiting on clients: see underwriting.site.turns.
+threads = 256
+# A load balancer must be the one to close an idle connection, or it may send a request down one
+# that is just closing. The usual ones keep them for 60 to 600 seconds.
+keepalive = 620
 # Safe because the pool opens on first use, which is after the fork.
 preload_app = True
 # One fixed path for each user, which two servers on a machine would fight over.
 control_socket_disable = True
+
+SILENT_CLIENT_SECONDS = 20
+
+
+def when_ready(server: Any) -> None:
+    """Drops a client that goes silent in the middle of a request, which gunicorn has no setting
+    for. Connections inherit these limits from the socket that accepted them."""
+    limit = struct.pack("ll", SILENT_CLIENT_SECONDS, 0)
+    for listener in server.LISTENERS:
+        for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            listener.setsockopt(socket.SOL_SOCKET, direction, limit)

@@ -16,7 +16,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import Resolver404, resolve
+from django.urls import Resolver404, ResolverMatch, resolve
 from pythonjsonlogger.json import JsonFormatter
 
 from underwriting.models import case_id_for
@@ -155,11 +155,16 @@ def _about_request(record: logging.LogRecord) -> dict[str, Any]:
     except Resolver404:
         return {"method": request.method, "route": None}
     about = {"method": request.method, "route": f"/{match.route}"}
-    if "reference" in match.kwargs:
-        about["case_id"] = case_id_for(match.kwargs["reference"])
-    elif re.fullmatch("[0-9a-f]{24}", match.kwargs.get("case_id", "")):
-        about["case_id"] = match.kwargs["case_id"]
+    if case_id := case_named_by(match):
+        about["case_id"] = case_id
     return about
+
+
+def case_named_by(address: ResolverMatch) -> str | None:
+    if "reference" in address.kwargs:
+        return case_id_for(address.kwargs["reference"])
+    case_id: str = address.kwargs.get("case_id", "")
+    return case_id if re.fullmatch("[0-9a-f]{24}", case_id) else None
 
 
 def _about_workflow(record: logging.LogRecord) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What every page answers while Postgres is away. Sessions and users are away with it."""
+"""What every page answers when Postgres fails it. Sessions and users may be out of reach too."""
 
 import logging
 import sys
@@ -11,17 +11,24 @@ from django.template.loader import render_to_string
 from django.utils.log import log_response
 from django.views import defaults
 
-from underwriting.plumbing.outages import breaker, database_trouble
+from underwriting.plumbing.outages import DatabaseTrouble, breaker, database_trouble, error_name
 from underwriting.record.chain import MissingAuditKey
+from underwriting.record.failures import note_failure
+from underwriting.site.logs import case_named_by
 from underwriting.site.posted import posted_fields, typed_fields
 
 log = logging.getLogger(__name__)
 
-NOT_LOADED = "The database is not answering, so that could not be loaded. Try again in a moment."
+NOT_LOADED = "{}, so that could not be loaded. Try again in a moment."
 OUTCOME_UNKNOWN = (
-    "The database is not answering, so we cannot tell whether that was saved. What you typed is "
-    "kept. Sending it again is safe: a command keeps its id, and nothing is recorded twice."
+    "{}, so we cannot tell whether that was saved. What you typed is kept. "
+    "Sending it again is safe: a command keeps its id, and nothing is recorded twice."
 )
+HEADLINES = {
+    DatabaseTrouble.LOCKED: "Other work has this locked",
+    DatabaseTrouble.UNWRITABLE: "The database is refusing writes: {}",
+    DatabaseTrouble.REFUSING: "The database refused the work: {}",
+}
 
 
 def fail_fast(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -49,17 +56,22 @@ def _if_outage(request: HttpRequest, error: BaseException | None) -> HttpRespons
     if not database_trouble(error):
         return None
     breaker.tripped = db.connection.connection is None
+    note_failure(error, case_named_by(request.resolver_match) if request.resolver_match else None)
     return unavailable(request, error)
 
 
 def unavailable(request: HttpRequest, error: BaseException | None = None) -> HttpResponse:
-    posted = request.method == "POST"
+    posted, trouble = request.method == "POST", database_trouble(error)
+    wording = HEADLINES.get(trouble) if trouble else None
+    headline = wording.format(error_name(error)) if wording else "The database is not answering"
     if "HX-Request" in request.headers:
-        response = HttpResponse(OUTCOME_UNKNOWN if posted else NOT_LOADED, "text/plain")
+        sentence = OUTCOME_UNKNOWN if posted else NOT_LOADED
+        response = HttpResponse(sentence.format(headline), "text/plain")
         response["X-Outage"] = "database"
     else:
         # Without the request, whose user and messages would be looked for in the database.
-        response = HttpResponse(render_to_string("503.html", _kept(request) if posted else {}))
+        context = {"headline": headline} | (_kept(request) if posted else {})
+        response = HttpResponse(render_to_string("503.html", context))
     response.status_code, response["Retry-After"] = 503, "5"
     log_response(
         "The database is unavailable",

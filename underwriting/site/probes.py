@@ -13,6 +13,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from reviews.operations.prometheus import FromPostgres
 from underwriting.plumbing.outages import breaker
+from underwriting.record.failures import refusal_to_write
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -32,17 +33,20 @@ def _readiness() -> str:
         return "database unavailable"
     try:
         applied = set(MigrationRecorder.Migration.objects.values_list("app", "name"))
+        refusal = refusal_to_write()
     except db.ProgrammingError:
         return "migrations not applied"
     except db.Error:
         breaker.tripped = True
         return "database unavailable"
-    return "ready" if _latest_migrations() <= applied else "migrations not applied"
+    if not _migrations() <= applied:
+        return "migrations not applied"
+    return f"database refusing writes: {refusal}" if refusal else "ready"
 
 
 @cache
-def _latest_migrations() -> set[tuple[str, str]]:
-    return set(MigrationLoader(None).graph.leaf_nodes())
+def _migrations() -> set[tuple[str, str]]:
+    return set(MigrationLoader(None).graph.nodes)
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

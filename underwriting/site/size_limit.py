@@ -4,8 +4,9 @@ Django puts no limit on files, and its CSRF check writes them to disk before any
 before anyone has signed in. It reads no more of a request than the length that it declares.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
+from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
@@ -19,7 +20,7 @@ def refuse_oversized(
     get_response: Callable[[HttpRequest], HttpResponse],
 ) -> Callable[[HttpRequest], HttpResponse]:
     def middleware(request: HttpRequest) -> HttpResponse:
-        if _declared_bytes(request) <= LARGEST_REQUEST_BYTES:
+        if declared_bytes(request.META) <= LARGEST_REQUEST_BYTES:
             return get_response(request)
         page = render_to_string("413.html", {"megabytes": MAX_FILE_BYTES // MB})
         return HttpResponse(page, status=HTTPStatus.REQUEST_ENTITY_TOO_LARGE)
@@ -27,8 +28,8 @@ def refuse_oversized(
     return middleware
 
 
-def _declared_bytes(request: HttpRequest) -> int:
+def declared_bytes(environ: Mapping[str, Any]) -> int:
     try:
-        return int(request.META.get("CONTENT_LENGTH", ""))
+        return int(environ.get("CONTENT_LENGTH", ""))
     except ValueError:
         return 0  # as Django takes it

@@ -6,9 +6,14 @@ from underwriting.site.startup import WEB, require_settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
 require_settings(WEB)
-application = get_wsgi_application()
+pages = get_wsgi_application()
 
-# It needs the models, which are loaded only now.
+# These need the models, which are loaded only now.
 from underwriting.site.logs import start_json_logs  # noqa: E402
+from underwriting.site.postgres.limits import limit_waits  # noqa: E402
+from underwriting.site.turns import taking_turns  # noqa: E402
 
 start_json_logs()
+# Reports and imports take a while. A case's lock is held for milliseconds.
+limit_waits(lock=3, statement=60, idle_transaction=60)
+application = taking_turns(pages)

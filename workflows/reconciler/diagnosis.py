@@ -40,6 +40,9 @@ def diagnose(case: Standing | None, history: History | None) -> Finding | None:
         return None if history is None else _without_case(history)
     if case.closed_at and (history is None or history.ending):
         return None  # Nothing more is owed, and Temporal forgets ended workflows in time.
+    if history and history.forged:
+        detail = "A workflow that this installation did not start holds the case's workflow id."
+        return Finding(Kind.WORKFLOW_STUCK, detail, REPAIR)
     if history and not history.readable:
         return Finding(Kind.WORKFLOW_STUCK, "Its history cannot be read.", NEEDS_KEY)
     blocked = case.blocked_on == Blocker.DIVERGED

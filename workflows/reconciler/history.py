@@ -13,6 +13,7 @@ from temporalio.service import RPCError, RPCStatusCode
 from underwriting.record.messages import CaseState
 from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT
+from workflows.encryption import is_encrypted
 from workflows.messages import CaseStart
 
 ENDINGS = {
@@ -46,6 +47,7 @@ class History:
     at_rest: bool = False  # nothing is under way that would bring `state` up to date
     failing_since: datetime | None = None  # when its workflow task failed, with no success since
     readable: bool = True
+    forged: bool = False  # started with no key, or with another case's input
 
 
 async def read_history(client: Client, case_id: str) -> History | None:
@@ -65,12 +67,16 @@ async def read_history(client: Client, case_id: str) -> History | None:
         and event.marker_recorded_event_attributes.marker_name == "core_local_activity"
     ]
     answers = [step.details["result"].payloads for step in steps if "result" in step.details]
+    if not (started.input.payloads and all(map(is_encrypted, started.input.payloads))):
+        return History(run_id, ending, forged=True)
     decode = client.data_converter.decode
     try:
         [start] = await decode(started.input.payloads, [CaseStart])
         [state] = await decode(answers[-1], [CaseState]) if answers else [None]
     except (KeyError, ValueError, RuntimeError):
         return History(run_id, ending, readable=False)
+    if start.first.case_id != case_id:
+        return History(run_id, ending, forged=True)
     waits = bool(state and not state.calls and "result" in steps[-1].details)
     return History(
         run_id,

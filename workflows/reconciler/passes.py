@@ -11,10 +11,11 @@ from django.utils import timezone
 from temporalio.client import Client
 
 from underwriting.models import SYSTEM, Divergence, DivergenceKind, Reconciliation
-from workflows.database import in_database
+from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
+from workflows.database import DatabaseDown, in_database
 from workflows.reconciler import record
 from workflows.reconciler.diagnosis import NEEDS_SUPERVISOR, Finding, diagnose
-from workflows.reconciler.history import cases_ended_since, read_history, running_cases
+from workflows.reconciler.history import History, cases_ended_since, read_history, running_cases
 from workflows.reconciler.repair import repair
 
 BATCH = 20
@@ -99,12 +100,22 @@ class Pass:
             finding = diagnose(case, history) if comparable else None
             repaired = False
             if self.repairing and case and finding and finding.is_repairable:
-                repaired = await repair(
-                    self.client, case_id, finding, history, revision=case.revision, actor=self.actor
-                )
-                finding = finding if repaired else None
+                try:
+                    repaired = await self._repair(case_id, finding, history, case.revision)
+                    finding = finding if repaired else None
+                except DatabaseDown as error:
+                    # One locked case must not end the pass. Its finding stands until the next.
+                    if database_trouble(error) != DatabaseTrouble.LOCKED:
+                        raise
             results.append(Result(case_id, case.reference if case else "", finding, repaired))
         return results
+
+    async def _repair(
+        self, case_id: str, finding: Finding, history: History | None, revision: int
+    ) -> bool:
+        return await repair(
+            self.client, case_id, finding, history, revision=revision, actor=self.actor
+        )
 
 
 def last_pass() -> Reconciliation:

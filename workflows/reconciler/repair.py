@@ -1,9 +1,10 @@
 """Mending a divergence. A repair blocks, wakes or restarts a case, and never decides anything."""
 
+from functools import partial
 from typing import Any
 
 from temporalio.client import Client
-from temporalio.common import WorkflowIDReusePolicy
+from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 
 from underwriting.agent.advancing import LOST_DECISION
 from underwriting.cases.lifecycle import block
@@ -11,7 +12,7 @@ from underwriting.models import Blocker, Delivery, DivergenceKind, EventKind, La
 from underwriting.record import deliveries
 from underwriting.record.casefile import open_case
 from workflows.client import start_case
-from workflows.database import in_database
+from workflows.database import for_case
 from workflows.reconciler.diagnosis import Finding
 from workflows.reconciler.history import History
 
@@ -27,14 +28,20 @@ async def repair(
 ) -> bool:
     """False if the case has moved on from `revision`, as when another reconciler came first."""
     run_id = history.run_id if history else ""
-    if not await in_database(_record_repair, case_id, finding, run_id, revision, actor):
+    record = partial(_record_repair, case_id, finding, run_id, revision, actor)
+    if not await for_case(case_id, record):
         return False
-    if history and history.ending:
+    if history and (history.ending or history.forged):
         await start_case(
             client,
             case_id,
             decisions_seen=history.decisions_seen,
             id_reuse_policy=WorkflowIDReusePolicy.ALLOW_DUPLICATE,
+            id_conflict_policy=(
+                WorkflowIDConflictPolicy.TERMINATE_EXISTING
+                if history.forged
+                else WorkflowIDConflictPolicy.USE_EXISTING
+            ),
         )
     return True
 

@@ -1,14 +1,16 @@
 import asyncio
 from typing import Any
 
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from temporalio.service import RPCError
 
 from underwriting.management.operator import operator
 from underwriting.management.progress import progress_bar
 from workflows.client import connect
-from workflows.database import DatabaseDown
+from workflows.database import DatabaseDown, in_database
 from workflows.reconciler.passes import Pass, Result
+from workflows.task_queue import adopt_task_queue
 
 
 class Command(BaseCommand):
@@ -24,6 +26,8 @@ class Command(BaseCommand):
     def handle(self, *args: Any, repair: bool, **options: Any) -> None:
         try:
             standing = asyncio.run(self._reconcile(repair))
+        except ImproperlyConfigured as error:
+            raise CommandError(error) from None
         except DatabaseDown as error:
             raise CommandError(f"Postgres did not answer ({error}). Try again.") from None
         except RPCError as error:
@@ -32,6 +36,7 @@ class Command(BaseCommand):
             raise CommandError(f"{standing:,} difference(s) still stand.")
 
     async def _reconcile(self, repair: bool) -> int:
+        await in_database(adopt_task_queue)
         try:
             client = await connect()
         except RuntimeError as error:

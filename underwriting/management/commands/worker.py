@@ -5,12 +5,14 @@ import signal
 from contextlib import suppress
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
 from temporalio import activity
 from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, TelemetryConfig
 
 from underwriting.site.logs import start_json_logs
+from underwriting.site.postgres.limits import limit_waits
 from workflows.worker import configured_callers, run_worker
 
 
@@ -25,8 +27,13 @@ class Command(BaseCommand):
         except ImproperlyConfigured as error:
             raise CommandError(error) from None
         _start_logs()
+        # A step that meets a lock gives its thread back quickly, and its workflow tries again.
+        limit_waits(lock=0.5, statement=settings.DATABASE_TIMEOUT_SECONDS, idle_transaction=10)
         gc.freeze()  # Collections then pass over everything that was loaded at start-up.
-        asyncio.run(_run_until_signalled())
+        try:
+            asyncio.run(_run_until_signalled())
+        except* ImproperlyConfigured as refusal:
+            raise CommandError(refusal.exceptions[0]) from None
 
 
 def _start_logs() -> None:

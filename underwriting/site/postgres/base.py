@@ -28,7 +28,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.login.tokens.start()  # Before the pool's timeout begins to run.
         connection = self._take_from_pool(conn_params)
         try:
-            self.pool.check_connection(connection)
+            with connection.expecting_a_quick_answer():
+                self.pool.check_connection(connection)
         except psycopg.Error:
             # After a restart or failover every pooled connection is dead. The pool's own check
             # backs off between them, for up to half a minute; draining replaces them together.

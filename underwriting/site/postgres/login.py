@@ -8,6 +8,7 @@ import psycopg
 
 from underwriting.plumbing.outages import LoginRefused, Unreachable
 from underwriting.site.postgres.lakebase import NoToken, Tokens, Workspace
+from underwriting.site.postgres.limits import LimitedConnection
 
 log = logging.getLogger(__name__)
 
@@ -55,7 +56,7 @@ class Login:
 
 def _attempt(conninfo: str, **options: Any) -> psycopg.Connection[Any]:
     try:
-        return psycopg.connect(conninfo, **options)
+        return LimitedConnection.connect(conninfo, **options)
     except psycopg.OperationalError as error:
         said = " ".join(str(error).split())
         if REFUSAL.search(said):
