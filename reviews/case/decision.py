@@ -1,64 +1,70 @@
-"""The decision form as one person first sees it, and what other terms would come to."""
+"""The decision form as one person first sees it, and the panel for trying other terms."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import uuid4
 
-from django.forms import TextInput
+from django.forms import BoundField, TextInput
 from django.utils import timezone
 
-from reviews.case.dossier import Dossier
-from reviews.case.forms import CORRECTIONS, CommandForm, TermsForm
-from reviews.case.options import Choices, choices_for
-from underwriting.cases.commands.authority import assess_loan, second_signature_reasons
-from underwriting.cases.commands.request import Arguments
-from underwriting.lending.findings import PolicyCheck
+from reviews.case.forms import CORRECTIONS, PLAIN_ARGUMENTS, CommandForm, TermsForm
+from underwriting.cases.actions import Action
+from underwriting.cases.choices import Choices
+from underwriting.cases.dossier import Dossier
+from underwriting.cases.signatures import Trial, try_terms
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
-from underwriting.lending.rules import Recommendation, Result
-from underwriting.models import DECIDERS, User
-from underwriting.record.casefile import CaseFile
+from underwriting.models import User
 
 USUAL_WAIT = timedelta(days=14)
-CLEAN_APPROVAL = "Every rule passes, and I agree with the recommendation."
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The open review's facts on some terms, and why this person could not lend on them alone."""
-
-    check: PolicyCheck
-    second_signature: list[str]
-
-    @classmethod
-    def of(cls, file: CaseFile, user: User, **terms: Any) -> "Trial":
-        loan = assess_loan(file, Arguments(**terms))
-        reasons = second_signature_reasons(file, loan, user)
-        to_the_signer = [r.replace("their", "your").replace("they", "you") for r in reasons]
-        return cls(PolicyCheck.of(loan), to_the_signer)
-
-    @property
-    def dti(self) -> str:
-        return next(found.actual for found in self.check.findings if found.rule == "dti")
+class Option(NamedTuple):
+    action: Action[Any]
+    suggested_rationale: str
+    trial: Trial | None  # what it would lend, unless the person is to choose the terms
 
 
 @dataclass
-class DecisionDesk:
+class DecisionPanel:
     dossier: Dossier
     user: User
+    choices: Choices
     preset: dict[str, Any]  # what a link, or a rejected command, has already filled in
     sent: CommandForm | None = None
 
     @cached_property
-    def choices(self) -> Choices:
-        newer = self.dossier.newer_policy is not None
-        return choices_for(self.dossier.file, self.user, newer_policy=newer)
+    def options(self) -> list[Option]:
+        return [self._option(action) for action in self.choices.actions]
+
+    def _option(self, action: Action[Any]) -> Option:
+        suggest, lends_as_asked = action.suggested_rationale, not action.takes("amount")
+        return Option(
+            action,
+            suggest(self.dossier, self.user) if suggest else "",
+            try_terms(self.dossier, self.user) if action.loan and lends_as_asked else None,
+        )
+
+    @cached_property
+    def shown_for(self) -> dict[str, str]:
+        """For each argument, the places in the list of the options that take it, as "2 3".
+
+        The style sheet shows a part of the form only while one of its options is chosen.
+        """
+        places = defaultdict(list)
+        for place, action in enumerate(self.choices.actions, start=1):
+            for name in action.arguments.model_fields:
+                places[name].append(str(place))
+        return {name: " ".join(found) for name, found in places.items()}
 
     @property
-    def works_cases(self) -> bool:
-        return self.user.has_role(*DECIDERS)
+    def plain_fields(self) -> list[tuple[BoundField, str]]:
+        """Those that need no layout of their own, each with its entry in `shown_for`."""
+        wanted = [name for name in PLAIN_ARGUMENTS if name in self.shown_for]
+        return [(self.form[name], self.shown_for[name]) for name in wanted]
 
     @cached_property
     def form(self) -> CommandForm:
@@ -72,7 +78,7 @@ class DecisionDesk:
             "respond_by": timezone.localdate() + USUAL_WAIT,
         }
         if self.dossier.in_review:
-            check = self.dossier.file.review.policy_check
+            check = self.dossier.review.policy_check
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
         form = CommandForm(initial=initial | self.preset)
         for name, figure in CORRECTIONS.items():
@@ -90,25 +96,8 @@ class DecisionDesk:
         return {"ticked": ticked, "others": list(wording.items())}
 
     @cached_property
-    def approval(self) -> Trial:
-        return Trial.of(self.dossier.file, self.user)
-
-    @property
-    def approval_rationale(self) -> str:
-        """Suggested only where there is nothing to explain."""
-        clean = self.dossier.file.review.recommendation == Recommendation.APPROVE
-        return CLEAN_APPROVAL if clean and not self.approval.second_signature else ""
-
-    @property
-    def denial_rationale(self) -> str:
-        """Suggested only where rules failed. Any other denial needs the person's own words."""
-        concerns = self.dossier.file.review.policy_check.concerns
-        failed = [f"{c.label}: {c.actual}" for c in concerns if c.result is not Result.UNKNOWN]
-        return f"Does not meet policy. {'; '.join(failed)}." if failed else ""
-
-    @cached_property
     def terms_to_offer(self) -> Terms:
-        review = self.dossier.file.review
+        review = self.dossier.review
         if review.offer and review.offer.terms:
             return review.offer.terms
         return review.policy_check.terms
@@ -122,11 +111,7 @@ class DecisionDesk:
 
     @cached_property
     def trial(self) -> Trial | None:
-        return try_terms(self.dossier.file, self.user, self.what_if)
-
-
-def try_terms(file: CaseFile, user: User, form: TermsForm) -> Trial | None:
-    return Trial.of(file, user, **form.cleaned_data) if form.is_valid() else None
+        return self.what_if.trial(self.dossier, self.user)
 
 
 def as_typed(terms: Terms) -> dict[str, str]:

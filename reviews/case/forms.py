@@ -1,25 +1,25 @@
 """The case page's forms. They check spelling, and leave the rest to the commands."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Any
 
 from django import forms
 from django.utils.text import capfirst
 from pydantic import TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 
 from reviews.fields import ColumnField
-from underwriting.cases.commands.request import (
-    LONGEST_RATIONALE,
-    REQUIRED_ARGUMENTS,
-    CommandRequest,
-    Text,
-    arguments_of,
-)
+from underwriting.cases.actions import ACTIONS
+from underwriting.cases.actions.arguments import LONGEST_RATIONALE, Text
+from underwriting.cases.commands.request import CommandRequest
+from underwriting.cases.signatures import Trial, try_terms
 from underwriting.lending.facts import FIGURE_LABELS
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.lending.values import problems
-from underwriting.models import EVIDENCE, Action, DenialReason, User
+from underwriting.models import EVIDENCE, DenialReason, User
 from underwriting.plumbing.fields import DayField
+from underwriting.record.caserecord import CaseRecord
 
 ENVELOPE = ("command_id", "review_id", "action", "rationale")
 CORRECTIONS = {f"correct_{name}": name for name in FIGURE_LABELS}
@@ -51,14 +51,20 @@ def _terms_field(name: str, **options: Any) -> ColumnField:
 
 
 class CommandForm(forms.Form):
-    """One form for every action. Only the fields of the action that was chosen are read."""
+    """One form for every action. Only the fields of the action that was chosen are read.
+
+    An argument needs no field here unless it has a control of its own: see `PLAIN_ARGUMENTS`.
+    """
 
     use_required_attribute = False
 
     command_id = forms.CharField(widget=forms.HiddenInput)
     review_id = forms.CharField(widget=forms.HiddenInput)
     proposal_id = forms.CharField(widget=forms.HiddenInput, required=False)
-    action = forms.ChoiceField(choices=Action, error_messages={"required": "Choose what to do."})
+    action = forms.ChoiceField(
+        choices=[(name, name) for name in ACTIONS],
+        error_messages={"required": "Choose what to do."},
+    )
     rationale = forms.CharField(
         widget=forms.Textarea({"rows": 3, "placeholder": "Why, for whoever reads this file later"}),
         error_messages={"required": "Give your reason."},
@@ -70,12 +76,6 @@ class CommandForm(forms.Form):
     )
     amount = _terms_field("amount", required=False)
     term_months = _terms_field("term_months")
-    respond_by = DayField(label="Reply by", required=False)
-    items = Lines(
-        label="Items needed",
-        required=False,
-        help_text="One a line, as the applicant will read them.",
-    )
     refresh = forms.MultipleChoiceField(
         label="Run again",
         required=False,
@@ -97,6 +97,8 @@ class CommandForm(forms.Form):
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
         active = DenialReason.objects.filter(active=True).values_list("code", "text")
         self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
+        for name, argument in PLAIN_ARGUMENTS.items():
+            self.fields[name] = _plain_field(argument)
         for name, figure in CORRECTIONS.items():
             self.fields[name] = ColumnField(
                 figure, label=FIGURE_LABELS[figure], help_text="", required=False
@@ -104,11 +106,12 @@ class CommandForm(forms.Form):
 
     def full_clean(self) -> None:
         """Sets the other actions' fields aside meanwhile, so that they can still be shown."""
-        action: Any = self.data.get("action")
-        arguments = arguments_of(action)
+        action = ACTIONS.get(self.data.get("action", ""))
+        arguments = action.arguments.model_fields if action else {}
         read = (*ENVELOPE, *arguments, *(ADJUSTMENTS if "adjustments" in arguments else ()))
-        for name in REQUIRED_ARGUMENTS.get(action, ()):
-            self.fields[name].required = True
+        for name, argument in arguments.items():
+            if argument.is_required():
+                self.fields[name].required = True
         every_field = self.fields
         self.fields = {name: every_field[name] for name in read if name in every_field}
         super().full_clean()
@@ -124,9 +127,10 @@ class CommandForm(forms.Form):
         if self.errors:
             return
         given = self.cleaned_data
-        if "adjustments" in arguments_of(given["action"]):
+        action = ACTIONS[given["action"]]
+        if action.takes("adjustments"):
             given["adjustments"] = self._adjustments()
-        arguments = _filled({name: given[name] for name in arguments_of(given["action"])})
+        arguments = _filled({name: given[name] for name in action.arguments.model_fields})
         try:
             self.request = CommandRequest.model_validate(
                 {name: given[name] for name in ENVELOPE} | {"arguments": arguments}
@@ -159,6 +163,26 @@ class CommandForm(forms.Form):
         return [self[name] for name in CORRECTIONS]
 
 
+def _plain_field(argument: FieldInfo) -> forms.Field:
+    kinds: dict[Any, type[forms.Field]] = {date: DayField, str: forms.CharField}
+    kind = kinds.get(argument.annotation, Lines)
+    return kind(label=argument.title, help_text=argument.description or "", required=False)
+
+
+def _plain_arguments() -> dict[str, FieldInfo]:
+    plain = {
+        name: argument
+        for action in ACTIONS.values()
+        for name, argument in action.arguments.model_fields.items()
+        if name not in (*CommandForm.base_fields, "adjustments")
+    }
+    return dict(sorted(plain.items(), key=lambda entry: entry[1].annotation is date))
+
+
+# Lines of text, and then dates. Each gets its field from its type, title and description.
+PLAIN_ARGUMENTS = _plain_arguments()
+
+
 def _filled(values: dict[str, Any]) -> dict[str, Any]:
     """Zero is a figure; only what was left empty is dropped."""
     return {name: value for name, value in values.items() if value not in (None, "", [], {})}
@@ -167,6 +191,9 @@ def _filled(values: dict[str, Any]) -> dict[str, Any]:
 class TermsForm(forms.Form):
     amount = _terms_field("amount")
     term_months = _terms_field("term_months", required=True)
+
+    def trial(self, record: CaseRecord, user: User) -> Trial | None:
+        return try_terms(record, user, **self.cleaned_data) if self.is_valid() else None
 
 
 class NoteForm(forms.Form):

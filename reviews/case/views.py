@@ -8,14 +8,14 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.access import CASE_READERS, Request, role_required
-from reviews.case import timeline
-from reviews.case.decision import DecisionDesk, try_terms
-from reviews.case.dossier import Dossier
+from reviews.case.decision import DecisionPanel
 from reviews.case.forms import CommandForm, NoteForm, ReassignForm, TermsForm
 from reviews.case.lookup import case_or_404, opened_by
 from reviews.case.watch import Seen, Watch
-from underwriting.cases import ownership
+from underwriting.cases import ownership, timeline
+from underwriting.cases.choices import choices_for
 from underwriting.cases.commands.submit import CommandIdReused, submit_command
+from underwriting.cases.dossier import Dossier
 from underwriting.models import (
     CONFLICTS,
     DECIDERS,
@@ -27,7 +27,6 @@ from underwriting.models import (
     Verdict,
     case_id_for,
 )
-from underwriting.record.casefile import CaseFile
 
 PRESETS = ("action", "amount", "term_months")  # what a link may fill in
 
@@ -88,7 +87,7 @@ def what_if(request: Request, reference: str) -> HttpResponse:
     case, terms = case_or_404(reference), TermsForm(request.GET)
     if case.status != Status.AWAITING_REVIEW:
         return HttpResponse(status=204)
-    trial = try_terms(CaseFile(case), request.user, terms)
+    trial = terms.trial(Dossier(case), request.user)
     return render(request, "case/trial.html", {"terms": terms, "trial": trial})
 
 
@@ -169,8 +168,8 @@ def _page(
     preset = {name: request.GET[name] for name in PRESETS if name in request.GET}
     if command and command.status == Verdict.REJECTED:
         preset["rationale"] = command.typed.rationale
-    deciding = DecisionDesk(Dossier(CaseFile(case)), request.user, preset, sent)
-    context = _context(Watch(deciding, seen, command)) | {"timeline": timeline.latest(case)}
+    context = _context(request.user, case, seen, command, preset, sent)
+    context["timeline"] = timeline.latest(case)
     return render(request, "case/page.html", context | extra, status=status)
 
 
@@ -183,21 +182,33 @@ def _update(
     sent: CommandForm | None = None,
     status: int = 200,
 ) -> HttpResponse:
-    watch = Watch(DecisionDesk(Dossier(CaseFile(case)), request.user, {}), seen, command)
     news = timeline.since(case, seen.event_count or case.event_count)
-    context = _context(watch) | {"timeline": news, "sent": sent}
+    context = _context(request.user, case, seen, command, {}, None) | {
+        "timeline": news,
+        "sent": sent,
+    }
     return render(request, "case/update.html", context, status=status)
 
 
-def _context(watch: Watch) -> dict[str, Any]:
-    deciding = watch.desk
+def _context(
+    user: User,
+    case: Case,
+    seen: Seen,
+    command: Command | None,
+    preset: dict[str, Any],
+    sent: CommandForm | None,
+) -> dict[str, Any]:
+    dossier = Dossier(case)
+    choices = choices_for(dossier, user)
     colleagues = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
     return {
-        "watch": watch,
-        "desk": deciding,
-        "sent": deciding.sent,
-        "dossier": deciding.dossier,
-        "case": deciding.dossier.case,
-        "reassigns": deciding.user.has_role(Role.SUPERVISOR),
+        "case": case,
+        "dossier": dossier,
+        "choices": choices,
+        "panel": DecisionPanel(dossier, user, choices, preset, sent),
+        "watch": Watch(case, user, choices, seen, command),
+        "sent": sent,
+        "works_cases": user.has_role(*DECIDERS),
+        "reassigns": user.has_role(Role.SUPERVISOR),
         "colleagues": colleagues.order_by("username").values_list("username", flat=True),
     }

@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 from typing import Self
 
 from django.core.signing import BadSignature, Signer
 from pydantic import ValidationError
 
-from reviews.case.decision import DecisionDesk
+from underwriting.cases.actions.rounds import REASSESS
+from underwriting.cases.choices import Choices
 from underwriting.lending.values import Value
-from underwriting.models import Command, Event, EventKind, User, Verdict, VerdictCause
+from underwriting.models import Case, Command, Event, EventKind, User, Verdict, VerdictCause
 from underwriting.record.workers import hindrance
 
 
@@ -47,7 +49,9 @@ class Seen(Value):
 class Watch:
     """How a page that shows `before` is to be brought up to date."""
 
-    desk: DecisionDesk
+    case: Case
+    user: User
+    choices: Choices
     before: Seen
     command: Command | None = None
 
@@ -64,9 +68,7 @@ class Watch:
         """How the case became someone else's, when that is why the command was rejected."""
         if not self.command or self.command.ground != VerdictCause.NOT_OWNER:
             return None
-        handovers = self.desk.dossier.case.events.filter(
-            kind__in=(EventKind.CLAIMED, EventKind.REASSIGNED)
-        )
+        handovers = self.case.events.filter(kind__in=(EventKind.CLAIMED, EventKind.REASSIGNED))
         return handovers.order_by("number").last()
 
     @cached_property
@@ -83,7 +85,7 @@ class Watch:
 
     @property
     def in_flight(self) -> bool:
-        return self.desk.dossier.case.is_in_flight
+        return self.case.is_in_flight
 
     @cached_property
     def stalled(self) -> bool:
@@ -91,7 +93,7 @@ class Watch:
 
     @property
     def poll_milliseconds(self) -> int | None:
-        if self.desk.dossier.case.is_closed:
+        if self.case.is_closed:
             return None
         if self.stalled:
             return 3000
@@ -102,19 +104,28 @@ class Watch:
     @property
     def token(self) -> str:
         """What the page will be showing once it is up to date."""
-        case, choices, before = self.desk.dossier.case, self.desk.choices, self.before
+        case, before = self.case, self.before
         after = Seen(
             revision=case.revision,
             event_count=case.event_count,
-            form_stamp=choices.stamp if self.replaces_form else before.form_stamp,
-            form_held=choices.answer_a_review if self.replaces_form else before.form_held,
+            form_stamp=self._form_stamp if self.replaces_form else before.form_stamp,
+            form_held=self.choices.is_their_turn if self.replaces_form else before.form_held,
             command_id=self.command.id if self.command else None,
             verdict_due=self.recording,
             in_flight=self.in_flight,
             stalled=self.stalled,
         )
-        return _signer(self.desk.user, case.id).sign(after.model_dump_json())
+        return _signer(self.user, case.id).sign(after.model_dump_json())
 
     @property
     def _form_is_behind(self) -> bool:
-        return self.before.form_stamp != self.desk.choices.stamp
+        return self.before.form_stamp != self._form_stamp
+
+    @cached_property
+    def _form_stamp(self) -> str:
+        """Changes when the form would."""
+        case = self.case
+        state = (case.review_id, case.status, case.proposal_id, case.notice_owed)
+        # A newer policy adds a choice, but the case has not moved.
+        actions = sorted(self.choices.names - {REASSESS.name})
+        return sha256(repr((state, actions, self.choices.barred)).encode()).hexdigest()[:16]

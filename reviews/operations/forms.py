@@ -4,20 +4,19 @@ from uuid import uuid4
 from django import forms
 from pydantic import ValidationError
 
-from underwriting.cases.commands.authority import REMITS, roles_for
-from underwriting.cases.commands.request import LONGEST_RATIONALE, CommandRequest
+from underwriting.cases.actions import ACTIONS
+from underwriting.cases.actions.arguments import LONGEST_RATIONALE
+from underwriting.cases.actions.blocked import RETRY
+from underwriting.cases.actions.closing import CANCEL
+from underwriting.cases.commands.request import CommandRequest
 from underwriting.lending.values import problems
-from underwriting.models import Action, Case, User
+from underwriting.models import Case, User
 
-INTERVENTIONS = (Action.RETRY, Action.CANCEL)
+INTERVENTIONS = (RETRY.name, CANCEL.name)
 
 
-def interventions_open_to(user: User, case: Case) -> list[Action]:
-    return [
-        action
-        for action in INTERVENTIONS
-        if case.status in REMITS[action].statuses and user.has_role(*roles_for(action, case))
-    ]
+def interventions_open_to(user: User, case: Case) -> list[str]:
+    return [name for name in INTERVENTIONS if ACTIONS[name].is_open_to(user, case)]
 
 
 class InterventionForm(forms.Form):

@@ -10,12 +10,15 @@ from django.template.defaultfilters import pluralize
 from django.utils import timezone
 from django.utils.html import format_html
 
+from reviews.case.memo import paragraphs
+from underwriting.cases.actions import ACTIONS
 from underwriting.lending.findings import Scale
 from underwriting.lending.money import percent
 from underwriting.lending.policy import Limits
 from underwriting.models import Case, Outcome, Status
 
 register = template.Library()
+register.filter("memo_paragraphs", paragraphs)
 
 SOON_DAYS = 5
 TONES = {"approve": "good", "pass": "good", "refer": "warn", "unknown": "warn", "decline": "bad"}
@@ -33,6 +36,11 @@ def dti_against(ratio: Decimal | None, limits: Limits | dict[str, Any] | None) -
         return percent(ratio)
     limits = Limits.model_validate(limits)
     return percent(ratio, limits.max_dti, limits.decline_above_dti)
+
+
+@register.filter
+def done(action: str) -> str:
+    return ACTIONS[action].done
 
 
 @register.simple_tag

@@ -147,7 +147,7 @@ def test_a_second_signature(visit, ready, underwriter, supervisor):
     case = ready(DECLINE)
     maker = visit(underwriter, f"/cases/{case}/")
     maker.keyboard.press("a")
-    expect(maker.locator("#decide [data-for=approve] .banner")).to_be_visible()
+    expect(maker.locator("#trial-approve .banner")).to_be_visible()
     decide(maker, "approve")
     expect(maker.locator("#action-countersign")).to_have_count(0)
     checker = visit(supervisor, "/?tab=signature")

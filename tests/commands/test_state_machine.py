@@ -1,49 +1,73 @@
 """Any commands, from anyone, on fresh or stale pages, in any order with timers and the worker."""
 
+from collections import Counter
 from copy import copy
+from datetime import timedelta
+from random import Random
 
-from django.db import transaction
 from django.utils import timezone
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from tests.support.cases import advance, assessed, in_days, send
-from underwriting.cases.commands.request import REQUIRED_ARGUMENTS
+from tests.support.cases import advance, assessed, do, in_days, send
+from underwriting.cases.actions import ACTIONS
+from underwriting.cases.choices import choices_for
 from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE
-from underwriting.models import Action
+from underwriting.models import Status, User
 from underwriting.record.casefile import open_case
+from underwriting.record.caserecord import CaseRecord
 
-RARE = (Action.WITHDRAW, Action.CANCEL, Action.DENY)  # they end the walk
-steps = st.tuples(
-    st.sampled_from([*RARE, *[action for action in Action if action not in RARE] * 3]),
-    st.sampled_from([0, 0, 0, 1, 2, 3]),  # who
-    st.sampled_from(["settle"] * 5 + ["leave pending", "stale page", "deadline"]),
-)
+WALKS = 60
+WAYS = ["offered"] * 6 + ["any action", "leave pending", "stale page", "deadline"]
+ENDINGS = ("withdraw", "cancel", "deny", "approve")
+# The actions that end a walk are picked less often.
+WEIGHTED = [*ENDINGS, *[name for name in ACTIONS if name not in ENDINGS] * 3]
+# No walk blocks its case, raises a fraud alert or publishes a policy.
+NEVER_OFFERED = {"take", "retry", "verify_identity", "reassess"}
 
 
-@settings(max_examples=30, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.sampled_from([CLEAN, BORDERLINE, DECLINE]), st.lists(steps, min_size=8, max_size=16))
-def test_the_promises_hold_after_any_commands(
-    policy, underwriter, underwriter2, supervisor, engineer, application, walk
+def test_the_promises_hold_and_cases_move_on_after_any_commands(
+    policy, underwriter, underwriter2, supervisor, engineer
 ):
-    people = [underwriter, underwriter2, supervisor, engineer]
-    with transaction.atomic():
-        case = assessed(application)
-        first_page = copy(case)
-        for action, who, then in walk:
-            page = first_page if then == "stale page" else case
-            send(page, people[who], action, **arguments_for(action, case))
-            if then == "deadline":
-                with open_case(case.id) as file:
-                    file.case.wake_at = file.case.wake_at and timezone.now()
-            if then != "leave pending":
-                advance(case)
+    people = [underwriter, underwriter, underwriter, underwriter2, supervisor, supervisor, engineer]
+    accepted, causes, outcomes = Counter(), set(), set()
+    for seed in range(WALKS):
+        chance = Random(seed)
+        application = chance.choice([CLEAN, BORDERLINE, DECLINE])
+        case = assessed(application, reference=f"WALK-{seed}")
+        first_page, sent = copy(case), 0
+        while sent < 12 and not case.is_closed:
+            take_step(case, first_page, chance.choice(people), chance)
+            sent += 1
         advance(case)
-        check_promises(case, application, len(walk))
-        transaction.set_rollback(True)
+        check_promises(case, application, sent)
+        accepted.update(command.action for command in case.commands.filter(status="accepted"))
+        causes.update(command.ground for command in case.commands.all())
+        outcomes.add(case.outcome)
+        check_can_be_decided(case, underwriter)
+
+    assert accepted.keys() >= ACTIONS.keys() - NEVER_OFFERED, accepted
+    assert causes >= {"done", "proposed", "stale", "raced", "not_owner", "no_authority"}
+    assert outcomes >= {"approved", "denied", "withdrawn", "incomplete"}
 
 
-def arguments_for(action, case):
+def take_step(case, first_page, user, chance):
+    """Sends one command. One that the page would have offered must be accepted."""
+    how, offered = chance.choice(WAYS), choices_for(CaseRecord(case), user).names
+    if how == "offered" and offered - {"withdraw", "cancel"} and not case.pending_command_id:
+        name = chance.choice([name for name in WEIGHTED if name in offered])
+        command = do(case, user, name, **arguments_for(name, case))
+        assert command.status == "accepted", command.reason
+        return
+    if how == "deadline":
+        with open_case(case.id) as file:
+            file.case.wake_at = file.case.wake_at and timezone.now() - timedelta(seconds=1)
+    name = chance.choice(WEIGHTED)
+    send(first_page if how == "stale page" else case, user, name, **arguments_for(name, case))
+    if how != "leave pending":
+        advance(case)
+    case.refresh_from_db()
+
+
+def arguments_for(name, case):
     values = {
         "reasons": ["delinquency"],
         "amount": 2_000,
@@ -52,7 +76,21 @@ def arguments_for(action, case):
         "items": ["Pay stubs"],
         "proposal_id": case.proposal_id or "none",
     }
-    return {name: values[name] for name in REQUIRED_ARGUMENTS.get(action, ())}
+    arguments = ACTIONS[name].arguments.model_fields
+    return {name: values[name] for name, field in arguments.items() if field.is_required()}
+
+
+def check_can_be_decided(case, underwriter):
+    """No walk leaves its case at a dead end."""
+    if case.is_closed:
+        return
+    owner = User.objects.get(username=case.owner) if case.owner else underwriter
+    if case.status == Status.AWAITING_APPLICANT:
+        is_offer = case.decisions.get(review_id=case.review_id).terms
+        do(case, owner, "refuse_offer" if is_offer else "record_reply")
+    if not case.is_closed:
+        do(case, owner, "deny", reasons=["delinquency"])
+    assert case.outcome == "denied"
 
 
 def check_promises(case, application, sent):

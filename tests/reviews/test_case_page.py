@@ -61,7 +61,7 @@ def test_denial_reasons_are_proposed_and_a_second_signature_is_foretold(underwri
     page = case_page(underwriter, assessed(DECLINE))
     ticked = [box["value"] for box in page.select("[name=reasons][checked]")]
     assert ticked == ["excessive_obligations", "delinquency", "unverifiable_income"]
-    assert "against a recommendation to decline" in text_of(page, "[data-for=approve]")
+    assert "against a recommendation to decline" in text_of(page, "#trial-approve")
     assert not page.select("[name=action][checked]")
     assert not page.select_one("#action-approve")["data-suggests"]
 
@@ -105,7 +105,7 @@ def test_a_round_shows_what_changed_or_that_nothing_did(underwriter):
     page = case_page(underwriter, case)
     assert "Credit score: 665 → 700" in text_of(page, ".changes")
     assert "700 was 665" in text_of(page, "#rule-credit_score")
-    assert "figures that you corrected" in text_of(page, "[data-for=approve]")
+    assert "figures that you corrected" in text_of(page, "#trial-approve")
 
 
 def test_a_newer_policy_says_what_it_would_recommend(underwriter):

@@ -98,7 +98,7 @@ def test_an_applicants_time_runs_out_across_a_worker_restart(
     def in_a_moment(day, zone):
         return timezone.now() + timedelta(seconds=5)
 
-    monkeypatch.setattr("underwriting.cases.commands.effects.end_of_day", in_a_moment)
+    monkeypatch.setattr("underwriting.cases.actions.steps.end_of_day", in_a_moment)
     asked, offered = take_in(), take_in(BORDERLINE)
     terms = {"amount": 9000, "term_months": 36, "reasons": ["delinquency"]}
     with running_worker():

@@ -9,12 +9,10 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.cases.lifecycle import block
+from underwriting.cases.terms import assessed_terms
 from underwriting.evidence.gathering import facts_of, latest_evidence
-from underwriting.lending.facts import Adjustments
 from underwriting.lending.findings import Change, PolicyCheck
-from underwriting.lending.money import Terms
 from underwriting.lending.offers import Offer, nearest_offer
-from underwriting.lending.policy import Policy
 from underwriting.lending.rules import Assessment, Recommendation, assess, most_cautious
 from underwriting.models import (
     Blocker,
@@ -59,17 +57,13 @@ class Advice:
     usage: dict[str, Any] = field(default_factory=dict)  # TurnMetric's fields about the model
 
 
-def applied_terms(case: Case, policy: Policy) -> Terms:
-    """What the applicant asked for. Lending on any other terms is a counteroffer."""
-    return policy.terms(case.amount, case.term_months, case.annual_rate)
-
-
-def assessed_terms(case: Case, policy: Policy) -> Terms:
-    """What a round is assessed on: the terms applied for, or those that an underwriter tries."""
-    tried = Adjustments.model_validate(case.adjustments)
-    return policy.terms(
-        tried.amount or case.amount, tried.term_months or case.term_months, case.annual_rate
-    )
+def newer_policy(case: Case) -> PolicyVersion | None:
+    """The version now in force, unless it is the one that the case has."""
+    try:
+        version = current_version()
+    except NoPolicy:  # the synced table is unusable; the case keeps its own version
+        return None
+    return None if version.number == case.policy_version_id else version
 
 
 def pin_policy(file: CaseFile) -> PolicyVersion | None:

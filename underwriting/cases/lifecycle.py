@@ -1,12 +1,8 @@
 """The turns that a case takes between intake and its ending, other than opening a review."""
 
-from django.utils import timezone
-
 from underwriting.models import (
     SYSTEM,
-    Action,
     Blocker,
-    Decision,
     EventKind,
     NoticeKind,
     Outcome,
@@ -75,22 +71,3 @@ def close(
             closed_at=case.closed_at,
         )
     )
-
-
-def awaited_decision(file: CaseFile) -> Decision:
-    """The counteroffer or request for items that the applicant has yet to answer."""
-    return Decision.objects.get(review_id=file.case.review_id)
-
-
-def pass_deadline(file: CaseFile) -> None:
-    """Time never decides a loan: it calls in a supervisor, or ends a wait that a person set."""
-    case = file.case
-    if case.status == Status.AWAITING_REVIEW:
-        case.wake_at, case.escalated_at = None, timezone.now()
-        file.log(EventKind.ESCALATED)
-    elif awaited_decision(file).action == Action.COUNTEROFFER:
-        close(file, Outcome.DENIED, "The counteroffer lapsed.", notice=NoticeKind.ADVERSE_ACTION)
-    else:
-        # Silence ends what is owed only if the applicant was told in writing what was missing.
-        notice = NoticeKind.ADVERSE_ACTION if case.notice_owed else None
-        close(file, Outcome.INCOMPLETE, "The applicant did not reply in time.", notice=notice)

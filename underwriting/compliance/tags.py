@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 
+from underwriting.cases.actions import ACTIONS
 from underwriting.lending import money
 from underwriting.lending.codes import in_words
 from underwriting.lending.findings import RULE_LABELS
@@ -33,6 +34,12 @@ register.filter("label", in_words)
 def rule_label(rule: str) -> str:
     """As the underwriter read it."""
     return RULE_LABELS[rule]
+
+
+@register.filter
+def done(action: str) -> str:
+    """A name that no action has, as after tampering, is shown as stored."""
+    return ACTIONS[action].done if action in ACTIONS else action
 
 
 @register.filter

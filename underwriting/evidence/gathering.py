@@ -4,19 +4,22 @@ from underwriting.lending.evidence import CreditReport, IncomeReport, Report, Su
 from underwriting.lending.facts import Adjustments, Facts, establish_facts
 from underwriting.models import EVIDENCE, Tool, ToolCall
 from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
 
 
-def evidence_id(file: CaseFile, tool: Tool) -> str:
+def evidence_id(record: CaseRecord, tool: Tool) -> str:
     """One id a round, so however often it is asked for, a report is bought once."""
-    return f"{file.case.review_id}:{tool}"
+    return f"{record.case.review_id}:{tool}"
 
 
-def latest_evidence(file: CaseFile) -> dict[str, ToolCall]:
-    return {call.tool: call for call in file.tool_calls if call.tool in EVIDENCE and call.available}
+def latest_evidence(record: CaseRecord) -> dict[str, ToolCall]:
+    return {
+        call.tool: call for call in record.tool_calls if call.tool in EVIDENCE and call.available
+    }
 
 
-def evidence_wanted(file: CaseFile) -> list[Tool]:
-    case, have = file.case, latest_evidence(file)
+def evidence_wanted(record: CaseRecord) -> list[Tool]:
+    case, have = record.case, latest_evidence(record)
 
     def wanted(tool: Tool) -> bool:
         if tool in case.evidence_waived:
@@ -53,8 +56,8 @@ def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:
     file.record_tool_call(call_id, tool, {"cause": cause}, available=False)
 
 
-def facts_of(file: CaseFile, *, adjusted: bool = True) -> Facts:
-    case, have = file.case, latest_evidence(file)
+def facts_of(record: CaseRecord, *, adjusted: bool = True) -> Facts:
+    case, have = record.case, latest_evidence(record)
     credit, income = have.get(Tool.CREDIT), have.get(Tool.INCOME)
     return establish_facts(
         purpose=case.purpose,

@@ -16,7 +16,6 @@ from underwriting.models.case import (
 )
 from underwriting.models.commands import (
     CONFLICTS,
-    Action,
     Command,
     Decision,
     DenialReason,
@@ -51,7 +50,6 @@ __all__ = [
     "GATHERING",
     "OPEN",
     "SYSTEM",
-    "Action",
     "Applicant",
     "AttemptMetric",
     "Blocker",

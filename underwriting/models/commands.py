@@ -6,29 +6,8 @@ from django.utils import timezone
 
 from underwriting.lending.money import Terms
 from underwriting.models.agent import Review
-from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
+from underwriting.models.base import Record, dti_field, money_field, rate_field
 from underwriting.models.case import Case
-
-
-class Action(models.TextChoices):
-    """Each label finishes the sentence "<person> …"."""
-
-    APPROVE = "approve", "approved the loan"
-    DENY = "deny", "denied the loan"
-    COUNTEROFFER = "counteroffer", "made a counteroffer"
-    REQUEST_MORE_INFO = "request_more_info", "asked for more information"
-    ASK_APPLICANT = "ask_applicant", "asked the applicant for items"
-    REASSESS = "reassess", "had the case re-assessed under the current policy"
-    COUNTERSIGN = "countersign", "gave the second signature"
-    RETURN_PROPOSAL = "return_proposal", "refused the second signature"
-    VERIFY_IDENTITY = "verify_identity", "recorded that identity was verified"
-    RECORD_REPLY = "record_reply", "recorded the applicant's reply"
-    ACCEPT_OFFER = "accept_offer", "recorded that the counteroffer was accepted"
-    REFUSE_OFFER = "refuse_offer", "recorded that the counteroffer was refused"
-    TAKE = "take", "took the case without the missing evidence"
-    RETRY = "retry", "retried the case"
-    WITHDRAW = "withdraw", "recorded that the applicant withdrew"
-    CANCEL = "cancel", "cancelled the case"
 
 
 class Verdict(models.TextChoices):
@@ -58,7 +37,7 @@ class Command(Record):
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="commands")
     review_id = models.TextField()
-    action = models.TextField(choices=Action)
+    action = models.TextField()  # the name of one of `underwriting.cases.actions`
     actor = models.TextField()
     rationale = models.TextField()
     arguments = models.JSONField(default=dict)
@@ -72,7 +51,6 @@ class Command(Record):
     class Meta:
         db_table = "agent_commands"
         constraints = [
-            one_of("action", Action.values, name="command_action"),
             models.CheckConstraint(
                 condition=Q(status="pending", settled_at__isnull=True)
                 | Q(status__in=["accepted", "rejected"], settled_at__isnull=False) & ~Q(reason=""),
@@ -114,7 +92,7 @@ class Decision(Record):
     case = models.ForeignKey(Case, models.PROTECT, related_name="decisions")
     review = models.OneToOneField(Review, models.PROTECT)
     command = models.ForeignKey(Command, models.DO_NOTHING, db_index=False, db_constraint=False)
-    action = models.TextField(choices=Action)
+    action = models.TextField()
     decided_by = models.TextField()
     countersigned_by = models.TextField(default="")
     rationale = models.TextField()

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 
 from django.utils import timezone
 
-from underwriting.cases.assessment import applied_terms
+from underwriting.cases.actions.offers import COUNTEROFFER
+from underwriting.cases.terms import asked_terms
 from underwriting.lending.money import dollars, interest_rate
-from underwriting.models import Action, Decision, NoticeKind, NoticeWording
+from underwriting.models import Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
 from underwriting.notices.envelope import address_lines
@@ -59,7 +60,7 @@ def compose(draft: Draft) -> Letter:
 
 
 def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
-    accepted = draft.decision.action == Action.COUNTEROFFER
+    accepted = draft.decision.action == COUNTEROFFER.name
     said = "You accepted our offer, and your loan is" if accepted else "Your application is"
     yield Section(
         heading="Our decision",
@@ -70,7 +71,7 @@ def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
 
 
 def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
-    asked = applied_terms(draft.case, draft.decision.review.policy_version.policy)
+    asked = asked_terms(draft.case, draft.decision.review.policy_version.policy)
     yield Section(
         heading="Our offer",
         paragraphs=(f"We cannot lend you {asked}, but we can offer you this loan instead:",),
@@ -108,7 +109,7 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     several = len(draft.reasons) > 1
     yield Section(
         heading="Our decision",
-        paragraphs=(ACTION_TAKEN[draft.decision.action],),
+        paragraphs=(_action_taken(draft.decision),),
         list_title="Our principal reasons are:" if several else "Our principal reason is:",
         items=draft.reasons,
     )
@@ -127,6 +128,20 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
         ),
         figures=(("Agency", lender.agency_name), ("Address", _one_line(lender.agency_address))),
     )
+
+
+def _action_taken(decision: Decision) -> str:
+    if not decision.reasons:
+        return (
+            "We have denied your application for credit because we did not have everything that we "
+            "needed to decide on it."
+        )
+    if decision.terms:
+        return (
+            "We have denied your application for credit on the terms that you asked for. We were "
+            "willing to lend on other terms, but that offer was not accepted and has ended."
+        )
+    return "We are sorry to tell you that we have denied your application for credit."
 
 
 def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]:
@@ -204,18 +219,6 @@ NOT_THE_AGREEMENT = (
     "This letter is not a loan agreement. You will receive the agreement and your Truth in Lending "
     "disclosures, which state the annual percentage rate, before you sign."
 )
-
-ACTION_TAKEN: dict[str, str] = {
-    Action.DENY: "We are sorry to tell you that we have denied your application for credit.",
-    Action.COUNTEROFFER: (
-        "We have denied your application for credit on the terms that you asked for. We were "
-        "willing to lend on other terms, but that offer was not accepted and has ended."
-    ),
-    Action.ASK_APPLICANT: (
-        "We have denied your application for credit because we did not have everything that we "
-        "needed to decide on it."
-    ),
-}
 
 KINDS: dict[NoticeKind, tuple[str, Callable[[Draft, Creditor], Iterator[Section]]]] = {
     NoticeKind.APPROVAL: ("Notice of approval", _approval),

@@ -6,7 +6,6 @@ from django.utils import timezone
 
 from underwriting.lending.reasons import INCOMPLETE
 from underwriting.models import (
-    Action,
     Applicant,
     Case,
     Decision,
@@ -87,7 +86,7 @@ class Draft:
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        if self.decision.action == Action.ASK_APPLICANT:
+        if not self.decision.reasons:  # nothing was turned down; a request went unanswered
             return (DenialReason.objects.get(code=INCOMPLETE).text,)
         return tuple(reason["text"] for reason in self.decision.reasons)
 

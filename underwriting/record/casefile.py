@@ -6,27 +6,23 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Model, Q
+from django.db.models import Model
 from django.utils import timezone
-from django.utils.functional import cached_property
 
-from underwriting.lending.masking import Mask
 from underwriting.models import (
     CLOSED,
-    EVIDENCE,
     SYSTEM,
     Applicant,
     Case,
     EventKind,
     Message,
-    PolicyVersion,
-    Review,
     Speaker,
     Status,
     Tool,
     ToolCall,
 )
 from underwriting.record import rows
+from underwriting.record.caserecord import CaseRecord
 from underwriting.record.chain import is_sealed, next_event, seal
 
 # Besides these, any open case may be blocked or closed.
@@ -55,11 +51,11 @@ def open_case(case_id: str) -> Iterator["CaseFile"]:
         file.save()
 
 
-class CaseFile:
+class CaseFile(CaseRecord):
     """Set fields on `case` (JSON ones by assignment) and `log` why. Rows are written at the end."""
 
     def __init__(self, case: Case) -> None:
-        self.case = case
+        super().__init__(case)
         self._stored = rows.values(case)
         self._was_sealed = is_sealed(case)
         self._new_rows: list[Model] = []
@@ -127,38 +123,12 @@ class CaseFile:
         stored = list(self.case.messages.filter(id__startswith=id_prefix).order_by("position"))
         return stored + [message for message in new if message.id.startswith(id_prefix)]
 
-    @cached_property
-    def tool_calls(self) -> list[ToolCall]:
-        """This round's calls and all earlier evidence, oldest first."""
-        if self._stored["status"] == Status.QUEUED:
-            return []
-        wanted = Q(round=self.case.round) | Q(tool__in=EVIDENCE)
-        return list(self.case.tool_calls.filter(wanted, available=True).order_by("position"))
-
-    @cached_property
-    def applicant(self) -> Applicant:
-        return Applicant.objects.defer("name_words").get(case_id=self.case.id)
-
-    @cached_property
-    def mask(self) -> Mask:
-        applicant = self.applicant
-        return Mask(applicant.name, applicant.address, *applicant.former_addresses)
-
     def correct_address(self, address: str) -> None:
         applicant = self.applicant
         if applicant.address:
             applicant.former_addresses = [*applicant.former_addresses, applicant.address]
         applicant.address = address
         applicant.save(update_fields=Applicant.changing_fields)
-
-    @cached_property
-    def review(self) -> Review:
-        """The current round's review; there is one while the case waits on a person."""
-        return Review.objects.select_related("policy_call").get(pk=self.case.review_id)
-
-    @cached_property
-    def pinned_policy(self) -> PolicyVersion:
-        return PolicyVersion.objects.get(number=self.case.policy_version_id or 0)
 
     @property
     def is_changed(self) -> bool:

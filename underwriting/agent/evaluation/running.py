@@ -15,6 +15,7 @@ from pydantic_core import to_json
 from underwriting.agent import configured_model
 from underwriting.agent.advancing import Advancer
 from underwriting.agent.evaluation.scenarios import Scenario, Stage, Table
+from underwriting.cases.actions.blocked import TAKE
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.submit import submit_command
 from underwriting.cases.receiving import Intake
@@ -24,7 +25,6 @@ from underwriting.lending.policy import Policy
 from underwriting.models import (
     EVIDENCE,
     SYSTEM,
-    Action,
     Blocker,
     Case,
     PolicyVersion,
@@ -125,7 +125,7 @@ class Runner:
             results = tuple(map(self._call, calls))
         case.refresh_from_db()
         if case.blocked_on == Blocker.EVIDENCE:
-            self._send(case, Action.TAKE, "Going on without it.", {})
+            self._send(case, TAKE.name, "Going on without it.", {})
             self._assess(case)
         elif case.status != Status.AWAITING_REVIEW or case.reviews.count() == done_before:
             raise NoReview(case.blocked_detail or "the follow-up was refused")

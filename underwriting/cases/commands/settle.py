@@ -2,27 +2,13 @@
 
 from django.utils import timezone
 
-from underwriting.cases.commands.authority import (
-    LENDING,
-    REMITS,
-    assess_loan,
-    second_signature_reasons,
-)
-from underwriting.cases.commands.checks import Refused, check
-from underwriting.cases.commands.effects import Order
-from underwriting.cases.lifecycle import pass_deadline
-from underwriting.models import (
-    Action,
-    Command,
-    EventKind,
-    User,
-    Verdict,
-    VerdictCause,
-)
+from underwriting.cases.actions import ACTIONS
+from underwriting.cases.actions.action import Refused, Whose, order_of
+from underwriting.cases.actions.steps import awaited_decision, carry_out
+from underwriting.cases.commands.checks import check
+from underwriting.cases.signatures import second_signature_reasons
+from underwriting.models import Command, EventKind, Status, User, Verdict, VerdictCause
 from underwriting.record.casefile import CaseFile
-
-# Losing one of these to a restored backup loses nothing that anyone was promised.
-NOT_DECISIONS = (Action.RETRY, Action.TAKE)
 
 
 def settle_due(file: CaseFile) -> bool:
@@ -34,7 +20,7 @@ def settle_due(file: CaseFile) -> bool:
     command, deadline = file.case.pending_command, file.case.wake_at
     overdue = deadline and deadline <= (command.submitted_at if command else timezone.now())
     if overdue:
-        pass_deadline(file)
+        _pass_deadline(file)
     if command:
         _settle(file, command)
     return bool(overdue or command)
@@ -44,33 +30,43 @@ def reject(file: CaseFile, command: Command, ground: VerdictCause, reason: str) 
     _give_verdict(file, command, Verdict.REJECTED, ground, reason)
 
 
+def _pass_deadline(file: CaseFile) -> None:
+    """Time never decides a loan: it calls in a supervisor, or ends a wait that a person set."""
+    case = file.case
+    if case.status == Status.AWAITING_REVIEW:
+        case.wake_at, case.escalated_at = None, timezone.now()
+        file.log(EventKind.ESCALATED)
+    else:
+        end_wait = ACTIONS[awaited_decision(file).action].if_no_answer
+        assert end_wait, "an action that waits for the applicant says how the wait ends"
+        end_wait(file)
+
+
 def _settle(file: CaseFile, command: Command) -> None:
-    case, order = file.case, Order(file, command)
+    case, order = file.case, order_of(command)
     # Read again: a role or a limit may have been taken away since the command was sent.
     user = User.objects.filter(username=command.actor).first() or User(is_active=False)
     try:
-        check(file, command, user)
+        check(file, order, user)
     except Refused as refusal:
-        reject(file, command, refusal.ground, str(refusal))
+        reject(file, command, refusal.cause, str(refusal))
         return
 
-    action = Action(command.action)
-    if REMITS[action].by_owner and not case.owner:
+    action, loan = order.action, order.loan(file)
+    if action.whose is not Whose.ANYONE and not case.owner:
         case.owner = user.username
         file.log(EventKind.CLAIMED, actor=user.username)
-    case.decision_count += action not in NOT_DECISIONS
-    if action in LENDING and (
-        reasons := second_signature_reasons(file, assess_loan(file, order.arguments), user)
-    ):
+    case.decision_count += not action.safe_to_lose
+    if loan and (reasons := second_signature_reasons(file, loan, user)):
         file.void_proposal("Another request took its place.")
         reason = f"{user.username} needs a second signature: {'; '.join(reasons)}."
         _give_verdict(file, command, Verdict.ACCEPTED, VerdictCause.PROPOSED, reason)
         case.proposal = command
     else:
         _give_verdict(
-            file, command, Verdict.ACCEPTED, VerdictCause.DONE, f"{command.actor} {action.label}."
+            file, command, Verdict.ACCEPTED, VerdictCause.DONE, f"{command.actor} {action.done}."
         )
-        order.carry_out()
+        carry_out(file, order)
 
 
 def _give_verdict(

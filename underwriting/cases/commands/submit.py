@@ -2,7 +2,8 @@
 
 from django.db import IntegrityError
 
-from underwriting.cases.commands.checks import Refused, check
+from underwriting.cases.actions.action import Refused, order_of
+from underwriting.cases.commands.checks import check
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.settle import reject
 from underwriting.models import Command, EventKind, Lane, TypedCommand, User
@@ -57,9 +58,9 @@ def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
     )
     file.add(command, typed)
     try:
-        check(file, command, user)
+        check(file, order_of(command), user)
     except Refused as refusal:
-        reject(file, command, refusal.ground, str(refusal))
+        reject(file, command, refusal.cause, str(refusal))
     else:
         case.pending_command = command
         file.mark_changed()

@@ -7,14 +7,14 @@ from django.db.models import Model, Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
 
+from underwriting.cases.actions import ACTIONS
 from underwriting.cases.ownership import record_view
 from underwriting.compliance.admin.base import ReadOnlyAdmin, site, staff_member
 from underwriting.compliance.admin.listing import Days, UncountedList, choice_of
-from underwriting.compliance.tags import moment
+from underwriting.compliance.tags import done, moment
 from underwriting.lending.codes import in_words
 from underwriting.models import (
     EVIDENCE,
-    Action,
     Case,
     Command,
     Decision,
@@ -27,11 +27,6 @@ from underwriting.models import (
     Verdict,
 )
 from underwriting.models.case import RECOMMENDATIONS
-
-ANSWERS = (
-    *(Action.APPROVE, Action.DENY, Action.COUNTEROFFER),
-    *(Action.REQUEST_MORE_INFO, Action.ASK_APPLICANT, Action.REASSESS),
-)
 
 
 class RecordAdmin(ReadOnlyAdmin):
@@ -116,12 +111,19 @@ class PersonalRecordAdmin(RecordAdmin):
 class DecisionAdmin(PersonalRecordAdmin):
     summary = "How each review was answered, by whom and why."
     time_field, person_field = "decided_at", "decided_by"
-    list_display = ("when", "case", "decided_by", "action", "countersigned_by", "override")
+    list_display = ("when", "case", "decided_by", "did", "countersigned_by", "override")
     list_filter = (
         Days,
-        choice_of("action", [(action, action.label) for action in ANSWERS]),
+        choice_of("action", [(it.name, it.done) for it in ACTIONS.values() if it.answers_review]),
         choice_of("override", Override.choices),
     )
+
+    def labelled(self, row: Decision) -> dict[str, Any]:
+        return super().labelled(row) | {"action": self.did(row)}
+
+    @admin.display(description="action")
+    def did(self, decision: Decision) -> str:
+        return done(decision.action)
 
 
 @admin.register(Command, site=site)
@@ -132,7 +134,7 @@ class CommandAdmin(PersonalRecordAdmin):
     list_filter = (
         Days,
         choice_of("status", [(it, it) for it in (Verdict.ACCEPTED, Verdict.REJECTED)]),
-        choice_of("action", [(action, in_words(action)) for action in Action]),
+        choice_of("action", [(name, in_words(name)) for name in ACTIONS]),
     )
 
     def labelled(self, row: Command) -> dict[str, Any]:

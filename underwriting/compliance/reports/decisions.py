@@ -8,12 +8,14 @@ from typing import Any
 from django.db.models import Aggregate, Count, F, Max, Q, QuerySet
 from django.utils import timezone
 
+from underwriting.cases.actions.deciding import APPROVE, DENY
+from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.compliance.reports.tables import Scope, Table, share, tenths
 from underwriting.lending.codes import in_words
 from underwriting.lending.deadlines import end_of_day, start_of_day
-from underwriting.models import Action, Decision, Override
+from underwriting.models import Decision, Override
 
-ON_THE_LOAN = (Action.APPROVE, Action.COUNTEROFFER, Action.DENY)
+ON_THE_LOAN = (APPROVE.name, COUNTEROFFER.name, DENY.name)
 SIDES = {Override.LOW_SIDE: "Low side", Override.HIGH_SIDE: "High side"}
 
 
@@ -65,8 +67,8 @@ def overrides(scope: Scope) -> list[Table]:
 
 
 def agreement(scope: Scope) -> list[Table]:
-    agreed = Q(recommendation="approve", action=Action.APPROVE)
-    agreed |= Q(recommendation="decline", action=Action.DENY)
+    agreed = Q(recommendation="approve", action=APPROVE.name)
+    agreed |= Q(recommendation="decline", action=DENY.name)
     by_person = _count(scope, "decided_by", Q(recommendation="refer"), agreed)
     by_advice = _count(scope, "recommendation", *(Q(action=action) for action in ON_THE_LOAN))
     return [
@@ -88,13 +90,13 @@ def agreement(scope: Scope) -> list[Table]:
 
 
 def denial_reasons(scope: Scope) -> list[Table]:
-    given = _decisions(scope).exclude(action=Action.APPROVE)
+    given = _decisions(scope).exclude(action=APPROVE.name)
     counts: dict[str, Counter[tuple[str, str]]] = {action: Counter() for action in ON_THE_LOAN}
     denials = 0
     for action, reasons, count in given.values_list("action", "reasons").annotate(n=Count("pk")):
         counts[action].update({(reason["text"], reason["code"]): count for reason in reasons})
-        denials += count * (action == Action.DENY)
-    denied, countered = counts[Action.DENY], counts[Action.COUNTEROFFER]
+        denials += count * (action == DENY.name)
+    denied, countered = counts[DENY.name], counts[COUNTEROFFER.name]
     return [
         Table(
             "By reason",

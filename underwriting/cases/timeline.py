@@ -4,13 +4,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from underwriting.cases.commands.checks import what_was_done
 from underwriting.lending.facts import show_figure
 from underwriting.lending.findings import RULE_LABELS, PolicyCheck
 from underwriting.lending.money import dollars
 from underwriting.lending.offers import Offer
 from underwriting.models import (
     SYSTEM,
-    Action,
     Case,
     Command,
     Event,
@@ -21,7 +21,6 @@ from underwriting.models import (
     Speaker,
     Tool,
     ToolCall,
-    VerdictCause,
 )
 
 STRETCH = 30
@@ -144,16 +143,14 @@ def _tool_call(event: Event, call: ToolCall) -> Entry:
 
 
 def _command(event: Event, command: Command) -> Entry:
-    what, typed = Action(command.action).label, command.typed
+    typed = command.typed
     details = _listed(typed.arguments)
     if event.kind == EventKind.COMMAND_REJECTED:
         text = f"{typed.rationale}\nWhy it was rejected: {command.reason}"
         return Entry(
             event, f"Rejected: {show_figure(command.action).lower()}", text, "bad", details
         )
-    if command.ground == VerdictCause.PROPOSED:
-        what += ", subject to a second signature"
-    return Entry(event, what.capitalize(), typed.rationale, "info", details)
+    return Entry(event, what_was_done(command).capitalize(), typed.rationale, "info", details)
 
 
 def _review(event: Event, review: Review) -> Entry:

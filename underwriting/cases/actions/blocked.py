@@ -1,0 +1,63 @@
+"""Getting a blocked case moving again."""
+
+from django.utils import timezone
+
+from underwriting.cases.actions.action import Action, DoesNotApply, Order, Whose
+from underwriting.cases.actions.arguments import Arguments
+from underwriting.cases.lifecycle import resume, start_round
+from underwriting.evidence.gathering import evidence_wanted
+from underwriting.lending.deadlines import notice_due
+from underwriting.models import Blocker, Review, Role, Status, User
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+
+def _check_lacks_evidence(record: CaseRecord, user: User) -> None:
+    if record.case.blocked_on != Blocker.EVIDENCE:
+        raise DoesNotApply("Only missing evidence can be set aside.")
+
+
+def _take(file: CaseFile, order: Order[Arguments]) -> None:
+    file.case.evidence_waived = [*file.case.evidence_waived, *evidence_wanted(file)]
+    resume(file, actor=order.command.actor)
+
+
+TAKE = Action(
+    name="take",
+    arguments=Arguments,
+    label="Decide without it",
+    button="Open a review",
+    done="took the case without the missing evidence",
+    explanation=(
+        "Opens a review with the missing evidence on record. Lending will need a second signature."
+    ),
+    statuses=(Status.BLOCKED,),
+    check_case=_check_lacks_evidence,
+    effect=_take,
+    safe_to_lose=True,
+)
+
+
+def _retry(file: CaseFile, order: Order[Arguments]) -> None:
+    case, command = file.case, order.command
+    if case.blocked_on == Blocker.DIVERGED or Review.objects.filter(pk=case.review_id).exists():
+        case.notice_owed, case.due_on = "", case.due_on or notice_due(timezone.localdate())
+        start_round(file, command.rationale, actor=command.actor)
+    else:
+        resume(file, actor=command.actor)
+
+
+RETRY = Action(
+    name="retry",
+    arguments=Arguments,
+    label="Retry",
+    button="Retry the case",
+    done="retried the case",
+    explanation="Puts the case back to work now.",
+    statuses=(Status.BLOCKED,),
+    roles=(Role.ENGINEER, Role.SUPERVISOR),
+    whose=Whose.ANYONE,
+    decides=False,
+    effect=_retry,
+    safe_to_lose=True,
+)

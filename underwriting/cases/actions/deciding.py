@@ -1,0 +1,91 @@
+"""Saying yes or no to the loan that was asked for."""
+
+from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
+from underwriting.cases.actions.arguments import Arguments, ReasonCodes
+from underwriting.cases.actions.steps import check_may_lend, check_reasons, close_as
+from underwriting.cases.signatures import second_signature_reasons
+from underwriting.cases.terms import asked_terms, assess_loan
+from underwriting.lending.rules import Recommendation, Result
+from underwriting.models import NoticeKind, Outcome, User
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+
+def _check_not_verified(record: CaseRecord, user: User) -> None:
+    if record.case.identity_verified_by:
+        raise DoesNotApply("Identity has already been verified.")
+
+
+def _verify_identity(file: CaseFile, order: Order[Arguments]) -> None:
+    file.case.identity_verified_by = order.command.actor
+    file.void_proposal("Identity was verified after the first signature.")
+
+
+VERIFY_IDENTITY = Action(
+    name="verify_identity",
+    arguments=Arguments,
+    label="Identity verified",
+    button="Record the verification",
+    done="recorded that identity was verified",
+    explanation="Say how identity was verified. The loan can then be approved.",
+    offered_if=lambda record: record.case.fraud_alert,
+    check_case=_check_not_verified,
+    effect=_verify_identity,
+)
+
+
+def _check_may_approve(record: CaseRecord, user: User) -> None:
+    check_may_lend(record, user)
+    asked = asked_terms(record.case, record.pinned_policy.policy)
+    if record.review.policy_check.terms != asked:
+        raise Refused(f"The applicant asked for {asked}. Lending on other terms is a counteroffer.")
+
+
+def _approval_rationale(record: CaseRecord, user: User) -> str:
+    """Suggested only where there is nothing to explain."""
+    advised = record.review.recommendation == Recommendation.APPROVE
+    if advised and not second_signature_reasons(record, assess_loan(record), user):
+        return "Every rule passes, and I agree with the recommendation."
+    return ""
+
+
+APPROVE = Action(
+    name="approve",
+    arguments=Arguments,
+    label="Approve",
+    button="Approve the loan",
+    done="approved the loan",
+    shortcut="a",
+    suggested_rationale=_approval_rationale,
+    yields_to_proposal=True,
+    check_case=_check_may_approve,
+    answers_review=True,
+    loan=lambda record, arguments: assess_loan(record),
+    effect=lambda file, order: close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL),
+)
+
+
+class Denial(Arguments):
+    reasons: ReasonCodes
+
+
+def _denial_rationale(record: CaseRecord, user: User) -> str:
+    """Suggested only where rules failed. Any other denial needs the person's own words."""
+    concerns = record.review.policy_check.concerns
+    failed = [str(concern) for concern in concerns if concern.result is not Result.UNKNOWN]
+    return f"Does not meet policy. {'; '.join(failed)}." if failed else ""
+
+
+DENY = Action(
+    name="deny",
+    arguments=Denial,
+    label="Deny",
+    button="Deny the loan",
+    done="denied the loan",
+    shortcut="d",
+    is_adverse=True,
+    suggested_rationale=_denial_rationale,
+    check_arguments=lambda record, order: check_reasons(order.arguments.reasons),
+    answers_review=True,
+    effect=lambda file, order: close_as(file, order, Outcome.DENIED, NoticeKind.ADVERSE_ACTION),
+)

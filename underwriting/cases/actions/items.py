@@ -1,0 +1,85 @@
+"""Asking the applicant for what the application lacks, and their reply."""
+
+from typing import Annotated
+
+from django.utils import timezone
+from pydantic import Field
+
+from underwriting.cases.actions.action import Action, DoesNotApply, Order
+from underwriting.cases.actions.arguments import Arguments, Line, ReplyBy
+from underwriting.cases.actions.rounds import Changes, check_changes, next_round_with_changes
+from underwriting.cases.actions.steps import await_applicant, awaited_decision, check_reply_date
+from underwriting.cases.lifecycle import close
+from underwriting.lending.deadlines import notice_due
+from underwriting.models import NoticeKind, Outcome, Status, User
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+Items = Annotated[
+    tuple[Line, ...],
+    Field(
+        min_length=1,
+        max_length=20,
+        title="Items needed",
+        description="One a line, as the applicant will read them.",
+    ),
+]
+
+
+class ItemsNeeded(Arguments):
+    items: Items
+    respond_by: ReplyBy
+
+
+def _ask(file: CaseFile, order: Order[ItemsNeeded]) -> None:
+    last_day = order.arguments.respond_by
+    await_applicant(file, last_day, NoticeKind.INCOMPLETENESS, actor=order.command.actor)
+
+
+def _close_as_incomplete(file: CaseFile) -> None:
+    """Silence ends what is owed only if the applicant was told in writing what was missing."""
+    notice = NoticeKind.ADVERSE_ACTION if file.case.notice_owed else None
+    close(file, Outcome.INCOMPLETE, "The applicant did not reply in time.", notice=notice)
+
+
+ASK_APPLICANT = Action(
+    name="ask_applicant",
+    arguments=ItemsNeeded,
+    label="Ask the applicant",
+    button="Ask for these items",
+    done="asked the applicant for items",
+    explanation="With no reply by the date, the case closes as incomplete.",
+    shortcut="p",
+    check_arguments=lambda record, order: check_reply_date(order.arguments.respond_by),
+    answers_review=True,
+    effect=_ask,
+    if_no_answer=_close_as_incomplete,
+)
+
+
+def _check_items_are_awaited(record: CaseRecord, user: User) -> None:
+    if awaited_decision(record).action != ASK_APPLICANT.name:
+        raise DoesNotApply("Record whether the counteroffer was accepted or refused.")
+
+
+def _record_reply(file: CaseFile, order: Order[Changes]) -> None:
+    """The application is complete again, so the 30 days start again, unless they had run out."""
+    case, replied_on = file.case, timezone.localdate(order.command.submitted_at)
+    case.notice_owed = ""
+    if case.due_on is None or replied_on <= case.due_on:
+        case.due_on = notice_due(replied_on)
+    next_round_with_changes(file, order)
+
+
+RECORD_REPLY = Action(
+    name="record_reply",
+    arguments=Changes,
+    label="Applicant replied",
+    button="Record the reply",
+    done="recorded the applicant's reply",
+    explanation="Starts a new round, and the 30 days start again.",
+    statuses=(Status.AWAITING_APPLICANT,),
+    check_case=_check_items_are_awaited,
+    check_arguments=check_changes,
+    effect=_record_reply,
+)

@@ -1,0 +1,85 @@
+"""Having the case assessed again, in a new round."""
+
+from typing import Any, Literal, Self
+
+from underwriting.cases.actions.action import Action, Order, Refused
+from underwriting.cases.actions.arguments import Arguments
+from underwriting.cases.assessment import newer_policy
+from underwriting.cases.lifecycle import start_round
+from underwriting.lending.facts import LONGEST_CREDITOR, Adjustments
+from underwriting.lending.masking import Mask
+from underwriting.models import Speaker
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+
+class Changes(Arguments):
+    """What is to be different in the next round."""
+
+    refresh: tuple[Literal["credit", "income"], ...] | None = None
+    adjustments: Adjustments | None = None
+
+    def masked(self, mask: Mask) -> Self:
+        content = self.as_json()
+        for payoff in content.get("adjustments", {}).get("payoffs", []):
+            payoff["creditor"] = mask(payoff["creditor"])[:LONGEST_CREDITOR]
+        return self.model_validate(content, context=mask)
+
+
+def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
+    adjustments = order.arguments.adjustments
+    if not (adjustments and adjustments.payoffs):
+        return
+    if "consolidation" not in record.case.purpose:
+        raise Refused("Only a consolidation loan pays off other debts.")
+    debt = adjustments.corrections.monthly_debt
+    if debt is None:
+        debt = record.review.policy_check.facts.monthly_debt
+    if debt is None or adjustments.paid_off > debt:
+        raise Refused(
+            "The payments on the debts to be paid off come to more than the known monthly debt."
+        )
+
+
+def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
+    case, changes = file.case, order.arguments
+    _next_round(file, order)
+    case.evidence_to_refresh = list(changes.refresh or ())
+    if adjustments := changes.adjustments:
+        case.adjustments = Adjustments.model_validate(case.adjustments).then(adjustments).as_json()
+        if adjustments.change_figures:
+            case.adjusted_by = sorted({*case.adjusted_by, order.command.actor})
+
+
+def _next_round(file: CaseFile, order: Order[Any], *, repin: bool = False) -> None:
+    """The rationale is passed on to the agent."""
+    command = order.command
+    start_round(file, command.rationale, actor=command.actor, repin=repin)
+    message_id = f"{file.case.review_id}:request"
+    file.record_message(message_id, Speaker.USER, command.rationale, author=command.actor)
+
+
+REQUEST_MORE_INFO = Action(
+    name="request_more_info",
+    arguments=Changes,
+    label="Request more information",
+    button="Start a new round",
+    done="asked for more information",
+    explanation="The agent assesses the case again, keeping the evidence that it has.",
+    shortcut="i",
+    check_arguments=check_changes,
+    answers_review=True,
+    effect=next_round_with_changes,
+)
+
+REASSESS = Action(
+    name="reassess",
+    arguments=Arguments,
+    label="Re-assess",
+    button="Re-assess the case",
+    done="had the case re-assessed under the current policy",
+    explanation="Starts a new round under the policy now in force.",
+    offered_if=lambda record: newer_policy(record.case),
+    answers_review=True,
+    effect=lambda file, order: _next_round(file, order, repin=True),
+)

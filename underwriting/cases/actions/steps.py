@@ -1,0 +1,95 @@
+"""The checks and effects that several actions share."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from underwriting.cases.actions.action import Order, Refused
+from underwriting.cases.lifecycle import close
+from underwriting.cases.terms import assess_loan
+from underwriting.lending.deadlines import LONGEST_WAIT_DAYS, end_of_day
+from underwriting.lending.rules import Recommendation
+from underwriting.models import (
+    Decision,
+    DenialReason,
+    EventKind,
+    NoticeKind,
+    Outcome,
+    Override,
+    Status,
+    User,
+)
+from underwriting.models.base import stored_dti
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+
+def check_may_lend(record: CaseRecord, user: User) -> None:
+    if record.case.fraud_alert and not record.case.identity_verified_by:
+        raise Refused("The credit file has a fraud alert. Record that identity was verified first.")
+
+
+def check_reasons(codes: tuple[str, ...]) -> None:
+    if DenialReason.objects.filter(active=True, code__in=codes).count() != len(codes):
+        raise Refused("Choose each reason once, from the list.")
+
+
+def check_reply_date(last_day: date) -> None:
+    today = timezone.localdate()
+    if not today < last_day <= today + timedelta(days=LONGEST_WAIT_DAYS):
+        raise Refused(f"Give the applicant between 1 and {LONGEST_WAIT_DAYS} days to answer.")
+
+
+def carry_out(file: CaseFile, order: Order[Any]) -> None:
+    if order.action.answers_review:
+        _store_decision(file, order)
+    order.action.effect(file, order)
+
+
+def _store_decision(file: CaseFile, order: Order[Any]) -> None:
+    command, review = order.command, file.review
+    codes = getattr(order.arguments, "reasons", ())
+    wording = DenialReason.objects.in_bulk(codes)
+    decision = Decision(
+        id=f"{review.id}:decision",
+        case_id=file.case.id,
+        review_id=review.id,
+        command_id=command.id,
+        action=command.action,
+        decided_by=command.actor,
+        countersigned_by=order.countersigned_by,
+        rationale=command.rationale,
+        recommendation=review.recommendation,
+        reasons=[{"code": code, "text": wording[code].text} for code in codes],
+        respond_by=getattr(order.arguments, "respond_by", None),
+    )
+    if loan := order.loan(file):
+        decision.amount, decision.term_months = loan.terms.amount, loan.terms.term_months
+        decision.annual_rate = loan.terms.annual_rate
+        decision.monthly_payment, decision.dti = loan.monthly_payment, stored_dti(loan.dti)
+        if loan.recommendation is Recommendation.DECLINE:
+            decision.override = Override.LOW_SIDE
+    elif codes and assess_loan(file).recommendation is Recommendation.APPROVE:
+        decision.override = Override.HIGH_SIDE
+    file.log(
+        EventKind.DECIDED, decision, actor=command.actor, covers=[review], action=command.action
+    )
+
+
+def close_as(
+    file: CaseFile, order: Order[Any], outcome: Outcome | None, notice: NoticeKind | None = None
+) -> None:
+    close(file, outcome, order.command.rationale, actor=order.command.actor, notice=notice)
+
+
+def await_applicant(file: CaseFile, last_day: date, notice: NoticeKind, *, actor: str) -> None:
+    deadline = end_of_day(last_day, timezone.get_default_timezone())
+    file.move(Status.AWAITING_APPLICANT, wake_at=deadline)
+    file.case.notice_owed = notice
+    file.log(EventKind.AWAITING_APPLICANT, actor=actor, respond_by=str(last_day))
+
+
+def awaited_decision(record: CaseRecord) -> Decision:
+    """The counteroffer or request for items that the applicant has yet to answer."""
+    return Decision.objects.get(review_id=record.case.review_id)

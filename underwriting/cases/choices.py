@@ -1,0 +1,46 @@
+"""What this person may do to a case just now. The commands' own checks give the answer."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from underwriting.cases.actions import ACTIONS, Action
+from underwriting.cases.actions.action import DoesNotApply, Refused
+from underwriting.cases.commands.checks import check_may_act
+from underwriting.models import Status, User
+from underwriting.record.caserecord import CaseRecord
+
+WAITS_ON_A_PERSON = (Status.AWAITING_REVIEW, Status.AWAITING_APPLICANT)
+
+
+@dataclass
+class Choices:
+    actions: list[Action[Any]] = field(default_factory=list)
+    barred: list[str] = field(default_factory=list)  # why others, which they may expect, are not
+    is_their_turn: bool = False  # the case waits for a decision that they may make
+
+    @property
+    def names(self) -> set[str]:
+        return {action.name for action in self.actions}
+
+
+def choices_for(record: CaseRecord, user: User) -> Choices:
+    """A command that is still pending is left out of account, for it may yet be rejected."""
+    choices = Choices()
+    for action in ACTIONS.values():
+        if not (action.is_open_to(user, record.case) and _has_a_point(record, action)):
+            continue
+        try:
+            check_may_act(record, action, user)
+        except Refused as refusal:
+            if not isinstance(refusal, DoesNotApply) and str(refusal) not in choices.barred:
+                choices.barred.append(str(refusal))
+        else:
+            choices.actions.append(action)
+            choices.is_their_turn |= action.decides and record.case.status in WAITS_ON_A_PERSON
+    return choices
+
+
+def _has_a_point(record: CaseRecord, action: Action[Any]) -> bool:
+    if action.yields_to_proposal if record.case.proposal_id else action.answers_proposal:
+        return False
+    return bool(action.offered_if(record))
