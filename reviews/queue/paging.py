@@ -15,7 +15,7 @@ PAGE_SIZE = 50
 SHOWN = (
     *("reference", "purpose", "amount", "status", "outcome", "closed_at", "blocked_on", "owner"),
     *("recommendation", "main_concern", "credit_score", "dti", "escalated_at", "entered_by"),
-    *("pending_command", "proposal", "due_on", "notice_owed", "applicant__name"),
+    *("pending_command", "proposal", "due_on", "notice_owed"),
 )
 # The limits for the case's purpose, in the policy version that it was assessed under.
 LIMITS = Func(
@@ -70,9 +70,7 @@ def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
             found += [(number, *keys) for keys in runs[number].keys_after(start, wanted, room)]
         start = []
     ids = [keys[-1] for keys in found[:PAGE_SIZE]]
-    cases = (
-        Case.objects.select_related("applicant").only(*SHOWN).annotate(limits=LIMITS).in_bulk(ids)
-    )
+    cases = Case.objects.with_applicant().only(*SHOWN).annotate(limits=LIMITS).in_bulk(ids)
     more = len(found) > PAGE_SIZE
     return Page(
         [cases[case_id] for case_id in ids if case_id in cases],

@@ -18,7 +18,7 @@ from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.policy import Limits
 from underwriting.lending.rules import Assessment, Recommendation, assess
-from underwriting.models import EVIDENCE, Case, Decision, Note, Review, Status, Tool
+from underwriting.models import EVIDENCE, Applicant, Case, Decision, Note, Review, Status, Tool
 from underwriting.record.caserecord import CaseRecord
 
 RELATED_CASES_SHOWN = 10
@@ -162,5 +162,6 @@ class Dossier(CaseRecord):
     def related_cases(self) -> list[Case]:
         if not (lender_id := self.applicant.lender_id):
             return []
-        others = Case.objects.filter(applicant__lender_id=lender_id).exclude(pk=self.case.id)
+        theirs = Applicant.objects.filter(lender_id=lender_id).values("case_id")
+        others = Case.objects.filter(pk__in=theirs).exclude(pk=self.case.id)
         return list(others.order_by("-received_on", "-created_at")[:RELATED_CASES_SHOWN])

@@ -137,7 +137,8 @@ class Intake:
         return results
 
     def _fingerprints(self, ids: list[str]) -> dict[str, str]:
-        return dict(Applicant.objects.filter(case_id__in=ids).values_list("case_id", "fingerprint"))
+        first = Applicant.objects.filter(case_id__in=ids, position=Applicant.Position.FIRST)
+        return dict(first.values_list("case_id", "fingerprint"))
 
     def draft(self, application: Application) -> Draft:
         """Uses no database, so another thread may draft while this one stores."""
@@ -167,6 +168,7 @@ class Intake:
             due_on=notice_due(received_on),
         )
         applicant = Applicant(
+            id=Applicant.id_for(case_id, Applicant.Position.FIRST),
             case_id=case_id,
             name=application.applicant_name,
             address=application.applicant_address,

@@ -5,7 +5,7 @@ from operator import or_
 from typing import Any
 
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from underwriting.models import Applicant, Case
 from underwriting.models.search import name_query
@@ -19,17 +19,18 @@ def matching(text: str) -> Q:
     """By the start of a reference, the starts of a name's words, or a whole applicant id."""
     spellings = {text, text.upper(), text.lower()}
     by_reference = reduce(or_, (Q(reference__startswith=spelling) for spelling in spellings))
-    named = name_query(text)
+    named = Applicant.objects.filter(name_words=name_query(text))
     with_id = Applicant.objects.filter(lender_id=text).exclude(lender_id="")
+    # EXISTS, because a join would list a case twice if both of its applicants matched.
     searches = (
-        (by_reference, Case.objects.filter(by_reference)),
-        (Q(applicant__name_words=named), Applicant.objects.filter(name_words=named)),
-        (Q(applicant__lender_id=text), with_id),
+        (by_reference, Case.objects.filter(by_reference).values("pk")),
+        (Q(Exists(named.filter(case=OuterRef("pk")))), named.values("case_id")),
+        (Q(Exists(with_id.filter(case=OuterRef("pk")))), with_id.values("case_id")),
     )
     ids: list[str] = []
     broad = []
     for condition, matches in searches:
-        found = _first_ids(*matches.values("pk").query.sql_with_params())
+        found = _first_ids(*matches.query.sql_with_params())
         if len(found) > FEW_MATCHES:
             broad.append(condition)
         else:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, reduce
 
 NAME_MASK = "[applicant]"
 ADDRESS_MASK = "[address]"
@@ -28,10 +28,10 @@ _WITHOUT_STROKES = str.maketrans("łøđħ\u0131", "lodhi")
 
 
 class Mask:
-    """Finds the name and addresses whatever their case, accents and punctuation."""
+    """Finds the names and addresses whatever their case, accents and punctuation."""
 
-    def __init__(self, name: str, *addresses: str) -> None:
-        self._name = _fold(name)
+    def __init__(self, name: str, *addresses: str, other_names: Iterable[str] = ()) -> None:
+        self._names = list(dict.fromkeys(map(_fold, (name, *other_names))))
         self._addresses: list[Words] = []
         self._lines: list[Words] = []
         self._streets: list[Words] = []
@@ -46,8 +46,9 @@ class Mask:
         # People shorten "12 Quince Lane" to "12 Quince" or "Quince Lane".
         shortened = [cut for s in self._streets for cut in (s[:3], s[:2], s[1:], s[1:3])]
         text = self._without_addresses(text, [*self._lines, *shortened])
-        parts = [part for part in self._name.split() if re.search(_LETTER, part)]
-        names = map(_WORDS.findall, [self._name, *parts, *_LETTERS.findall(self._name)])
+        every = " ".join(self._names)
+        parts = [part for part in every.split() if re.search(_LETTER, part)]
+        names = map(_WORDS.findall, [*self._names, *parts, *_LETTERS.findall(every)])
         text = _replace_phrases(text, _at_least(2, names), NAME_MASK)
         return _MASKS_IN_A_ROW.sub(NAME_MASK, text)
 
@@ -58,20 +59,24 @@ class Mask:
         named Allen.
         """
         text = self._without_addresses(text, [*self._streets, *(s[:3] for s in self._streets)])
-        text = _replace_phrases(text, _at_least(2, [_WORDS.findall(self._name)]), NAME_MASK)
-        words = _LETTERS.findall(self._name)
-        if len(words) < 2:
-            return text
-        if sum(map(_fold(text).count, words)) > 1:  # spares most texts the cost of compiling
-            word = f"(?:{'|'.join(_pattern([word]) for word in words)})"
-            text = _replace(text, rf"{word}(?:{_GAP}(?:{_LETTER}[\W_]+)?{word})+", NAME_MASK)
-        run_together = [[words[0], words[-1]], [words[-1], words[0]]]
-        return _replace_phrases(text, run_together, NAME_MASK)
+        return reduce(_without_full_name, self._names, text)
 
     def _without_addresses(self, text: str, parts: list[Words]) -> str:
         # Scraps such as "IL" or "Lane" say nothing about who lives there.
         telling = _at_least(5, [*self._addresses, *parts])
         return _replace_phrases(unicodedata.normalize("NFC", text), telling, ADDRESS_MASK)
+
+
+def _without_full_name(text: str, name: str) -> str:
+    text = _replace_phrases(text, _at_least(2, [_WORDS.findall(name)]), NAME_MASK)
+    words = _LETTERS.findall(name)
+    if len(words) < 2:
+        return text
+    if sum(map(_fold(text).count, words)) > 1:  # spares most texts the cost of compiling
+        word = f"(?:{'|'.join(_pattern([word]) for word in words)})"
+        text = _replace(text, rf"{word}(?:{_GAP}(?:{_LETTER}[\W_]+)?{word})+", NAME_MASK)
+    run_together = [[words[0], words[-1]], [words[-1], words[0]]]
+    return _replace_phrases(text, run_together, NAME_MASK)
 
 
 @cache

@@ -1,7 +1,9 @@
 """A case: one loan application, and where it stands."""
 
+from copy import copy
 from datetime import date
 from hashlib import sha256
+from typing import Self
 
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
@@ -9,6 +11,7 @@ from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from underwriting.lending.rules import Recommendation
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
@@ -81,6 +84,14 @@ class Chain(models.Model):
 
     class Meta:
         abstract = True
+
+
+class CaseQuerySet(models.QuerySet["Case"]):
+    def with_applicant(self) -> Self:
+        """Reads each case's `applicant` in the same query, for a list."""
+        first = Q(applicants__position=Applicant.Position.FIRST)
+        joined = self.annotate(applicant=models.FilteredRelation("applicants", condition=first))
+        return joined.select_related("applicant")
 
 
 class Case(Record, Chain):
@@ -156,6 +167,8 @@ class Case(Record, Chain):
     notice_owed = models.TextField(choices=NoticeKind, default="")
     notified_on = models.DateField(null=True)
     on_hold = models.BooleanField("on legal hold", default=False)
+
+    objects = CaseQuerySet.as_manager()
 
     APPLICATION_FIELDS = (
         *("id", "reference", "purpose", "amount", "term_months", "annual_rate"),
@@ -236,6 +249,11 @@ class Case(Record, Chain):
     def __str__(self) -> str:
         return self.reference
 
+    @cached_property
+    def applicant(self) -> "Applicant":
+        """The first applicant. For many cases, use `Case.objects.with_applicant()`."""
+        return self.applicants.get(position=Applicant.Position.FIRST)
+
     @property
     def is_closed(self) -> bool:
         return self.status in CLOSED
@@ -251,27 +269,60 @@ class Case(Record, Chain):
         return f"{self.id}:r{self.round}"
 
 
-class Applicant(models.Model):
-    """Who applied. Kept outside `agent_ops`."""
+class Applicant(Record):
+    """A person who applied. Kept outside `agent_ops`. Find one by case and position, not by id."""
 
-    case = models.OneToOneField(Case, models.PROTECT, primary_key=True, db_index=False)
+    class Position(models.IntegerChoices):
+        FIRST = 1
+        SECOND = 2
+
+    case = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="applicants")
+    position = models.PositiveSmallIntegerField(choices=Position, default=Position.FIRST)
     name = models.TextField()
     address = models.TextField(default="")
-    former_addresses = models.JSONField(default=list)  # as before each correction; still masked
+    # Oldest first: {"event": its number, "reason": as typed, "before": {"name", "address"}}.
+    corrections = models.JSONField(default=list)
+    former_addresses = models.JSONField(default=list)  # all that release 0.1.0 kept of corrections
     lender_id = models.TextField("applicant id", default="")
-    fingerprint = models.TextField()  # of the whole application, to know it when it comes again
+    # Of the whole application, to know it when it comes again. It is made from names, so it cannot
+    # be on the case. The first applicant holds it, and the second's is empty.
+    fingerprint = models.TextField()
     name_words = models.GeneratedField(
         expression=NameWords("name"), output_field=SearchVectorField(), db_persist=True
     )
 
-    changing_fields = ("address", "former_addresses")  # it may be corrected, for a notice
-
     class Meta:
         db_table = "applicants"
+        constraints = [
+            models.UniqueConstraint(fields=["case", "position"], name="one_applicant_a_position")
+        ]
         indexes = [
             models.Index(fields=["lender_id"], condition=~Q(lender_id=""), name="applicant_by_id"),
             GinIndex(fields=["name_words"], name="applicant_by_name"),
         ]
+
+    @staticmethod
+    def id_for(case_id: str, position: int) -> str:
+        return f"{case_id}:applicant:{position}"
+
+    @property
+    def names(self) -> list[str]:
+        """Today's, and each one that was corrected."""
+        return [self.name, *(each["before"]["name"] for each in self.corrections)]
+
+    @property
+    def addresses(self) -> list[str]:
+        corrected = (each["before"]["address"] for each in self.corrections)
+        return [self.address, *corrected, *self.former_addresses]
+
+    def as_of(self, event_number: int) -> Self:
+        """A copy without the corrections that came after that event."""
+        then = copy(self)
+        then.corrections = list(self.corrections)
+        while then.corrections and then.corrections[-1]["event"] > event_number:
+            before = then.corrections.pop()["before"]
+            then.name, then.address = before["name"], before["address"]
+        return then
 
 
 class Tombstone(models.Model):

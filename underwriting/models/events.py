@@ -35,6 +35,7 @@ class EventKind(models.TextChoices):
     NOTED = "noted", "Note added"
     VIEWED = "viewed", "Case opened"
 
+    APPLICANT_CORRECTED = "applicant_corrected", "Applicant's name or address corrected"
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"
     NOTICE_ISSUED = "notice_issued", "Notice issued"
     NOTICE_SENT = "notice_sent", "Notice sent"

@@ -41,7 +41,7 @@ class Draft:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.kind = NoticeKind(case.notice_owed)
-        self.applicant = Applicant.objects.get(case_id=case.id)
+        self.applicant = case.applicants.get(position=Applicant.Position.FIRST)
 
     @cached_property
     def decision(self) -> Decision:

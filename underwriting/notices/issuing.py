@@ -23,6 +23,7 @@ from underwriting.notices.compose import Blocked, compose
 from underwriting.notices.draft import AWAIT_AN_ANSWER, Draft, awaiting_dispatch, owed_key
 from underwriting.notices.facts import Entered
 from underwriting.notices.letter import long_date
+from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import CaseFile, open_case
 
 
@@ -55,7 +56,7 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
         entered = ", ".join(sorted(changes))
         file.log(EventKind.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
         if "address" in changes:
-            file.correct_address(changes["address"])
+            correct_applicant(file, file.applicant, actor=user.username, address=facts.address)
         if "bureau" in changes:
             listed = CreditBureau.objects.filter(name=changes["bureau"]["name"])
             listed.update(last_used_at=timezone.now())

@@ -12,7 +12,6 @@ from django.utils import timezone
 from underwriting.models import (
     CLOSED,
     SYSTEM,
-    Applicant,
     Case,
     EventKind,
     Message,
@@ -122,13 +121,6 @@ class CaseFile(CaseRecord):
         new = [row for row in self._new_rows if isinstance(row, Message)]
         stored = list(self.case.messages.filter(id__startswith=id_prefix).order_by("position"))
         return stored + [message for message in new if message.id.startswith(id_prefix)]
-
-    def correct_address(self, address: str) -> None:
-        applicant = self.applicant
-        if applicant.address:
-            applicant.former_addresses = [*applicant.former_addresses, applicant.address]
-        applicant.address = address
-        applicant.save(update_fields=Applicant.changing_fields)
 
     @property
     def is_changed(self) -> bool:

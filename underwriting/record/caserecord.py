@@ -23,13 +23,20 @@ class CaseRecord:
         return list(self.case.tool_calls.filter(wanted, available=True).order_by("position"))
 
     @cached_property
-    def applicant(self) -> Applicant:
-        return Applicant.objects.defer("name_words").get(case_id=self.case.id)
+    def applicants(self) -> list[Applicant]:
+        return list(self.case.applicants.defer("name_words").order_by("position"))
 
-    @cached_property
+    @property
+    def applicant(self) -> Applicant:
+        """The first applicant."""
+        return self.applicants[0]
+
+    @property
     def mask(self) -> Mask:
-        applicant = self.applicant
-        return Mask(applicant.name, applicant.address, *applicant.former_addresses)
+        """For every name and address that any of the applicants has had."""
+        name, *other_names = (name for each in self.applicants for name in each.names)
+        addresses = (address for each in self.applicants for address in each.addresses)
+        return Mask(name, *addresses, other_names=other_names)
 
     @cached_property
     def review(self) -> Review:

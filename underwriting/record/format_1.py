@@ -31,6 +31,8 @@ _ALWAYS_VOUCHED = {
     "agent_tool_calls": ("available", "arguments"),
     "typed_commands": ("arguments",),
 }
+# An applicant's id was the case's, and the address could change unseen.
+_NOT_OF_APPLICANTS = ("id", "address", "former_addresses")
 
 
 def sealed_state(chain: Model, todays: dict[str, Any]) -> dict[str, Any]:
@@ -39,4 +41,6 @@ def sealed_state(chain: Model, todays: dict[str, Any]) -> dict[str, Any]:
 
 def row_values(row: Model, todays: dict[str, Any]) -> dict[str, Any]:
     table = row._meta.db_table
+    if table == "applicants":
+        return {name: value for name, value in todays.items() if name not in _NOT_OF_APPLICANTS}
     return todays | {name: getattr(row, name) for name in _ALWAYS_VOUCHED.get(table, ())}

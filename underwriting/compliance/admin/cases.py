@@ -1,7 +1,7 @@
 """Cases: find one, check its chain, hold it, and export it for an examiner."""
 
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django import forms
@@ -26,7 +26,7 @@ from underwriting.compliance.holds import set_hold
 from underwriting.lending.codes import in_words
 from underwriting.lending.money import dollars
 from underwriting.models import OPEN, Case, EventKind, Outcome, Status
-from underwriting.models.case import RECOMMENDATIONS
+from underwriting.models.case import RECOMMENDATIONS, CaseQuerySet
 
 EVENTS_SHOWN = 100
 
@@ -41,7 +41,6 @@ class CaseAdmin(RecordAdmin):
     summary = "Find a case, download its examiner file, or place a legal hold."
     time_field = "created_at"
     search_help_text = "A reference, a name or an applicant id"
-    list_select_related = ("applicant",)
     list_display = (
         *("reference", "applicant_name", "loan", "entered", "status"),
         *("recommendation", "outcome", "owner", "hold"),
@@ -63,7 +62,7 @@ class CaseAdmin(RecordAdmin):
         ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Case]:
-        cases: QuerySet[Case] = super().get_queryset(request)
+        cases = cast(CaseQuerySet, super().get_queryset(request)).with_applicant()
         # Says the same thing again, in the words of the index of open cases.
         return cases.filter(closed_at=None) if request.GET.get("status") in OPEN else cases
 

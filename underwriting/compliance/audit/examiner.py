@@ -27,7 +27,7 @@ def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
         file.log(EventKind.EXPORTED, actor=actor, what="examiner file")
     made_at = timezone.localtime()
     with snapshot():
-        case = Case.objects.select_related("applicant").get(pk=case_id)
+        case = Case.objects.get(pk=case_id)
         record = _record(case)
         problems = verify_cases([case.id]) + [
             problem for version in record["policy_versions"] for problem in verify_policy(version)
@@ -38,10 +38,8 @@ def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
         "chain_check": {"intact": not problems, "problems": list(map(str, problems))},
     }
     data = {name: list(map(_as_json, found)) for name, found in record.items()}
-    applicant = getattr(case, "applicant", None)
-    whole = (
-        heading | {"case": _as_json(case), "applicant": applicant and _as_json(applicant)} | data
-    )
+    first_applicant = next(iter(data["applicants"]), None)
+    whole = heading | {"case": _as_json(case), "applicant": first_applicant} | data
     files = {"record.json": to_json(whole, indent=2)}
     files |= {f"notice-{notice.number}.pdf": bytes(notice.pdf) for notice in record["notices"]}
     heading["json_sha256"] = sha256(files["record.json"]).hexdigest()
@@ -53,6 +51,7 @@ def _record(case: Case) -> dict[str, list[Any]]:
     reviews = list(case.reviews.order_by("round"))
     versions = {review.policy_version_id for review in reviews} | {case.policy_version_id or 0}
     return {
+        "applicants": list(case.applicants.order_by("position")),
         "policy_versions": list(PolicyVersion.objects.filter(pk__in=versions).order_by("number")),
         "tool_calls": list(case.tool_calls.order_by("position")),
         "messages": list(case.messages.order_by("position")),

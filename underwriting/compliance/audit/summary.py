@@ -4,16 +4,15 @@ from typing import Any
 
 from underwriting.lending.codes import in_words
 from underwriting.lending.money import dollars, interest_rate
-from underwriting.models import Case
+from underwriting.models import Applicant, Case
 
 
 def application_of(case: Case) -> dict[str, Any]:
-    applicant = getattr(case, "applicant", None)  # absent only after tampering
+    people: dict[str, Any] = {}
+    for applicant in case.applicants.order_by("position"):
+        people |= _details_of(applicant)
     rate = case.annual_rate
-    return {
-        "Applicant": applicant and applicant.name,
-        "Address": applicant and applicant.address,
-        "Applicant id": applicant and applicant.lender_id,
+    return people | {
         "Purpose": in_words(case.purpose),
         "Amount": dollars(case.amount),
         "Term": f"{case.term_months} months" if case.term_months else "The policy's default",
@@ -25,6 +24,18 @@ def application_of(case: Case) -> dict[str, Any]:
         "Entered by": case.entered_by,
         "Figures supplied": case.supplied,
     }
+
+
+def _details_of(applicant: Applicant) -> dict[str, Any]:
+    details = {
+        "applicant": applicant.name,
+        "address": applicant.address,
+        "applicant id": applicant.lender_id,
+    }
+    if applicant.corrections:
+        details["name and address corrected"] = applicant.corrections
+    whose = "" if applicant.position == Applicant.Position.FIRST else "second "
+    return {f"{whose}{label}".capitalize(): value for label, value in details.items()}
 
 
 def standing_of(case: Case) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple
@@ -125,6 +126,7 @@ def _case_problems(case: Case, events: Sequence[Event], held: list[Model]) -> It
     yield from walk.follow(events)
     yield from walk.finish(case)
     yield from _misdated_notices(held, events)
+    yield from _unrecorded_corrections(held, events)
 
 
 def _is_pending(row: Model, case: Case) -> bool:
@@ -143,6 +145,34 @@ def _misdated_notices(held: list[Model], events: Sequence[Event]) -> Iterator[st
             stored = notice.sent_on and (str(notice.sent_on), notice.sent_method, notice.sent_by)
             if stored != sent.get(notice.id):
                 yield f"the sending of {row_name(notice)} is not as recorded"
+
+
+def _unrecorded_corrections(held: list[Model], events: Sequence[Event]) -> Iterator[str]:
+    """Each correction needs an event of its own, or a later one would vouch for a forged one."""
+    recorded = [e for e in events if e.kind == EventKind.APPLICANT_CORRECTED]
+    for applicant in held:
+        if isinstance(applicant, Applicant):
+            name = row_name(applicant)
+            numbers = [e.number for e in recorded if name in _covers(e)]
+            if _correction_events(applicant) != numbers:
+                yield f"the corrections of {name} are not as recorded"
+
+
+def _correction_events(applicant: Applicant) -> list[int] | None:
+    with suppress(TypeError, KeyError):
+        return [correction["event"] for correction in applicant.corrections]
+    return None
+
+
+def _covers(event: Event) -> dict[str, str]:
+    return event.covers if isinstance(event.covers, dict) else {}
+
+
+def _as_of(row: Model, event_number: int) -> Model:
+    if isinstance(row, Applicant):
+        with suppress(TypeError, KeyError):  # Malformed corrections fail the comparison instead.
+            return row.as_of(event_number)
+    return row
 
 
 def _verify_installation() -> Iterator[Problem]:
@@ -186,7 +216,7 @@ class _Walk:
                 yield _missing(self.count + 1, event.number - 1)
             elif signer is None:
                 yield f"event {event.number} was changed, moved or inserted{_or_no_key(event.hash)}"
-            covers = event.covers if isinstance(event.covers, dict) else {}
+            covers = _covers(event)
             if signer:
                 yield from self._compare(covers, signer, event.number)
             self.vouched.update(covers)
@@ -207,7 +237,7 @@ class _Walk:
         for name, digest in covers.items():
             if name not in self.held:
                 yield f"{name}, named by event {number}, was removed"
-            elif signer.row_digest(self.held[name]) != digest:
+            elif signer.row_digest(_as_of(self.held[name], number)) != digest:
                 yield f"{name}, named by event {number}, was changed"
 
 
