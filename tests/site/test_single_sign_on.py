@@ -25,13 +25,18 @@ ANA = {"sub": "00u1", "email": "ana@bank.example", "groups": ["Lenders", "Everyo
 
 class Provider(LoopbackServer):
     claims, userinfo, key, down = ANA, {}, KEY, False
+    token_login = "client_secret_basic"
 
     def reply(self, path, headers, fields):
         if self.down:
             return 503, {}, {}
         if path == "/.well-known/openid-configuration":
             names = ["authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri"]
-            return 200, {"issuer": self.url, **{name: f"{self.url}/{name}" for name in names}}, {}
+            about = {
+                "issuer": self.url,
+                "token_endpoint_auth_methods_supported": [self.token_login],
+            }
+            return 200, about | {name: f"{self.url}/{name}" for name in names}, {}
         if path == "/jwks_uri":
             key = jwt.algorithms.RSAAlgorithm.to_jwk(KEY.public_key(), as_dict=True)
             return 200, {"keys": [key | {"kid": "1"}]}, {}
@@ -41,12 +46,20 @@ class Provider(LoopbackServer):
             return 302, {}, {"Location": f"{fields['redirect_uri']}?{query}"}
         if path == "/userinfo_endpoint":
             return 200, self.userinfo, {}
+        # As Okta does, it refuses a client that is named both in the header and in the body.
+        logins = {
+            "client_secret_basic": (CLIENT_LOGIN, None, None),
+            "client_secret_post": (None, CLIENT_ID, CLIENT_SECRET),
+        }
+        login = headers["Authorization"], fields.get("client_id"), fields.get("client_secret")
+        if login != logins[self.token_login]:
+            return 401, {"error": "invalid_request"}, {}
         proof = generate_code_challenge(fields["code_verifier"], "S256")
-        expected = CLIENT_LOGIN, self.code, self.asked["code_challenge"]
-        if (headers["Authorization"], fields["code"], proof) != expected:
+        if (fields["code"], proof) != (self.code, self.asked["code_challenge"]):
             return 400, {"error": "invalid_grant"}, {}
         usual = {"iss": self.url, "aud": CLIENT_ID, "exp": time.time() + 60}
         claims = usual | {"nonce": self.asked["nonce"]} | self.claims
+        claims = {name: value for name, value in claims.items() if value is not None}
         token = jwt.encode(claims, self.key, "RS256", {"kid": "1"})
         return 200, {"id_token": token, "access_token": "opaque"}, {}
 
@@ -92,6 +105,31 @@ def test_roles_follow_the_groups_at_each_sign_in_and_are_audited(provider, clien
     changes = Event.objects.filter(kind=EventKind.ROLES_CHANGED, actor="(single sign-on)")
     held = [change.data["after"]["roles"] for change in changes.order_by("number")]
     assert held == ["underwriter", "compliance", ""]
+
+
+def test_a_provider_may_want_the_secret_in_the_body(provider):
+    provider.token_login = "client_secret_post"
+
+    assert sign_in(provider)[0].roles == ["underwriter"]
+
+
+@pytest.mark.parametrize("overage", [{"_claim_names": {"groups": "src1"}}, {"hasgroups": True}])
+def test_too_many_groups_to_list_takes_no_role_away_and_lets_nobody_in(provider, overage):
+    ana, _ = sign_in(provider)
+
+    user, landed = sign_in(provider, groups=None, **overage)
+
+    assert (user.is_authenticated, landed.status_code) == (False, 403)
+    assert "too many groups" in landed.text
+    assert User.objects.get(pk=ana.pk).roles == ["underwriter"]
+
+
+def test_app_roles_serve_however_many_groups_a_person_has(provider, settings):
+    settings.OIDC_GROUPS_CLAIM = "roles"
+    overage = {"groups": None, "_claim_names": {"groups": "src1"}}
+
+    assert sign_in(provider, roles=["Leads"], **overage)[0].roles == ["supervisor"]
+    assert "has no access" in sign_in(provider, **overage)[1].text
 
 
 def test_a_person_is_their_subject_and_not_their_address(provider, supervisor):

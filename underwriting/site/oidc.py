@@ -25,6 +25,10 @@ class NotAdmitted(Exception):
     """The provider knows this person, but they have no business here."""
 
 
+class GroupsLeftOut(Exception):
+    """The provider sent a note that this person has too many groups, in place of the groups."""
+
+
 @cache
 def discover(issuer: str) -> dict[str, Any]:
     address = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
@@ -57,12 +61,23 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
             "OIDC_OP_JWKS_ENDPOINT": "jwks_uri",
         }
         provider = discover(settings.OIDC_ISSUER)
-        if name == "OIDC_TOKEN_USE_BASIC_AUTH":
-            basic = "client_secret_basic"
-            return basic in provider.get("token_endpoint_auth_methods_supported", [basic])
         if name in endpoints:
             return provider.get(endpoints[name])
         return getattr(settings, name, *default)
+
+    def get_token(self, payload: dict[str, str]) -> Any:
+        """The library leaves `client_id` in the body beside Basic authentication, and Okta refuses
+        that as a second credential."""
+        basic = "client_secret_basic"
+        methods = discover(settings.OIDC_ISSUER).get("token_endpoint_auth_methods_supported")
+        if basic not in (methods or [basic]):
+            return super().get_token(payload)
+        login = payload.pop("client_id"), payload.pop("client_secret")
+        response = requests.post(
+            self.OIDC_OP_TOKEN_ENDPOINT, payload, auth=login, timeout=settings.OIDC_TIMEOUT
+        )
+        self.raise_token_response_error(response)
+        return response.json()
 
     def get_payload_data(self, token: str, key: jwt.PyJWK) -> Claims:
         """The library checks neither who issued a token nor whom it is for."""
@@ -81,10 +96,19 @@ class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
             more = self.get_userinfo(access_token, id_token, payload)
             if more.get("sub") == payload["sub"]:
                 payload = more | payload
+        if _groups_left_out(payload):
+            raise GroupsLeftOut  # Unknown groups are no reason to take a person's roles away.
         user = _user_with_todays_roles(payload)
         if not (user and user.is_active and user.roles):
             raise NotAdmitted
         return user
+
+
+def _groups_left_out(claims: Claims) -> bool:
+    """Entra ID marks a person with over 200 groups in one of these two ways."""
+    name = settings.OIDC_GROUPS_CLAIM
+    elsewhere = name in claims.get("_claim_names", ())
+    return name not in claims and (elsewhere or (name == "groups" and "hasgroups" in claims))
 
 
 @transaction.atomic

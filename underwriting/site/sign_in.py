@@ -15,11 +15,15 @@ from django.urls import reverse_lazy
 from mozilla_django_oidc import views as oidc
 from requests import RequestException
 
-from underwriting.site.oidc import Backend, NotAdmitted
+from underwriting.site.oidc import Backend, GroupsLeftOut, NotAdmitted
 
 log = logging.getLogger(__name__)
 
 NOT_ADMITTED = "Your account has no access to Underwriting. Ask for one of its groups."
+TOO_MANY_GROUPS = (
+    "You are in too many groups for the sign-in service to list them, so your access cannot be "
+    "checked. Ask its administrator to send only the groups assigned to this application."
+)
 NOT_COMPLETED = "The sign-in was not completed. Try again."
 NO_PROVIDER = "The sign-in service is not answering properly. Try again in a moment."
 
@@ -80,6 +84,9 @@ def _with_provider(view: Any, request: HttpRequest) -> HttpResponseBase:
         response: HttpResponseBase = view.as_view()(request)
     except NotAdmitted:
         return _offer(request, NOT_ADMITTED, 403)
+    except GroupsLeftOut:
+        log.warning("The identity provider left a person's groups out, as there are too many")
+        return _offer(request, TOO_MANY_GROUPS, 403)
     except (SuspiciousOperation, jwt.PyJWTError, KeyError) as error:
         log.warning("Single sign-on was refused: %s", repr(error))
         return _offer(request, NOT_COMPLETED, 403)
