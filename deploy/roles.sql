@@ -30,7 +30,10 @@ SELECT format('DO $$ BEGIN RAISE %L; END $$', format(
 ))
 FROM pg_roles
 WHERE pg_has_role(:'app', oid, 'MEMBER')
-    AND (rolsuper OR rolcreaterole OR rolname IN (:'owner', 'underwriting_purge', 'pg_database_owner'))
+    AND (rolsuper OR rolcreaterole OR rolname IN (
+        :'owner', 'underwriting_purge', 'pg_database_owner', 'databricks_superuser',
+        'pg_write_all_data', 'pg_write_server_files', 'pg_execute_server_program'
+    ))
 LIMIT 1 \gexec
 
 COMMIT;

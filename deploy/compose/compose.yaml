@@ -34,7 +34,7 @@ x-postgres: &postgres
   restart: unless-stopped
   healthcheck:
     # Over TCP, which the image's first-run server does not listen on.
-    test: [CMD, pg_isready, --host=127.0.0.1]
+    test: [CMD-SHELL, "pg_isready --host=127.0.0.1 --username=$$POSTGRES_USER"]
     interval: 2s
     retries: 60
 
@@ -79,6 +79,7 @@ services:
     command: [postgres, --log_error_verbosity=terse, --log_min_error_statement=panic]
     environment:
       POSTGRES_DB: underwriting
+      POSTGRES_USER: postgres
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?}
       OWNER_PASSWORD: ${OWNER_PASSWORD:?}
       APP_PASSWORD: ${APP_PASSWORD:?}
@@ -96,7 +97,7 @@ services:
     volumes: ["temporal-postgres:/var/lib/postgresql/data"]
 
   temporal-schema:
-    image: temporalio/admin-tools:1.31.0
+    image: temporalio/admin-tools:1.31.2
     environment:
       SQL_PASSWORD: ${TEMPORAL_PASSWORD:?}
     entrypoint: [sh, -euc]
@@ -112,7 +113,7 @@ services:
       temporal-postgres: { condition: service_healthy }
 
   temporal:
-    image: temporalio/server:1.31.0
+    image: temporalio/server:1.31.2
     restart: unless-stopped
     environment:
       DB: postgres12
@@ -121,21 +122,23 @@ services:
       POSTGRES_USER: temporal
       POSTGRES_PWD: ${TEMPORAL_PASSWORD:?}
       BIND_ON_IP: 0.0.0.0
+      TEMPORAL_VERSION_CHECK_DISABLED: "1" # or it reports to Temporal's makers
       DYNAMIC_CONFIG_FILE_PATH: /etc/temporal/tuning.yaml
     volumes: ["./temporal-tuning.yaml:/etc/temporal/tuning.yaml:ro"]
     depends_on:
       temporal-schema: { condition: service_completed_successfully }
 
   temporal-namespace:
-    image: temporalio/admin-tools:1.31.0
+    image: temporalio/admin-tools:1.31.2
     environment:
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_NAMESPACE: underwriting
     entrypoint: [sh, -c]
     command:
       - |
-        until temporal operator namespace describe; do
-          temporal operator namespace create --retention 2160h
+        # `create` ignores TEMPORAL_NAMESPACE, so the name is given as a flag.
+        until temporal operator namespace describe --namespace "$$TEMPORAL_NAMESPACE"; do
+          temporal operator namespace create --namespace "$$TEMPORAL_NAMESPACE" --retention 2160h
           sleep 2
         done
     depends_on: [temporal]

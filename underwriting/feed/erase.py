@@ -9,6 +9,16 @@ from underwriting.feed.history import History
 from underwriting.feed.lock import feed_lock
 from underwriting.models import Event, EventKind, Feed, FeedTable
 
+# The native feed makes no history table until the table in Postgres has had a row. The handler
+# leaves only this block, so the tables after it are still erased.
+ERASE_IF_THERE = """\
+  BEGIN
+    DECLARE EXIT HANDLER FOR TABLE_OR_VIEW_NOT_FOUND SET absent = concat(absent, ' {history}');
+    DELETE FROM {history} WHERE {column} IN (SELECT case_id FROM purged);
+    REORG TABLE {history} APPLY (PURGE);
+    VACUUM {history};
+  END;"""
+
 
 def erase_from_delta(case_ids: Sequence[str]) -> None:
     """The cases must have tombstones already: those keep exporters from writing them again."""
@@ -32,13 +42,17 @@ def lakebase_erasure() -> str:
         "SELECT explode(from_json(get_json_object(data, '$.cases'), 'array<string>'))"
         f" FROM {history_name(Event._meta.db_table)} WHERE kind = '{EventKind.PURGED}'"
     )
-    statements = [f"CREATE OR REPLACE TEMPORARY VIEW purged (case_id) AS {purged};"]
-    for table in fed_tables().values():
-        if column := table.case_column:
-            history = history_name(table.name)
-            statements += [
-                f"DELETE FROM {history} WHERE {column} IN (SELECT case_id FROM purged);",
-                f"REORG TABLE {history} APPLY (PURGE);",
-                f"VACUUM {history};",
-            ]
-    return "\n".join(statements)
+    lines = [
+        "BEGIN",
+        "  DECLARE absent STRING DEFAULT '';",
+        # Outside any handler, so that a run in the wrong schema fails and does not pass for done.
+        f"  CREATE OR REPLACE TEMPORARY VIEW purged (case_id) AS {purged};",
+        *(
+            ERASE_IF_THERE.format(history=history_name(table.name), column=table.case_column)
+            for table in fed_tables().values()
+            if table.case_column
+        ),
+        "  SELECT absent AS history_tables_not_found;",
+        "END;",
+    ]
+    return "\n".join(lines)
