@@ -15,9 +15,9 @@ from tests.support.lakebase import FakeLakebase
 from tests.support.oauth import CLIENT_ID
 from underwriting.embedded.ports import free_port
 from underwriting.embedded.postgres import Postgres
+from underwriting.plumbing import databricks as product
 from underwriting.plumbing.outages import LoginRefused, Unreachable
 from underwriting.site.environment import Environment
-from underwriting.site.postgres import lakebase as product
 from underwriting.site.postgres.configuration import database
 
 

@@ -164,6 +164,7 @@ main()
     assert not loaded & {
         "deltalake",
         "openai",
+        "pydantic_ai",
         "reportlab",
         "reviews.urls",
         "underwriting.compliance.admin",

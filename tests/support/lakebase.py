@@ -21,6 +21,21 @@ ENDPOINT = "projects/loans/branches/production/endpoints/primary"
 ROLE = sql.Identifier(CLIENT_ID)
 
 
+def workspace_sign_in(server, path, login, fields):
+    """A workspace's answer to each step of a service principal's sign-in; None for other paths."""
+    if path == "/.well-known/databricks-config":
+        return 200, {"oidc_endpoint": f"{server.url}/oidc", "workspace_id": "1"}, {}
+    if path == "/oidc/.well-known/oauth-authorization-server":
+        endpoints = {"token_endpoint": "token", "authorization_endpoint": "authorize"}
+        return 200, {name: f"{server.url}/oidc/v1/{at}" for name, at in endpoints.items()}, {}
+    if path == "/oidc/v1/token":
+        if login != CLIENT_LOGIN or fields["grant_type"] != "client_credentials":
+            return 401, {"error": "invalid_client", "error_description": "Unknown client"}, {}
+        token = {"access_token": server.workspace_token, "token_type": "Bearer"}
+        return 200, token | {"expires_in": 3600}, {}
+    return None
+
+
 class FakeLakebase(LoopbackServer):
     def __init__(self, postgres):
         super().__init__()
@@ -95,16 +110,8 @@ class FakeLakebase(LoopbackServer):
         if self.down:
             self.turned_away += 1
             return 503, {"message": f"No upstream for {login}"}, {}
-        if path == "/.well-known/databricks-config":
-            return 200, {"oidc_endpoint": f"{self.url}/oidc", "workspace_id": "1"}, {}
-        if path == "/oidc/.well-known/oauth-authorization-server":
-            endpoints = {"token_endpoint": "token", "authorization_endpoint": "authorize"}
-            return 200, {name: f"{self.url}/oidc/v1/{at}" for name, at in endpoints.items()}, {}
-        if path == "/oidc/v1/token":
-            if login != CLIENT_LOGIN or fields["grant_type"] != "client_credentials":
-                return 401, {"error": "invalid_client", "error_description": "Unknown client"}, {}
-            token = {"access_token": self.workspace_token, "token_type": "Bearer"}
-            return 200, token | {"expires_in": 3600}, {}
+        if signing_in := workspace_sign_in(self, path, login, fields):
+            return signing_in
         if login != f"Bearer {self.workspace_token}":
             return 401, {"error_code": "UNAUTHENTICATED", "message": "Invalid token"}, {}
         if (path, fields) != ("/api/2.0/postgres/credentials", {"endpoint": ENDPOINT}):

@@ -66,11 +66,17 @@ class FakeModel(LoopbackServer):
     def settings(self):
         return {"MODEL_URL": f"{self.url}/v1", "MODEL_NAME": NAME, "MODEL_KEY": KEY}
 
-    def reply(self, path, headers, body):
+    def refusal(self, path, headers, body):
         if headers["Authorization"] != f"Bearer {KEY}":
             return 401, {}, {}
-        if path != "/v1/chat/completions":
-            return 404, {}, {}
+        return self.objection(path, body)
+
+    def objection(self, path, body):
+        return None if path == "/v1/chat/completions" else (404, {}, {})
+
+    def reply(self, path, headers, body):
+        if refusal := self.refusal(path, headers, body):
+            return refusal
         with self._lock:
             self.requests.append(body)
             self.headers.append(headers)

@@ -9,7 +9,7 @@ from underwriting.record.messages import MODEL
 def configured_model() -> dict[str, Caller]:
     if not settings.MODEL_URL:
         return {}
-    # The openai package takes a second to import, which a worker with no model is spared.
-    from underwriting.agent.model import Model
+    # The provider library takes seconds to import, which a worker with no model is spared.
+    from underwriting.agent.model.caller import Model
 
     return {MODEL: Model()}

@@ -19,7 +19,7 @@ LONGEST_RETRY_AFTER_SECONDS = 3600
 
 
 class CallFailed(Exception):
-    """The message is stored and shown, so it holds nothing that the other side wrote."""
+    """The message is stored and shown, so it holds no sentence that the other side wrote."""
 
     def __init__(self, cause: str, *, retry: bool = True, retry_after_seconds: float = 0) -> None:
         super().__init__(cause)
@@ -34,25 +34,31 @@ def is_loopback(url: str) -> bool:
     return host == "localhost"
 
 
-def check_service(url_setting: str, secret_setting: str) -> None:
-    """Anywhere but on this machine, a service needs https and a secret."""
-    url, secret = getattr(settings, url_setting), getattr(settings, secret_setting)
+def check_address(url_setting: str) -> None:
+    """Anywhere but on this machine, a service needs https."""
+    url = getattr(settings, url_setting)
     parts = urlsplit(url)
     if (parts.scheme != "https" and not is_loopback(url)) or "@" in parts.netloc:
         raise ImproperlyConfigured(
             f"UNDERWRITING_{url_setting} must be an https:// address with no password in it "
             "(http:// is allowed only to localhost)."
         )
+
+
+def check_service(url_setting: str, secret_setting: str) -> None:
+    """Anywhere but on this machine, a service needs https and a secret."""
+    check_address(url_setting)
+    url, secret = getattr(settings, url_setting), getattr(settings, secret_setting)
     if not re.fullmatch("[!-~]*" if is_loopback(url) else "[!-~]+", secret):
         raise ImproperlyConfigured(
             f"UNDERWRITING_{secret_setting} must be set, in ASCII with no spaces or line breaks."
         )
 
 
-def refused(who: str, status: int, retry_after: object) -> CallFailed:
+def refused(who: str, status: int, retry_after: object, detail: str = "") -> CallFailed:
     passing = status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
     wait = _seconds(str(retry_after))
-    return CallFailed(f"{who} answered {status}", retry=passing, retry_after_seconds=wait)
+    return CallFailed(f"{who} answered {status}{detail}", retry=passing, retry_after_seconds=wait)
 
 
 def _seconds(retry_after: str) -> float:
@@ -67,18 +73,26 @@ def _seconds(retry_after: str) -> float:
 
 
 async def read_object(who: str, chunks: AsyncIterator[bytes], most_bytes: int) -> dict[str, Any]:
+    return object_in(who, await read_at_most(who, chunks, most_bytes))
+
+
+async def read_at_most(who: str, chunks: AsyncIterator[bytes], most_bytes: int) -> bytes:
     """Stops reading as soon as the reply is too large."""
     body = bytearray()
     async for chunk in chunks:
         body += chunk
         if len(body) > most_bytes:
             raise CallFailed(f"{who}'s reply was over {most_bytes // 1024} KiB", retry=False)
+    return bytes(body)
+
+
+def object_in(who: str, body: bytes) -> dict[str, Any]:
     if (found := parse_object(body)) is None:
         raise CallFailed(f"{who}'s reply was not a JSON object", retry=False)
     return found
 
 
-def parse_object(text: str | bytearray) -> dict[str, Any] | None:
+def parse_object(text: str | bytes) -> dict[str, Any] | None:
     """Numbers with a fraction become Decimals, never floats."""
     try:
         found = json.loads(text, parse_float=Decimal, parse_constant=Decimal)

@@ -71,6 +71,10 @@ class Environment(environ.Env):  # type: ignore[misc]
     def address(self, name: str) -> str:
         return self.parsed(name, "", web_address, "an address that starts with https:// or http://")
 
+    def one_of(self, name: str, *choices: str) -> str:
+        expected = " or ".join(choices)
+        return self.parsed(name, "", lambda text: choices[choices.index(text)], expected)
+
     def needed(self, name: str, *, by: str) -> str:
         """A setting that must be given whenever another is."""
         value: str = self.str(name, "")

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 import platformdirs
 
+from underwriting.plumbing.databricks import WORKSPACE_SETTINGS, Workspace
 from underwriting.site.environment import Environment, group_roles, web_address
 from underwriting.site.postgres.configuration import database, postgres_url
 
@@ -63,6 +64,10 @@ TOOL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_TOOL_TIMEOUT_SECONDS", 60)
 MODEL_URL = env.address("UNDERWRITING_MODEL_URL")
 MODEL_NAME = env.str("UNDERWRITING_MODEL_NAME", "")
 MODEL_KEY = env.str("UNDERWRITING_MODEL_KEY", "")
+MODEL_API = env.one_of("UNDERWRITING_MODEL_API", "chat", "responses")
+MODEL_FORCE_TOOLS = env.bool("UNDERWRITING_MODEL_FORCE_TOOLS", False)
+_workspace = [env.str(name, "") for name in WORKSPACE_SETTINGS]
+DATABRICKS_WORKSPACE = Workspace(*_workspace) if all(_workspace) else None
 MODEL_CONCURRENCY = env.count("UNDERWRITING_MODEL_CONCURRENCY", 16)
 MODEL_MAX_TOKENS = env.count("UNDERWRITING_MODEL_MAX_TOKENS", 2000)
 MODEL_ATTEMPTS = env.count("UNDERWRITING_MODEL_ATTEMPTS", 4)

@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 import certifi
 
+from underwriting.plumbing.databricks import WORKSPACE_SETTINGS, Workspace
 from underwriting.plumbing.services import is_loopback
 from underwriting.site.environment import Environment
-from underwriting.site.postgres.lakebase import Workspace
+from underwriting.site.postgres.lakebase import Endpoint
 
 ENDPOINT = "UNDERWRITING_LAKEBASE_ENDPOINT"
 SESSION = "-c search_path=public,agent_ops -c jit=off -c random_page_cost=1.1"
@@ -47,9 +48,9 @@ def _use_lakebase(entry: dict[str, Any], env: Environment) -> None:
         env.problems.append(f"{ENDPOINT} must be like projects/P/branches/B/endpoints/E.")
     if entry.get("PASSWORD"):
         env.problems.append(f"DATABASE_URL must hold no password when {ENDPOINT} is set.")
-    names = ("DATABRICKS_HOST", "DATABRICKS_CLIENT_ID", "DATABRICKS_CLIENT_SECRET")
-    workspace = Workspace(env.str(ENDPOINT), *(env.needed(name, by=ENDPOINT) for name in names))
-    entry.update(LAKEBASE=workspace, USER=entry.get("USER") or workspace.client_id)
+    workspace = Workspace(*(env.needed(name, by=ENDPOINT) for name in WORKSPACE_SETTINGS))
+    entry["LAKEBASE"] = Endpoint(env.str(ENDPOINT), workspace)
+    entry["USER"] = entry.get("USER") or workspace.client_id
 
     options = entry["OPTIONS"]
     if options.setdefault("sslmode", "verify-full") in ("verify-ca", "verify-full"):

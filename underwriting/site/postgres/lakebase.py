@@ -1,118 +1,35 @@
 """Lakebase's passwords: hour-long tokens, fetched as a Databricks service principal."""
 
-import logging
-import re
-import threading
-import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
+
+from underwriting.plumbing.databricks import Workspace
 
 if TYPE_CHECKING:
     from databricks.sdk import WorkspaceClient
 
-log = logging.getLogger(__name__)
-# At DEBUG the SDK logs every reply, and the token with it.
-logging.getLogger("databricks.sdk").addFilter(lambda record: record.levelno > logging.DEBUG)
-
-PAUSE_SECONDS = 0.5  # between two fetches, however many logins are refused
-RETRY_SECONDS = 5
-WAIT_SECONDS = 30
-
 
 @dataclass(frozen=True)
-class Workspace:
-    endpoint: str
-    host: str
-    client_id: str
-    client_secret: str = field(repr=False)
+class Endpoint:
+    name: str
+    workspace: Workspace
 
 
-class NoToken(Exception):
-    pass
-
-
-class Tokens:
-    """Keeps a token at hand, from a thread that starts on first use: after gunicorn's fork.
-
-    It is replaced at half its life, wanted or not. An outage of the token service that is shorter
-    than the other half then goes unnoticed, even if every connection drops meanwhile.
-    """
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+class Passwords:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
         self._client: WorkspaceClient | None = None
-        self._thread = threading.Thread(target=self._keep_fresh, name="lakebase", daemon=True)
-        self._fetched = threading.Condition()
-        self._wanted = threading.Event()
-        self._closed = False
-        self._token = ""
-        self._failure = ""
-        self._tried = False
 
-    def start(self) -> None:
-        """Waits for the first fetch only, which loads the SDK and takes seconds."""
-        with self._fetched:
-            if self._thread.ident is None:
-                self._thread.start()
-            self._fetched.wait_for(lambda: self._tried, WAIT_SECONDS)
-
-    def get(self, *, instead_of: str = "") -> str:
-        """The latest token, or a newer one if that is the one just refused."""
-        self.start()
-        with self._fetched:
-            if self._token in ("", instead_of):
-                self._wanted.set()
-                if not self._fetched.wait(WAIT_SECONDS) or self._failure:
-                    raise NoToken(self._failure or "no answer")
-            return self._token
-
-    def close(self) -> None:
-        self._closed = True
-        self._wanted.set()
-
-    def _keep_fresh(self) -> None:
-        while not self._closed:
-            token, failure, due_in = self._token, "", float(RETRY_SECONDS)
-            try:
-                token, expires_at = self._fetch()
-                due_in = (expires_at - time.time()) / 2
-            except Exception as error:  # The SDK raises ValueError, OSError and its own.
-                failure = _without_secrets(error)
-                log.warning("Databricks gave no database token: %s", failure)
-            with self._fetched:
-                self._token, self._failure, self._tried = token, failure, True
-                self._wanted.clear()
-                self._fetched.notify_all()
-            time.sleep(PAUSE_SECONDS)
-            self._wanted.wait(due_in - PAUSE_SECONDS if due_in > 0 else RETRY_SECONDS)
-
-    def _fetch(self) -> tuple[str, float]:
+    def fetch(self) -> tuple[str, float]:
         from databricks.sdk import WorkspaceClient
-        from databricks.sdk.config import Config
         from databricks.sdk.errors import PermissionDenied, Unauthenticated
 
-        self._client = self._client or WorkspaceClient(
-            config=Config(
-                host=self._workspace.host,
-                auth_type="oauth-m2m",
-                client_id=self._workspace.client_id,
-                client_secret=self._workspace.client_secret,
-                http_timeout_seconds=10,
-                retry_timeout_seconds=1,
-                debug_headers=False,
-            )
-        )
+        self._client = self._client or WorkspaceClient(config=self._endpoint.workspace.sign_in())
         try:
-            given = self._client.postgres.generate_database_credential(self._workspace.endpoint)
+            given = self._client.postgres.generate_database_credential(self._endpoint.name)
         except (PermissionDenied, Unauthenticated):
             self._client = None  # It would go on sending a revoked workspace token.
             raise
         if not (given.token and given.expire_time):
             raise ValueError("the reply lacks a token or its expiry")
         return given.token, given.expire_time.ToMilliseconds() / 1000
-
-
-def _without_secrets(error: Exception) -> str:
-    """A gateway's error page may echo the request's credentials."""
-    text = re.sub(r"[\w+=-]{28,}", "…", str(error).partition("\n")[0])
-    return f"{type(error).__name__}: {text[:200]}"

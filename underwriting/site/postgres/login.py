@@ -6,8 +6,9 @@ from typing import Any
 
 import psycopg
 
+from underwriting.plumbing.databricks import NoToken, Tokens
 from underwriting.plumbing.outages import LoginRefused, Unreachable
-from underwriting.site.postgres.lakebase import NoToken, Tokens, Workspace
+from underwriting.site.postgres.lakebase import Endpoint, Passwords
 from underwriting.site.postgres.limits import LimitedConnection
 
 log = logging.getLogger(__name__)
@@ -23,8 +24,8 @@ REFUSAL = re.compile(
 class Login:
     """Stands in for the pool's connection class, so that each connection has the latest token."""
 
-    def __init__(self, workspace: Workspace | None) -> None:
-        self.tokens = Tokens(workspace) if workspace else None
+    def __init__(self, endpoint: Endpoint | None) -> None:
+        self.tokens = Tokens(Passwords(endpoint).fetch, "database") if endpoint else None
         self.failure: LoginRefused | Unreachable | None = None  # of the latest attempt
 
     def connect(self, conninfo: str = "", **options: Any) -> psycopg.Connection[Any]:

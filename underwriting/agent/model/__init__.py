@@ -1,0 +1,1 @@
+"""Calling a language model through pydantic-ai. Only a process that has a model imports this."""
