@@ -133,7 +133,7 @@ MIDDLEWARE = [
 ]
 # `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.
 _package = Path(__file__).parents[1]
-ASSETS = _package if (_package / "templates").is_dir() else _package.parent
+ASSETS = _package if (_package / "templates/base.html").exists() else _package.parent
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
