@@ -38,6 +38,7 @@ async def for_case(case_id: str | None, work: Callable[[], T]) -> T:
             return work()
         except MissingAuditKey as error:
             log.error("%s", error)
+            note_failure(error, case_id)
             raise DatabaseDown(str(error)) from error
         except db.Error as error:
             if database_trouble(error):

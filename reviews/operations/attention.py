@@ -33,8 +33,9 @@ NEXT_STEPS = {
     Cause.DATABASE_LOGIN: _CATCHING_UP,
     Cause.LOCKED: "Find the session that holds the lock in `pg_stat_activity`, and end it. The "
     "work is kept, and goes on by itself.",
-    Cause.DATABASE_REFUSING: "Look for a full disk, a read-only standby, a missing grant or "
-    "migration, or a slow statement. Stored work goes on by itself once that is mended.",
+    Cause.DATABASE_REFUSING: "Look for a full disk, a read-only standby, a missing grant, "
+    "migration or audit key, or a slow statement. Stored work goes on by itself once that is "
+    "mended.",
     Cause.NO_WORKER: "Start a worker. If one is running, its log says why it cannot reach or sign "
     "in to the database. Applications and decisions are kept meanwhile.",
     Cause.TEMPORAL: "Check Temporal, and the workers' TEMPORAL_* settings. Applications and "

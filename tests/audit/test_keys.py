@@ -7,7 +7,7 @@ from tests.support.cases import advance, assessed, eventually, reaches, take_in
 from tests.support.worker import running_worker
 from underwriting.cases.ownership import add_note
 from underwriting.compliance.audit.verify import verify_all
-from underwriting.models import Case, EventKind
+from underwriting.models import Case, DatabaseFailure, EventKind
 from underwriting.record import chain
 from underwriting.record.chain import MissingAuditKey, log_installation_event
 from underwriting.record.signatures import Signer, key_id
@@ -88,7 +88,8 @@ def test_a_worker_without_the_key_waits_and_does_not_block_the_case(
     case = take_in()
     keys, settings.AUDIT_KEYS = settings.AUDIT_KEYS, ["another key"]
     with running_worker():
-        eventually(lambda: "UNDERWRITING_AUDIT_KEYS" in caplog.text, "the worker to refuse")
+        eventually(DatabaseFailure.objects.filter(case=case, error="MissingAuditKey").exists)
+        assert "UNDERWRITING_AUDIT_KEYS" in caplog.text
         assert Case.objects.get().status == "queued"
         settings.AUDIT_KEYS = keys
         reaches(case, status="awaiting_review")

@@ -62,7 +62,10 @@ def test_an_untouched_trail_is_intact(case):
 def test_every_table_of_a_case_is_vouched_for_but_these():
     tables = {related.related_model for related in Case._meta.get_fields(include_hidden=True)}
     others = {model.__name__ for model in tables - {None, PolicyVersion, *verify.VOUCHED}}
-    assert others == {"Event", "Delivery", "AttemptMetric", "TurnMetric", "WorkflowMetric"}
+    assert others == {
+        *("Event", "Delivery", "AttemptMetric", "TurnMetric", "WorkflowMetric"),
+        *("WaitingReading", "DatabaseFailure"),
+    }
 
 
 def test_an_empty_installation_is_intact(db):

@@ -18,6 +18,7 @@ from underwriting.plumbing.outages import (
     database_trouble,
     error_name,
 )
+from underwriting.record.chain import MissingAuditKey
 
 _NOTE = """
 INSERT INTO database_failures (id, case_id, trouble, error, first_at, last_at)
@@ -29,7 +30,8 @@ ON CONFLICT (id) DO UPDATE SET last_at = %(now)s, first_at = CASE
 
 def note_failure(error: BaseException | None, case_id: str | None = None) -> None:
     """Call it once the failed transaction has ended. It never raises."""
-    trouble = database_trouble(error)
+    lacks_key = isinstance(error, MissingAuditKey)
+    trouble = DatabaseTrouble.REFUSING if lacks_key else database_trouble(error)
     if trouble is None or trouble in OUT_OF_REACH:
         return
     name, now = error_name(error), timezone.now()
