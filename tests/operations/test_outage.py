@@ -108,6 +108,16 @@ def test_half_sent_requests_hold_up_nobody(stack):
         assert kept_alive.makefile("rb").read().count(b"200 OK") == 2
 
 
+def test_clients_that_never_hang_up_hold_up_nobody(stack):
+    began = time.monotonic()
+    with ExitStack() as held:
+        for _ in range(32):
+            client = held.enter_context(socket.create_connection(("127.0.0.1", stack.web.port), 30))
+            client.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            assert client.recv(12).endswith(b"200")
+    assert time.monotonic() - began < 15  # At 2 s each, two processes would take 30 s.
+
+
 def test_a_frozen_postgres_is_an_outage_and_not_a_hang(stack):
     with httpx.Client(base_url=stack.web.url, timeout=30, trust_env=False) as http:
         assert http.get("/readyz").status_code == 200

@@ -111,6 +111,14 @@ def test_a_statement_that_runs_on_is_stopped(limited):
         sql("SELECT pg_sleep(60)")
 
 
+def test_a_server_that_enforces_no_timeout_is_given_up_on(limited, monkeypatch):
+    monkeypatch.setattr(LimitedConnection, "patience_seconds", 0.5)
+    with pytest.raises(OperationalError, match="gave no answer in time"):
+        sql("SELECT pg_sleep(1.5)")
+    connection.close()
+    assert sql("SELECT 1") == [(1,)]
+
+
 def test_a_process_that_stops_in_a_transaction_loses_its_lock(limited, policy):
     case = assessed()
     with psycopg.connect(**connection.get_connection_params()) as other:

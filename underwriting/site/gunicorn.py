@@ -3,14 +3,17 @@
 import os
 import socket
 import struct
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from gunicorn.util import close_graceful
+from gunicorn.workers.gthread import ThreadWorker
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
 
 wsgi_app = "underwriting.site.wsgi:application"
-worker_class = "gthread"
+worker_class = "underwriting.site.gunicorn.Worker"
 workers = settings.WEB_PROCESSES
 # Started as needed, and mostly for waiting on clients: see underwriting.site.turns.
 threads = 256
@@ -23,6 +26,18 @@ preload_app = True
 control_socket_disable = True
 
 SILENT_CLIENT_SECONDS = 20
+
+
+class Worker(ThreadWorker):  # type: ignore[misc]
+    def handle(self, conn: Any) -> Any:
+        """gunicorn gives a client 2 s to hang up, on the one thread that accepts connections.
+        Waiting here, on the request's own thread, leaves that one nothing to wait for."""
+        kept_open = super().handle(conn)
+        if not kept_open:
+            with suppress(OSError):
+                close_graceful(socket.socket(fileno=os.dup(conn.sock.fileno())))
+                conn.sock.shutdown(socket.SHUT_RD)
+        return kept_open
 
 
 def when_ready(server: Any) -> None:
