@@ -1,7 +1,7 @@
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST
 
 from reviews.access import CASE_READERS, Request, role_required
 from reviews.queue.filters import QueueFilters
@@ -9,13 +9,16 @@ from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
 from underwriting.cases.ownership import take_next_case
 from underwriting.models import DECIDERS, Role
+from underwriting.plumbing.search_box import redirect_to_results
 
 
 @role_required(*Role)
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 def queue(request: Request) -> HttpResponse:
     if not request.user.has_role(*CASE_READERS):
         return redirect("/operations/")
+    if request.method == "POST":
+        return redirect_to_results(request)
     filters, tabs = QueueFilters(request.GET), counted_tabs(request.user)
     cursor = request.GET.get("after", "")
     if request.GET.get("q", "").strip():

@@ -4,9 +4,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from tests.support.audit import storied_case, tamper
-from tests.support.cases import assessed, in_days
+from tests.support.cases import assessed, do, in_days, take_in
+from tests.support.pages import Form, parsed, text_of
 from underwriting.compliance.admin.record import RecordAdmin
 from underwriting.compliance.audit.verify import verify_all
+from underwriting.compliance.staff import set_authority
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import (
     Case,
@@ -75,6 +77,30 @@ def test_search_and_filters(officer, case):
     )
 
 
+def test_a_searched_name_is_in_no_address_and_keeps_the_filters(officer, case):
+    take_in(reference="NAMESAKE", applicant_name="Ann Whitfield")
+    results = Form(officer, f"{url(Case)}?outcome=approved", "Search").send(q="Whitfield").url
+    page = officer.get(results)
+    assert page.context["cl"].result_list == [case]
+    assert parsed(page).select_one("#search")["value"] == "Whitfield"
+    assert "Whitfield" not in results + "".join(a["href"] for a in parsed(page).select("a[href]"))
+
+
+def test_a_whole_reference_is_found_in_any_case_and_behind_a_filter(officer, case):
+    assert listed(officer, Case, q="ln-7", status="blocked") == [case]
+    assert {event.case for event in listed(officer, Event, q="ln-7")} == {case}
+
+
+def test_a_person_is_found_as_second_signer_and_when_their_role_changes(
+    officer, policy, underwriter, supervisor
+):
+    large = assessed(amount=60_000)
+    do(large, supervisor, "countersign", proposal_id=do(large, underwriter, "approve").id)
+    assert listed(officer, Decision, q="Supervisor") == [large.decisions.get()]
+    set_authority(supervisor, actor="compliance", lending_limit=5)
+    assert listed(officer, Event, q="supervisor")[0].kind == EventKind.ROLES_CHANGED
+
+
 @pytest.mark.parametrize(
     "query", ["first=soon", "last=9999-12-31", "p=99999999999", "on_hold=x", "q=%00", "o=9.x"]
 )
@@ -100,17 +126,22 @@ def test_opening_a_case_is_logged_and_checks_its_chain(officer, case):
     assert "does not match its audit trail" in officer.get(page).text
 
 
-def test_a_hold_is_placed_and_lifted_with_a_reason(officer, case):
-    hold = f"{url(Case)}{case.id}/hold/"
-    assert "required" in officer.post(hold, {"on_hold": "true"}).text
-    for _ in range(2):
-        officer.post(hold, {"on_hold": "true", "reason": "Noor Whitfield has sued."})
+def test_each_hold_is_placed_and_lifted_by_itself_with_a_reason(officer, case):
+    page = f"{url(Case)}{case.id}/change/"
+    first, second = (Form(officer, page, "Place a hold") for _ in range(2))
+    assert "required" in first.send().text
+    first.send(reason="Noor Whitfield has sued.")
+    older = Form(officer, page, "Lift this hold")
+    both = text_of(parsed(second.send(reason="Subpoena.", follow=True)), ".hold")
+    assert "Noor Whitfield has sued." in both
+    assert "Subpoena." in both
+
+    assert "is still on hold" in older.send(reason="Settled.", follow=True).text
     assert listed(officer, Case, on_hold=True) == [case]
-    officer.post(hold, {"reason": "Settled."})
+    Form(officer, page, "Lift this hold").send(reason="Answered.")
     assert listed(officer, Case, on_hold=True) == []
 
-    placed, lifted = case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number")
-    assert "sued" in placed.reason
-    assert "Whitfield" not in placed.reason
-    assert (lifted.actor, lifted.data) == ("compliance", {"on_hold": False})
+    changes = case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number")
+    assert [event.data["on_hold"] for event in changes] == [True, True, True, False]
+    assert changes[0].reason == "[applicant] has sued."
     assert not list(verify_all())

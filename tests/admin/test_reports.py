@@ -3,8 +3,9 @@ import io
 
 import pytest
 
+from tests.notices.letters import countered, decide
 from tests.support.audit import storied_case, tamper
-from tests.support.cases import assessed, do, in_days
+from tests.support.cases import advance, assessed, do, in_days
 from underwriting.compliance.reports import REPORTS
 from underwriting.embedded.samples import BORDERLINE, DECLINE
 from underwriting.models import DenialReason, Event, EventKind
@@ -82,3 +83,30 @@ def test_notices_due_and_late(officer, policy, underwriter, underwriter2):
     assert [(row[0], row[-1]) for row in table(officer, "notices", "Sent late")] == [("LN-7", "3")]
     assert table(officer, "notices", "Sent") == [["Approval", "1", "1", "100.0"]]
     assert "1 case is past the legal deadline" in officer.get("/admin/").text
+
+
+def test_an_offer_that_is_refused_or_lapses_counts_as_a_denial(officer, policy, underwriter):
+    for reference, answer in (("TAKEN", "accept_offer"), ("REFUSED", "refuse_offer")):
+        decide(countered(underwriter, reference=reference), underwriter, answer)
+    lapsed = countered(underwriter, reference="LAPSED")
+    tamper("UPDATE agent_runs SET wake_at = now() - '1h'::interval WHERE reference = 'LAPSED'")
+    advance(lapsed)
+    assert lapsed.outcome == "denied"
+    tamper("UPDATE agent_review_decisions SET decided_at = decided_at - '40d'::interval")
+    countered(underwriter, reference="OPEN")
+
+    [counts] = table(officer, "denial-reasons", "By reason")
+    assert counts[1:] == ["excessive_obligations", "2", "100.0", "1"]
+    listed = table(officer, "denial-reasons", "Each denial and counteroffer")
+    assert [(row[0], row[2]) for row in listed] == [
+        ("OPEN", "Counteroffer"),
+        ("LAPSED", "Denied after counteroffer"),
+        ("REFUSED", "Denied after counteroffer"),
+    ]
+
+
+def test_a_missed_deadline_outlasts_a_withdrawal(officer, policy, underwriter):
+    for reference, days in (("LATE", -33), ("IN-TIME", -30)):
+        decide(assessed(reference=reference, received_on=in_days(days)), underwriter, "withdraw")
+    [row] = table(officer, "notices", "Closed after the deadline, with no notice")
+    assert row[:2] + row[3:] == ["LATE", "Withdrawn", str(in_days(-3)), str(in_days(0)), "3"]

@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from underwriting.lending.masking import Mask
@@ -21,6 +23,49 @@ MASK = Mask("José O'Neill-Allen", "12 Quince Lane\nSpringfield, IL 62701")
 )
 def test_typed_text(typed, masked):
     assert MASK(typed) == masked
+
+
+@pytest.mark.parametrize(
+    ("typed", "masked"),
+    [
+        *[
+            (f"Gave {number}, twice.", "Gave [number], twice.")
+            for number in (
+                *("123-45-6789", "123 45 6789", "123.45.6789", "123456789", "xxx-xx-6789"),
+                *("123\u201345\u20136789", "12-3456789", "4111 1111 1111 1111", "000123456789"),
+                *("(217) 555-0142", "217-555-0142"),
+            )
+        ],
+        *[
+            (f"ID shows {day}.", "ID shows [birth date].")
+            for day in (
+                *("3/14/1985", "03-14-85", "1985-03-14", "14.3.1985", "March 14, 1985"),
+                *("14th of March 1985", "14-Mar-85", "Sept. 4 2001"),
+            )
+        ],
+        ("SSN#123-45-6789 DOB:3/14/85", "SSN#[number] DOB:[birth date]"),
+        ("SSN ending in 6789, acct #44012", "SSN ending in [number], acct #[number]"),
+        (
+            "born in 1985; date of birth is March 14",
+            "born in [birth date]; date of birth is [birth date]",
+        ),
+        ("DOB 031485 matches", "DOB [birth date] matches"),
+        ("wrote to j.o@mail.example.com.", "wrote to [e-mail]."),
+    ],
+)
+def test_identifiers_are_masked_whoever_they_belong_to(typed, masked):
+    assert MASK(typed) == masked
+
+
+def test_figures_and_recent_dates_are_left_as_typed():
+    today = datetime.now(UTC)
+    for text in (
+        "DTI 0.43218765 on $25,000 over 36-60 months; scores 690 720 740; $12345678",
+        f"Stubs of {today:%m/%d/%Y}, {today:%m/%d/%y} and {today:%B %d, %Y}; reply by {today:%F}",
+        "Employed since 1998. Social Security $1,850, card balance 4200, LN-1005, 1/2/3",
+        "Born abroad; a birth may be the cause",
+    ):
+        assert MASK(text) == text
 
 
 def test_a_name_is_found_in_a_script_without_spaces():

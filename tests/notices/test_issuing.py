@@ -18,7 +18,7 @@ from tests.notices.letters import (
 )
 from tests.support.cases import in_days
 from tests.support.database import at_once
-from underwriting.cases.ownership import add_note
+from underwriting.compliance.holds import place_hold
 from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
@@ -162,5 +162,5 @@ def test_an_address_stays_masked_after_it_is_corrected(underwriter):
     case = approved(underwriter, applicant_address="1 Wrong Way, Reno")
     enter(case, underwriter, address="5 Second Street, Reno")
     enter(case, underwriter, address="9 Right Road, Reno")
-    add_note(case.id, underwriter, "Not 1 Wrong Way or 5 Second Street but 9 Right Road")
-    assert case.events.get(kind="noted").reason == "Not [address] or [address] but [address]"
+    place_hold(case.id, actor="a", reason="Not 1 Wrong Way or 5 Second Street but 9 Right Road")
+    assert case.events.get(kind="hold_changed").reason == "Not [address] or [address] but [address]"

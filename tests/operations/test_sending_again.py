@@ -4,9 +4,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import OperationalError
 
-from tests.support.cases import assessed
 from tests.support.pages import parsed
-from underwriting.cases.ownership import add_note
 from underwriting.site.outage import unavailable
 
 
@@ -46,10 +44,3 @@ def test_a_bug_is_not_called_an_outage(client, read, monkeypatch, error, status)
     monkeypatch.setattr("reviews.operations.views.current_state", fail)
     client.raise_request_exception = False
     assert client.get("/operations/").status_code == status
-
-
-def test_a_note_that_is_sent_again_is_added_once(policy, underwriter, supervisor):
-    case = assessed()
-    for user in (underwriter, underwriter, supervisor, underwriter):
-        add_note(case.id, user, "Called the employer.")
-    assert case.notes.count() == 2

@@ -8,9 +8,9 @@ from django.db import IntegrityError, connection, transaction
 from tests.support.audit import tamper
 from tests.support.cases import assessed
 from underwriting.cases import search
-from underwriting.cases.ownership import add_note
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
+from underwriting.compliance.holds import place_hold
 from underwriting.compliance.retention.removal import case_tables
 from underwriting.models import Applicant, Case, EventKind
 from underwriting.record import chain
@@ -52,10 +52,10 @@ def test_a_correction_keeps_the_original_and_is_recorded_once(case, underwriter)
     for _ in range(2):
         correct(case, name="John Smith", reason="Smyth is Smith on the licence.")
     correct(case, address="9 Right Road, Reno")
-    add_note(case.id, underwriter, "Smyth or Smith, of 1 Wrong Way")
+    place_hold(case.id, actor="compliance", reason="Smyth or Smith, of 1 Wrong Way")
 
     assert (case.applicant.name, case.applicant.as_of(1).name) == ("John Smith", "Jon Smyth")
-    events = case.events.filter(kind__in=["applicant_corrected", "noted"]).order_by("number")
+    events = case.events.filter(kind__in=["applicant_corrected", "hold_changed"]).order_by("number")
     assert [event.reason for event in events] == [
         "[applicant] is [applicant] on the licence.",
         "",

@@ -66,12 +66,12 @@ def test_a_case_goes_only_to_someone_who_may_decide_it(underwriter, supervisor, 
     assert Case.objects.get().owner == ""
 
 
-def test_a_note_is_kept_as_typed_and_exported_masked(underwriter):
+def test_a_note_is_kept_as_typed_and_never_exported(underwriter):
     case, typed = assessed(), "Noor Whitfield rang <b>twice</b>."
     client = signed_in(underwriter)
     client.post(f"/cases/{case}/notes/", {"note": typed})
     assert case.notes.get().text == typed
-    assert "Whitfield" not in case.events.get(kind=EventKind.NOTED).reason
+    assert case.events.get(kind=EventKind.NOTED).reason == ""
     assert "rang &lt;b&gt;twice" in client.get(f"/cases/{case}/").text
     assert verify_cases([case.id]) == []
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from reviews.queue import paging
 from tests.support.cases import assessed, do, in_days, send, take_in
-from tests.support.pages import parsed, signed_in, text_of
+from tests.support.pages import Form, parsed, signed_in, text_of
 from underwriting.cases import ownership
 from underwriting.embedded.samples import DECLINE
 from underwriting.record.casefile import open_case
@@ -95,6 +95,38 @@ def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few):
         assert listed(q=text) == ["LN-77"], text
     for text in ("ines ivo", "%", "' | !x:*", "\\", "a\0", "x" * 300):
         assert listed(q=text) == [], text
+
+
+@pytest.mark.parametrize("few", [0, 2000])
+def test_a_reference_is_found_by_its_number_and_in_any_case(listed, monkeypatch, few):
+    monkeypatch.setattr("underwriting.cases.search.FEW_MATCHES", few)
+    for reference in ("LN-1005", "LN-21005", "Web-2027-0042b"):
+        take_in(reference=reference)
+    assert listed(q="1005") == ["LN-1005"]
+    for text in ("42", "0042", "2027-0042", "web-2027", "WEB-2027-0042B"):
+        assert listed(q=text) == ["Web-2027-0042b"], text
+
+
+def test_a_whole_reference_is_found_behind_a_filter(listed):
+    assessed(reference="LN-1")
+    assessed(reference="LN-10")
+    assessed(DECLINE, reference="LN-11")
+    assert listed(q="ln-1", recommendation="decline") == ["LN-1", "LN-11"]
+
+
+def test_a_searched_name_is_in_no_address(underwriter, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 1)
+    for reference, name in (("A", "Grant Long"), ("B", "Noor Whitfield"), ("C", "Ann Grant")):
+        take_in(reference=reference, applicant_name=name)
+    client = signed_in(underwriter)
+    results = Form(client, "/", "Apply").send(q="Grant").url
+    first = parsed(client.get(results))
+    second = parsed(client.get("/" + first.select_one("[rel=next]")["href"]))
+
+    assert [text_of(page, "[data-row]") for page in (first, second)] == ["A", "C"]
+    assert second.select_one("[name=q]")["value"] == "Grant"
+    links = [tag.get("href") or tag["hx-get"] for tag in first.select("[href], [hx-get]")]
+    assert "Grant" not in results + "".join(links)
 
 
 def test_filters_narrow_a_tab(listed):

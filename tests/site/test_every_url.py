@@ -73,7 +73,7 @@ for step in ("edit", "backtest", "publish", "discard"):
 MAY_ADD = {
     "creditbureau": True,
     "denialreason": True,
-    "lender": False,
+    "lender": True,  # once there is one, adding leads to it
     "noticewording": False,
     "user": False,
     "policydraft": True,

@@ -1,5 +1,9 @@
 """The turns that a case takes between intake and its ending, other than opening a review."""
 
+from typing import Any
+
+from django.utils import timezone
+
 from underwriting.models import (
     SYSTEM,
     Blocker,
@@ -54,9 +58,12 @@ def close(
     case = file.case
     file.move(Status.COMPLETED if outcome else Status.CANCELLED)
     case.outcome, case.closed_at, case.notice_owed = outcome or "", case.status_since, notice or ""
+    ending: dict[str, Any] = {"status": case.status, "outcome": case.outcome}
     if notice is None:
+        if case.due_on and case.due_on < timezone.localdate():
+            ending["missed_deadline"] = str(case.due_on)  # stopping the clock must not hide it
         case.due_on = None
-    file.log(EventKind.CLOSED, actor=actor, reason=reason, status=case.status, outcome=case.outcome)
+    file.log(EventKind.CLOSED, actor=actor, reason=reason, **ending)
     spent = case.milliseconds_by_status
     file.add(
         WorkflowMetric(

@@ -3,7 +3,8 @@
 from django.db import transaction
 from django.db.models import Q
 
-from underwriting.models import DECIDERS, Case, EventKind, Note, Role, Status, User
+from underwriting.cases.typed_text import note_for_next_event
+from underwriting.models import DECIDERS, Case, EventKind, Role, Status, User
 from underwriting.models.case import URGENCY
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.readings import log_reading
@@ -59,16 +60,9 @@ def reassign(case_id: str, supervisor: User, owner: User | None) -> None:
 
 
 def add_note(case_id: str, user: User, text: str) -> None:
-    """Someone's last note, sent again because its answer was lost, is not added twice."""
+    """Its event holds none of the text, which no mask could make safe to export."""
     with open_case(case_id) as file:
-        theirs = file.case.events.filter(kind=EventKind.NOTED, actor=user.username).order_by(
-            "-number"
-        )
-        if file.case.notes.filter(position__in=theirs.values("number")[:1], text=text).exists():
-            return
-        position = file.case.event_count + 1
-        note = Note(id=f"{case_id}:note:{position}", case_id=case_id, position=position, text=text)
-        file.log(EventKind.NOTED, note, actor=user.username, reason=file.mask(text))
+        file.log(EventKind.NOTED, note_for_next_event(file, text), actor=user.username)
 
 
 def record_view(case_id: str, user: User) -> Case:

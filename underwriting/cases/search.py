@@ -1,24 +1,35 @@
 """Finding cases from what someone typed into a search box."""
 
+import re
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from django.contrib.postgres.fields.array import ArrayContains
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Lower
+from django.db.models.lookups import Exact, StartsWith
 
 from underwriting.models import Applicant, Case
-from underwriting.models.search import name_query
+from underwriting.models.search import ReferenceNumbers, name_query
 
 # Up to this many matches are fetched and sorted. With more, a walk down the list's own index
 # soon fills a page. Postgres cannot tell which holds for the start of a word, so we look first.
 FEW_MATCHES = 2000
 
 
+def with_reference(text: str) -> list[str]:
+    """The ids of the cases that have this whole reference, in capitals or not."""
+    cases = Case.objects.filter(Exact(Lower("reference"), text.lower()))
+    return list(cases.values_list("pk", flat=True))
+
+
 def matching(text: str) -> Q:
-    """By the start of a reference, the starts of a name's words, or a whole applicant id."""
-    spellings = {text, text.upper(), text.lower()}
-    by_reference = reduce(or_, (Q(reference__startswith=spelling) for spelling in spellings))
+    """By a reference's start or number, the starts of a name's words, or a whole applicant id."""
+    by_reference = Q(StartsWith(Lower("reference"), text.lower()))
+    if re.fullmatch(r"[0-9 ._#-]+", text) and (numbers := re.findall("[1-9][0-9]*", text)):
+        by_reference |= Q(ArrayContains(ReferenceNumbers("reference"), numbers))
     named = Applicant.objects.filter(name_words=name_query(text))
     with_id = Applicant.objects.filter(lender_id=text).exclude(lender_id="")
     # EXISTS, because a join would list a case twice if both of its applicants matched.

@@ -79,6 +79,7 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
         (EventKind.TOOL_CALLED, case.tool_calls),
         (EventKind.MESSAGE, case.messages),
         (EventKind.NOTED, case.notes),
+        (EventKind.HOLD_CHANGED, case.notes),
     ):
         recorded |= {row.position: row for row in rows.filter(position__in=numbers(kind))}
     command_ids = [event.data["command"] for event in events if "command" in event.data]
@@ -92,6 +93,12 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
                 return _tool_call(event, call)
             case Message() as message, _:
                 return _message(event, message)
+            case Note() as note, EventKind.HOLD_CHANGED:
+                return Entry(
+                    event,
+                    f"Legal hold {'lifted' if 'lifted' in event.data else 'placed'}",
+                    note.text,
+                )
             case Note() as note, _:
                 return Entry(event, "Note", note.text, "info")
             case _, EventKind.COMMAND_ACCEPTED | EventKind.COMMAND_REJECTED if (

@@ -1,11 +1,48 @@
-"""Legal holds. A case on hold is never purged."""
+"""Legal holds. A case may have several, and is never purged while one of them stands.
 
-from underwriting.models import EventKind
-from underwriting.record.casefile import open_case
+A hold is the event that placed it, and is known by that event's number.
+"""
+
+from underwriting.cases.typed_text import note_for_next_event, with_typed_reason
+from underwriting.models import Case, Event, EventKind
+from underwriting.record.casefile import CaseFile, open_case
 
 
-def set_hold(case_id: str, on_hold: bool, *, actor: str, reason: str) -> None:
+class AlreadyLifted(Exception):
+    pass
+
+
+def holds_on(case: Case) -> dict[int, Event]:
+    """Those that stand, oldest first."""
+    holds: dict[int, Event] = {}
+    changes = case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number")
+    for event in with_typed_reason(changes):
+        if not event.data.get("on_hold"):
+            holds.clear()
+        elif "lifted" in event.data:
+            holds.pop(event.data["lifted"], None)
+        else:
+            holds[event.number] = event
+    return holds
+
+
+def place_hold(case_id: str, *, actor: str, reason: str) -> None:
     with open_case(case_id) as file:
-        if file.case.on_hold != on_hold:
-            file.case.on_hold = on_hold
-            file.log(EventKind.HOLD_CHANGED, actor=actor, reason=file.mask(reason), on_hold=on_hold)
+        _log(file, actor, reason, on_hold=True)
+
+
+def lift_hold(case_id: str, number: int, *, actor: str, reason: str) -> int:
+    """Returns how many holds remain. Raises AlreadyLifted."""
+    with open_case(case_id) as file:
+        holds = holds_on(file.case)
+        if not holds.pop(number, None):
+            raise AlreadyLifted
+        _log(file, actor, reason, on_hold=bool(holds), lifted=number)
+        return len(holds)
+
+
+def _log(file: CaseFile, actor: str, reason: str, *, on_hold: bool, **data: int) -> None:
+    file.case.on_hold = on_hold
+    typed, masked = note_for_next_event(file, reason), file.mask(reason)
+    details = {"on_hold": on_hold, **data}
+    file.log(EventKind.HOLD_CHANGED, typed, actor=actor, reason=masked, covers=(), **details)

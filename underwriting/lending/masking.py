@@ -1,9 +1,11 @@
-"""Keeping an applicant's name and address out of text that leaves the private tables."""
+"""Keeping names, addresses and identifiers out of text that leaves the private tables."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import cache, reduce
+
+from underwriting.lending.identifiers import without_identifiers
 
 NAME_MASK = "[applicant]"
 ADDRESS_MASK = "[address]"
@@ -42,7 +44,8 @@ class Mask:
             self._streets += [lines[0], *filter(_has_house_number, lines[1:])]
 
     def __call__(self, text: str) -> str:
-        """For text that people type: masks each word of the name and each part of an address."""
+        """For text that people type: masks identifiers, and each part of the name and address."""
+        text = without_identifiers(text)
         # People shorten "12 Quince Lane" to "12 Quince" or "Quince Lane".
         shortened = [cut for s in self._streets for cut in (s[:3], s[:2], s[1:], s[1:3])]
         text = self._without_addresses(text, [*self._lines, *shortened])

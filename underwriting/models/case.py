@@ -9,13 +9,13 @@ from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import F, Q
-from django.db.models.functions import Coalesce
+from django.db.models.functions import Coalesce, Lower
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.rules import Recommendation
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
-from underwriting.models.search import NameWords
+from underwriting.models.search import NameWords, ReferenceNumbers
 
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
@@ -238,6 +238,8 @@ class Case(Record, Chain):
                 name="cases_that_owe_a_notice",
             ),
             models.Index(fields=["created_at", "id"], name="cases_by_time"),
+            models.Index(Lower("reference"), name="cases_by_reference_in_any_case"),
+            GinIndex(ReferenceNumbers("reference"), name="cases_by_reference_numbers"),
             models.Index(
                 fields=["outcome", "created_at"],
                 condition=Q(status="cancelled") | Q(outcome__in=["withdrawn", "incomplete"]),

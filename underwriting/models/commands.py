@@ -120,6 +120,11 @@ class Decision(Record):
         indexes = [
             models.Index(fields=["decided_at"], name="decisions_by_time"),
             models.Index(fields=["decided_by", "decided_at"], name="decisions_by_person"),
+            models.Index(
+                fields=["countersigned_by", "decided_at"],
+                condition=~Q(countersigned_by=""),
+                name="decisions_by_second_signer",
+            ),
             models.Index(fields=["action", "decided_at"], name="decisions_by_action"),
             models.Index(
                 fields=["override", "decided_at"], condition=~Q(override=""), name="overrides"

@@ -7,7 +7,7 @@ from underwriting.models.case import Case
 
 
 class Note(Record):
-    """As it was typed, and so outside `agent_ops`. Its event has the author and the masked text."""
+    """A note or a hold's reason as typed, and so outside `agent_ops`. Its event has the author."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="notes")
     position = models.PositiveIntegerField()  # the number of the event that recorded it

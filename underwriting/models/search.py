@@ -1,8 +1,9 @@
-"""Names as words that can be searched whatever their accents, with no Postgres extension."""
+"""Names and references in forms that an index can search, with no Postgres extension."""
 
+from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.search import SearchQuery, SearchVectorField
 from django.db import connection
-from django.db.models import Func
+from django.db.models import Func, TextField
 
 # Accents come apart from their letters and go, as do apostrophes. Letters such as ø have no parts.
 _PLAIN = (
@@ -14,6 +15,13 @@ _PLAIN = (
 class NameWords(Func):
     template = f"strip(to_tsvector('simple', {_PLAIN}))"
     output_field = SearchVectorField()
+
+
+class ReferenceNumbers(Func):
+    """The numbers in a reference, without leading zeros: LN-2027-0042 has 2027 and 42."""
+
+    template = "array_remove(regexp_split_to_array(%(expressions)s, '(^|[^0-9]+)0*'), '')"
+    output_field = ArrayField(TextField())
 
 
 def name_query(text: str) -> SearchQuery:

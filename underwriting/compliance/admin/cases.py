@@ -5,7 +5,7 @@ from typing import Any, cast
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -15,24 +15,27 @@ from django.utils.decorators import method_decorator
 from django.views.decorators.http import require_POST
 
 from underwriting.cases.ownership import record_view
-from underwriting.cases.search import matching
+from underwriting.cases.search import matching, with_reference
+from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.admin.base import site, staff_member
 from underwriting.compliance.admin.listing import Days, choice_of
 from underwriting.compliance.admin.record import RecordAdmin
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.summary import application_of, standing_of
 from underwriting.compliance.audit.verify import verify_cases
-from underwriting.compliance.holds import set_hold
+from underwriting.compliance.holds import AlreadyLifted, holds_on, lift_hold, place_hold
 from underwriting.lending.codes import in_words
 from underwriting.lending.money import dollars
-from underwriting.models import OPEN, Case, EventKind, Outcome, Status
+from underwriting.models import OPEN, Case, Outcome, Status
 from underwriting.models.case import RECOMMENDATIONS, CaseQuerySet
 
 EVENTS_SHOWN = 100
 
 
 class HoldForm(forms.Form):
-    on_hold = forms.BooleanField(required=False)
+    """Places a hold, or lifts the one that `lift` names."""
+
+    lift = forms.IntegerField(required=False)
     reason = forms.CharField(max_length=500)
 
 
@@ -66,11 +69,10 @@ class CaseAdmin(RecordAdmin):
         # Says the same thing again, in the words of the index of open cases.
         return cases.filter(closed_at=None) if request.GET.get("status") in OPEN else cases
 
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
-    ) -> tuple[QuerySet[Any], bool]:
-        term = search_term.strip()
-        return queryset.filter(matching(term)) if term else queryset, False
+    def search(self, rows: QuerySet[Any], words: str) -> QuerySet[Any]:
+        """A whole reference finds its case whatever filter was left on."""
+        found, exact = rows.filter(matching(words)), with_reference(words)
+        return found | Case.objects.filter(pk__in=exact) if exact else found
 
     def show(self, request: HttpRequest, row: Case, hold: HoldForm | None = None) -> HttpResponse:
         case = record_view(row.id, staff_member(request))
@@ -83,8 +85,8 @@ class CaseAdmin(RecordAdmin):
             standing=standing_of(case),
             problems=verify_cases([case.id]),
             hold=hold or HoldForm(),
-            last_hold=case.events.filter(kind=EventKind.HOLD_CHANGED).order_by("number").last(),
-            events=case.events.order_by("-number")[:EVENTS_SHOWN],
+            holds=holds_on(case).values(),
+            events=with_typed_reason(case.events.order_by("-number"))[:EVENTS_SHOWN],
         )
 
     @method_decorator(require_POST)
@@ -102,9 +104,18 @@ class CaseAdmin(RecordAdmin):
         case, form = get_object_or_404(Case, pk=case_id), HoldForm(request.POST)
         if not form.is_valid():
             return self.show(request, case, form)
-        set_hold(case.id, actor=request.user.get_username(), **form.cleaned_data)
-        done = "is on legal hold" if form.cleaned_data["on_hold"] else "is no longer on legal hold"
-        self.message_user(request, f"Case {case.reference} {done}.")
+        number, reason = form.cleaned_data["lift"], form.cleaned_data["reason"]
+        actor = request.user.get_username()
+        try:
+            if number is None:
+                place_hold(case.id, actor=actor, reason=reason)
+                messages.success(request, f"The hold is placed on case {case}.")
+            else:
+                others = lift_hold(case.id, number, actor=actor, reason=reason)
+                standing = "still" if others else "no longer"
+                messages.success(request, f"The hold is lifted. Case {case} is {standing} on hold.")
+        except AlreadyLifted:
+            messages.error(request, "Nothing was saved: that hold has already been lifted.")
         return redirect("admin:underwriting_case_change", case.id)
 
     @admin.display(description="applicant")

@@ -14,11 +14,17 @@ from django.utils.text import capfirst
 
 from underwriting.lending.deadlines import end_of_day, start_of_day
 from underwriting.plumbing.fields import DayField
+from underwriting.plumbing.search_box import words_in
 
 LAST_PAGE = 100  # beyond it, narrowing the dates is quicker for everyone
 
 
 class UncountedList(ChangeList):
+    @property
+    def words(self) -> str:
+        """As they were typed into the search box."""
+        return words_in(self.query)
+
     def get_ordering(self, request: HttpRequest, queryset: QuerySet[Any]) -> list[Any]:
         return list(self.model_admin.get_ordering(request))
 

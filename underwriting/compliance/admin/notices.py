@@ -1,7 +1,10 @@
+from typing import Any
+
 from django import forms
 from django.contrib import admin
 from django.db import models
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from underwriting.compliance.admin.base import AuditedAdmin, Section, site
 from underwriting.models import CreditBureau, Lender, NoticeWording
@@ -24,6 +27,11 @@ class LenderAdmin(PrintedAdmin):
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return super().has_add_permission(request) and not Lender.objects.exists()
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method == "GET" and Lender.objects.exists():
+            return redirect("admin:underwriting_lender_change", Lender.ID)
+        return super().add_view(request, *args, **kwargs)
 
 
 @admin.register(CreditBureau, site=site)

@@ -9,6 +9,8 @@ from django.utils.text import Truncator
 
 from underwriting.cases.actions import ACTIONS
 from underwriting.cases.ownership import record_view
+from underwriting.cases.search import with_reference
+from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.admin.base import ReadOnlyAdmin, site, staff_member
 from underwriting.compliance.admin.listing import Days, UncountedList, choice_of
 from underwriting.compliance.tags import done, moment
@@ -24,14 +26,21 @@ from underwriting.models import (
     Review,
     Tool,
     ToolCall,
+    TypedCommand,
+    User,
     Verdict,
 )
 from underwriting.models.case import RECOMMENDATIONS
+from underwriting.plumbing.search_box import redirect_to_results, words_in
+
+
+def _as_typed(command_id: str, *names: str) -> dict[str, Any]:
+    typed = TypedCommand.objects.filter(pk=command_id).values(*names).first() or {}
+    return {name: value for name, value in typed.items() if value}
 
 
 class RecordAdmin(ReadOnlyAdmin):
     time_field: str
-    person_field = ""
     detail_template = "compliance/row.html"
     change_list_template = "compliance/record_list.html"
     search_fields = ("case",)  # get_search_results does the work
@@ -43,18 +52,22 @@ class RecordAdmin(ReadOnlyAdmin):
     def get_changelist(self, request: HttpRequest, **kwargs: Any) -> Any:
         return UncountedList
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if request.method == "POST":
+            return redirect_to_results(request)
+        return super().changelist_view(request)
+
     def get_ordering(self, request: HttpRequest) -> Any:
         return (f"-{self.time_field}", "-pk")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        if not (term := search_term.strip()):
-            return queryset, False
-        if case := Case.objects.filter(Q(reference=term) | Q(id=term)).first():
-            return queryset.filter(case=case), False
-        found = queryset.filter(**{self.person_field: term}) if self.person_field else None
-        return queryset.none() if found is None else found, False
+        words = words_in(search_term)
+        return self.search(queryset, words) if words else queryset, False
+
+    def search(self, rows: QuerySet[Any], words: str) -> QuerySet[Any]:
+        return rows.filter(case__in=[*with_reference(words), words])
 
     def show(self, request: HttpRequest, row: Any) -> HttpResponse:
         title = str(self.opts.verbose_name).capitalize()
@@ -106,11 +119,20 @@ class ReviewAdmin(RecordAdmin):
 class PersonalRecordAdmin(RecordAdmin):
     search_help_text = "A case's whole reference, or a user name"
 
+    def search(self, rows: QuerySet[Any], words: str) -> QuerySet[Any]:
+        if with_reference(words) or Case.objects.filter(pk=words).exists():
+            return super().search(rows, words)
+        person = User.objects.filter(username__iexact=words).first()
+        return rows.filter(self.concerning(person.username if person else words))
+
+    def concerning(self, username: str) -> Q:
+        return Q(actor=username)
+
 
 @admin.register(Decision, site=site)
 class DecisionAdmin(PersonalRecordAdmin):
     summary = "How each review was answered, by whom and why."
-    time_field, person_field = "decided_at", "decided_by"
+    time_field = "decided_at"
     list_display = ("when", "case", "decided_by", "did", "countersigned_by", "override")
     list_filter = (
         Days,
@@ -118,8 +140,15 @@ class DecisionAdmin(PersonalRecordAdmin):
         choice_of("override", Override.choices),
     )
 
+    def concerning(self, username: str) -> Q:
+        return Q(decided_by=username) | Q(countersigned_by=username)
+
     def labelled(self, row: Decision) -> dict[str, Any]:
-        return super().labelled(row) | {"action": self.did(row)}
+        return (
+            super().labelled(row)
+            | {"action": self.did(row)}
+            | _as_typed(row.command_id, "rationale")
+        )
 
     @admin.display(description="action")
     def did(self, decision: Decision) -> str:
@@ -129,7 +158,7 @@ class DecisionAdmin(PersonalRecordAdmin):
 @admin.register(Command, site=site)
 class CommandAdmin(PersonalRecordAdmin):
     summary = "Everything that anyone asked to have done to a case, the refused requests included."
-    time_field, person_field = "submitted_at", "actor"
+    time_field = "submitted_at"
     list_display = ("when", "case", "actor", "asked", "status", "reason")
     list_filter = (
         Days,
@@ -139,7 +168,11 @@ class CommandAdmin(PersonalRecordAdmin):
 
     def labelled(self, row: Command) -> dict[str, Any]:
         """An action's own label says that it was done, which a rejected command was not."""
-        return super().labelled(row) | {"action": self.asked(row)}
+        return (
+            super().labelled(row)
+            | {"action": self.asked(row)}
+            | _as_typed(row.id, "rationale", "arguments")
+        )
 
     @admin.display(description="action")
     def asked(self, command: Command) -> str:
@@ -149,11 +182,21 @@ class CommandAdmin(PersonalRecordAdmin):
 @admin.register(Event, site=site)
 class EventAdmin(PersonalRecordAdmin):
     summary = "The audit trail: who did what, when and why."
-    time_field, person_field = "at", "actor"
+    time_field = "at"
     list_display = ("when", "case", "kind", "actor", "why")
     list_filter = (Days, choice_of("kind", sorted(EventKind.choices, key=lambda choice: choice[1])))
 
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Event]:
+        return with_typed_reason(super().get_queryset(request))
+
+    def labelled(self, row: Any) -> dict[str, Any]:
+        return super().labelled(row) | ({"reason": row.typed_reason} if row.typed_reason else {})
+
+    def concerning(self, username: str) -> Q:
+        """What they did, and what was done to their roles and limit."""
+        return Q(actor=username) | Q(kind=EventKind.ROLES_CHANGED, data__user=username)
+
     @admin.display(description="reason")
-    def why(self, event: Event) -> str:
+    def why(self, event: Any) -> str:
         subject = event.data.get("user") or event.data.get("what")
-        return Truncator(": ".join(filter(None, (subject, event.reason)))).chars(120)
+        return Truncator(": ".join(filter(None, (subject, event.typed_reason)))).chars(120)

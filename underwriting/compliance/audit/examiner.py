@@ -11,6 +11,7 @@ from django.utils.safestring import mark_safe
 from django.utils.text import get_valid_filename
 from pydantic_core import to_json
 
+from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.compliance.audit.summary import application_of, standing_of
 from underwriting.compliance.audit.verify import verify_cases, verify_policy
@@ -63,7 +64,7 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "notes": list(case.notes.order_by("position")),
         "notice_facts": list(case.notice_facts.order_by("position")),
         "notices": list(case.notices.order_by("number")),
-        "events": list(case.events.order_by("number")),
+        "events": list(with_typed_reason(case.events.order_by("number"))),
     }
 
 

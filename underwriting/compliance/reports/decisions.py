@@ -2,18 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Aggregate, Count, F, Max, Q, QuerySet
+from django.db.models import Aggregate, Count, F, Max, Q, QuerySet, Value
 from django.utils import timezone
 
 from underwriting.cases.actions.deciding import APPROVE, DENY
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.compliance.reports.tables import Scope, Table, share, tenths
 from underwriting.lending.codes import in_words
-from underwriting.lending.deadlines import end_of_day, start_of_day
-from underwriting.models import Decision, Override
+from underwriting.models import Decision, Outcome, Override
 
 ON_THE_LOAN = (APPROVE.name, COUNTEROFFER.name, DENY.name)
 SIDES = {Override.LOW_SIDE: "Low side", Override.HIGH_SIDE: "High side"}
@@ -24,12 +23,10 @@ class Percentile(Aggregate):
     template = "%(function)s(%(fraction)s) WITHIN GROUP (ORDER BY %(expressions)s)"
 
 
-def _decisions(scope: Scope) -> QuerySet[Decision]:
-    zone = timezone.get_default_timezone()
+def _decisions(scope: Scope, day_of: str = "decided_at") -> QuerySet[Decision]:
     return Decision.objects.filter(
         action__in=ON_THE_LOAN,
-        decided_at__gte=start_of_day(scope.first_day, zone),
-        decided_at__lt=end_of_day(scope.last_day, zone),
+        **scope.during(day_of),
         **scope.narrowed(underwriter="decided_by", purpose="case__purpose"),
     )
 
@@ -43,6 +40,7 @@ def _count(scope: Scope, by: str, *conditions: Q) -> list[Any]:
 def overrides(scope: Scope) -> list[Table]:
     counted = _count(scope, "decided_by", *(Q(override=side) for side in SIDES))
     listed = _decisions(scope).exclude(override="").select_related("case").order_by("-decided_at")
+    listed = listed.annotate(as_typed=F("command__typed__rationale"))
     return [
         Table(
             "By underwriter",
@@ -60,7 +58,7 @@ def overrides(scope: Scope) -> list[Table]:
             lambda made: (
                 *(made.case.reference, timezone.localdate(made.decided_at), SIDES[made.override]),
                 *(made.decided_by, made.countersigned_by, in_words(made.case.purpose)),
-                *(made.case.amount, made.rationale),
+                *(made.case.amount, made.as_typed),
             ),
         ),
     ]
@@ -90,13 +88,16 @@ def agreement(scope: Scope) -> list[Table]:
 
 
 def denial_reasons(scope: Scope) -> list[Table]:
-    given = _decisions(scope).exclude(action=APPROVE.name)
-    counts: dict[str, Counter[tuple[str, str]]] = {action: Counter() for action in ON_THE_LOAN}
-    denials = 0
-    for action, reasons, count in given.values_list("action", "reasons").annotate(n=Count("pk")):
-        counts[action].update({(reason["text"], reason["code"]): count for reason in reasons})
-        denials += count * (action == DENY.name)
-    denied, countered = counts[DENY.name], counts[COUNTEROFFER.name]
+    decided = _decisions(scope).exclude(action=APPROVE.name)
+    # An offer that is refused or lapses is a denial on that day, for the reasons given with it.
+    offers_ended = _decisions(scope, "case__closed_at").filter(
+        action=COUNTEROFFER.name, case__outcome=Outcome.DENIED, review__round=F("case__round")
+    )
+    denied, denials = _tally(decided.filter(action=DENY.name), offers_ended)
+    countered, _ = _tally(decided.filter(action=COUNTEROFFER.name))
+    columns = ("case__reference", "day", "what", "decided_by", "case__purpose", "reasons")
+    listed = decided.annotate(day=F("decided_at"), what=F("action")).values_list(*columns)
+    ended = offers_ended.annotate(day=F("case__closed_at"), what=Value("denied_after_counteroffer"))
     return [
         Table(
             "By reason",
@@ -105,19 +106,33 @@ def denial_reasons(scope: Scope) -> list[Table]:
                 (*reason, denied[reason], share(denied[reason], denials), countered[reason])
                 for reason in sorted(denied + countered, key=lambda each: (-denied[each], each))
             ],
-            note="Worded as on the day. One decision may give several reasons.",
+            note="Worded as on the day. One decision may give several reasons. "
+            "A counteroffer that was refused or lapsed also counts as a denial.",
         ),
         Table(
             "Each denial and counteroffer",
             ("Case", "Decided", "Decision", "Underwriter", "Purpose", "Reasons"),
-            given.select_related("case").order_by("-decided_at"),
-            lambda made: (
-                *(made.case.reference, timezone.localdate(made.decided_at)),
-                *(made.action.capitalize(), made.decided_by, in_words(made.case.purpose)),
-                "; ".join(reason["text"] for reason in made.reasons),
-            ),
+            listed.union(ended.values_list(*columns), all=True).order_by("-day"),
+            lambda row: _denial(*row),
         ),
     ]
+
+
+def _tally(*groups: QuerySet[Decision]) -> tuple[Counter[tuple[str, str]], int]:
+    """How often each reason was given, by its text and code, and in how many decisions."""
+    given, decisions = Counter[tuple[str, str]](), 0
+    for group in groups:
+        for reasons, count in group.values_list("reasons").annotate(n=Count("pk")):
+            given.update({(reason["text"], reason["code"]): count for reason in reasons})
+            decisions += count
+    return given, decisions
+
+
+def _denial(
+    reference: str, at: datetime, what: str, who: str, purpose: str, reasons: list[dict[str, str]]
+) -> tuple[object, ...]:
+    texts = "; ".join(reason["text"] for reason in reasons)
+    return reference, timezone.localdate(at), in_words(what), who, in_words(purpose), texts
 
 
 def time_to_decision(scope: Scope) -> list[Table]:

@@ -6,7 +6,7 @@ from django.db.models import Count, F, Q, QuerySet
 from django.utils import timezone
 
 from underwriting.compliance.reports.tables import Scope, Table, share
-from underwriting.models import Case, Notice, NoticeKind
+from underwriting.models import Case, Event, EventKind, Notice, NoticeKind
 
 
 def running_clocks() -> QuerySet[Case]:
@@ -19,6 +19,12 @@ def due_and_late(scope: Scope) -> list[Table]:
     clocks = running_clocks().filter(**scope.narrowed(underwriter="owner", purpose="purpose"))
     sent = Notice.objects.filter(
         sent_on__range=(scope.first_day, scope.last_day),
+        **scope.narrowed(underwriter="case__owner", purpose="case__purpose"),
+    )
+    closed_late = Event.objects.filter(
+        kind=EventKind.CLOSED,
+        data__has_key="missed_deadline",
+        **scope.during("at"),
         **scope.narrowed(underwriter="case__owner", purpose="case__purpose"),
     )
     by_kind = sent.values_list("kind").annotate(n=Count("pk"), late=Count("pk", filter=late))
@@ -48,6 +54,12 @@ def due_and_late(scope: Scope) -> list[Table]:
             ),
         ),
         Table(
+            "Closed after the deadline, with no notice",
+            ("Case", "Ending", "Underwriter", "Due", "Closed", "Days late"),
+            closed_late.select_related("case").order_by("-at"),
+            _closed_late,
+        ),
+        Table(
             "Due",
             ("Case", "Owed", "Underwriter", "Due", "Days left"),
             clocks.filter(due_on__gte=today).order_by("due_on", "created_at"),
@@ -55,6 +67,14 @@ def due_and_late(scope: Scope) -> list[Table]:
             note="As of today, the soonest first.",
         ),
     ]
+
+
+def _closed_late(closing: Event) -> tuple[object, ...]:
+    case, closed_on = closing.case, timezone.localdate(closing.at)
+    assert case, "only a case closes"
+    due_on = date.fromisoformat(closing.data["missed_deadline"])
+    ending = case.get_outcome_display() or case.get_status_display()
+    return case.reference, ending, case.owner, due_on, closed_on, (closed_on - due_on).days
 
 
 def _clock(case: Case, today: date) -> tuple[object, ...]:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any
 
 from django.db.models import QuerySet
+from django.utils import timezone
+
+from underwriting.lending.deadlines import end_of_day, start_of_day
 
 
 @dataclass(frozen=True)
@@ -15,6 +18,12 @@ class Scope:
     last_day: date
     underwriter: str = ""
     purpose: str = ""
+
+    def during(self, field: str) -> dict[str, datetime]:
+        """Filters that keep a time within the lender's days."""
+        zone = timezone.get_default_timezone()
+        start, end = start_of_day(self.first_day, zone), end_of_day(self.last_day, zone)
+        return {f"{field}__gte": start, f"{field}__lt": end}
 
     def narrowed(self, *, underwriter: str, purpose: str) -> dict[str, str]:
         """Filters, given the names that the two fields have on the model at hand."""
