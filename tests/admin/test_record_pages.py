@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import pytest
 from django.contrib.admin.utils import quote
 from django.db import connection
@@ -94,7 +96,7 @@ def test_a_whole_reference_is_found_in_any_case_and_behind_a_filter(officer, cas
 def test_a_person_is_found_as_second_signer_and_when_their_role_changes(
     officer, policy, underwriter, supervisor
 ):
-    large = assessed(amount=60_000)
+    large = assessed(amount=Decimal(60_000))
     do(large, supervisor, "countersign", proposal_id=do(large, underwriter, "approve").id)
     assert listed(officer, Decision, q="Supervisor") == [large.decisions.get()]
     set_authority(supervisor, actor="compliance", lending_limit=5)

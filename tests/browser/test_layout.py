@@ -1,5 +1,7 @@
 """Pages at the sizes that people use them."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.support.cases import assessed, do
@@ -17,7 +19,7 @@ LONG = {
 def long_rows(policy):
     owner = add_user("maximiliana.featherstonehaugh@lender.example.com", Role.UNDERWRITER, 50_000)
     do(assessed(**LONG), owner, "approve")
-    do(assessed(BORDERLINE, amount=60_000), owner, "approve")
+    do(assessed(BORDERLINE, amount=Decimal(60_000)), owner, "approve")
 
 
 def right_edge(page, selector):
