@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.access import Request, role_required
 from reviews.fields import ColumnField, purpose_choices
-from underwriting.cases.receiving import Intake, Refusal, Stored
+from underwriting.cases.receiving import Intake, Stored
 from underwriting.intake.columns import COLUMNS
 from underwriting.lending.application import Application
 from underwriting.lending.figures import SUPPLIABLE
@@ -35,14 +35,14 @@ class ApplicationForm(forms.Form):
 @require_http_methods(["GET", "HEAD", "POST"])
 def new_case(request: Request) -> HttpResponse:
     form = ApplicationForm(request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        application = Application(**form.cleaned_data)
+    if form.is_bound:
         with Intake(source=Source.FORM, entered_by=request.user) as intake:
-            [result] = intake.add([application])
-        if not isinstance(result, Refusal):
+            result = intake.add([Application(**form.cleaned_data)])[0] if form.is_valid() else None
+        if isinstance(result, Stored):
             if result is Stored.ALREADY_THERE:
                 messages.info(request, "This application had already been entered.")
-            return redirect("case", application.reference)
-        form.add_error(result.column, f"{capfirst(result.cause)}.")
+            return redirect("case", form.cleaned_data["reference"])
+        for refusal in intake.all_refusals(form.cleaned_data, result):
+            form.add_error(refusal.column, f"{capfirst(refusal.cause)}.")
     status = 422 if form.errors else 200
     return render(request, "intake/new_case.html", {"form": form}, status=status)

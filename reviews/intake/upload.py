@@ -1,6 +1,5 @@
 """Checking a file of applications, then importing it."""
 
-import re
 from dataclasses import fields
 
 from django import forms
@@ -15,7 +14,8 @@ from reviews.access import Request, role_required
 from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.columns import COLUMNS
 from underwriting.intake.importing import ImportOptions, ImportReport, import_file
-from underwriting.intake.limits import MAX_FILE_BYTES, MAX_MAP_BYTES, MB, UnreadableFile
+from underwriting.intake.limits import MAX_FILE_BYTES, MAX_MAP_BYTES, MB
+from underwriting.intake.problems import Problem, RowError, UnreadableFile
 from underwriting.intake.values import Notation
 from underwriting.models import DECIDERS, User
 
@@ -32,7 +32,7 @@ def _notation(label: str, **choices: str) -> forms.ChoiceField:
 
 
 class UploadForm(forms.Form):
-    """Its options are named as `import_applications` names them."""
+    """Each field is named for its import option, which is how a problem points to it."""
 
     file = forms.FileField(
         label="File of applications",
@@ -72,14 +72,20 @@ class UploadForm(forms.Form):
             )
             return import_file(given["file"].file, options, entered_by=user)
         except UnreadableFile as error:
-            self.add_error("file", self.in_own_words(str(error)))
+            for problem in error.problems:
+                self.add_error("file", self.with_advice(problem))
             return None
 
-    def in_own_words(self, message: str) -> str:
-        """Intake's messages name the command's options. Here those are fields."""
-        labels = {name.replace("_", "-"): field.label for name, field in self.fields.items()}
-        option = rf"--({'|'.join(labels)})\b(?: \w+ or \w+)?"
-        return re.sub(option, lambda found: f"set “{labels[found[1]]}”", message)
+    def with_advice(self, problem: Problem | RowError) -> str:
+        if not problem.option:
+            return problem.cause
+        return f"{problem.cause} For the whole file, set “{self.fields[problem.option].label}”."
+
+
+def _as_read(report: ImportReport) -> dict[str, list[str]]:
+    """Each column's first values. Columns run down the page, because there may be many."""
+    rows = [row.as_read() for row in report.first_rows]
+    return {COLUMNS[name].label: [row[name] for row in rows] for name in (rows[0] if rows else ())}
 
 
 @role_required(*DECIDERS)
@@ -96,7 +102,8 @@ def upload(request: Request) -> HttpResponse:
     context = {
         "form": form,
         "report": report,
-        "errors": [(e, form.in_own_words(e.cause)) for e in report.errors] if report else [],
+        "errors": [(e, form.with_advice(e)) for e in report.errors] if report else [],
+        "as_read": _as_read(report) if report else {},
         "columns": COLUMNS.values(),
     }
     template = "intake/upload.html" + ("#preview" if request.htmx else "")

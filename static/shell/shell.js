@@ -120,5 +120,18 @@ document.addEventListener("htmx:afterRequest", ({ detail: { xhr, requestConfig }
   $("#trouble").textContent = answered ? "" : troubleWith(xhr, requestConfig.verb);
 });
 
+// A browser will not send a file that changed after it was chosen, and reports a network failure.
+document.addEventListener("htmx:sendError", ({ target }) => {
+  for (const chooser of target.querySelectorAll("input[type=file]")) {
+    const [file] = chooser.files;
+    file?.slice(0, 1).arrayBuffer().catch(() => {
+      $("#trouble").textContent = `${file.name} has changed, so nothing was sent. Choose it again.`;
+      chooser.value = ""; // Or choosing the same file would count as no change.
+      chooser.dispatchEvent(new Event("change", { bubbles: true }));
+      chooser.focus();
+    });
+  }
+});
+
 // Drafts are applicants' details, so they leave with the person who typed them.
 $("[data-sign-out]")?.addEventListener("submit", () => sessionStorage.clear());

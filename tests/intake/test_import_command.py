@@ -76,6 +76,55 @@ def test_skip_invalid_takes_the_good_rows_and_lists_the_rest(run):
     assert references() == ["001", "002"]
 
 
+def test_one_check_lists_all_of_a_rows_errors(run, capsys):
+    rows = [["DiMock-1", "Di Mock", amount, "yacht", "5"] for amount in ("lots", "5")]
+    with pytest.raises(CommandError, match="2 rows have errors"):
+        run(rows)
+    assert [line.split(":")[0] for line in capsys.readouterr().err.splitlines()] == [
+        *("Row 2, amount", "Row 2, reference", "Row 2, purpose"),
+        *("Row 3, reference", "Row 3, purpose"),
+    ]
+
+
+def test_a_purpose_matches_without_its_spaces(run):
+    run([[*ANN[:3], "HOMEIMPROVEMENT", "5"]])
+    assert Case.objects.get().purpose == "home_improvement"
+    assert "1 already there" in run([[*ANN[:3], "Home improvement", "5"]]).out
+
+
+@pytest.mark.parametrize(("first", "twin"), [("00420", "420"), ("42", "0042"), ("AP-7", "ap-7")])
+@pytest.mark.parametrize("how", ["one file", "dry run", "two files"])
+def test_a_reference_in_another_spelling_is_named(run, monkeypatch, first, twin, how):
+    monkeypatch.setattr(reading, "BATCH_ROWS", 1)
+    rows = [[first, *ANN[1:]], [twin, *ANN[1:]]]
+    if how == "two files":
+        run([rows.pop(0)])
+    printed = run(rows, "--skip-invalid", *["--dry-run"] * (how == "dry run"))
+    assert f"“{twin}” is the same application as “{first}”" in printed.err
+    assert references() == ([] if how == "dry run" else [first])
+
+
+def test_a_check_shows_the_notation_and_the_first_rows(run):
+    printed = run([["7", "Al", "1.234,50", "other", "61000,5"]], "--dry-run")
+    assert "Notation: decimal comma" in printed.err
+    assert "row 2: reference 7; applicant_name Al; amount $1,234.50" in printed.err
+
+
+def test_an_error_names_the_commands_own_option(run):
+    printed = run([["7", "Al", "1.234", "other", "5"]], "--skip-invalid")
+    assert printed.err.endswith("For the whole file: --decimal-mark point or comma.\n")
+
+
+def test_an_import_records_who_entered_it(run, underwriter):
+    run([ANN])
+    run([BEN], "--entered-by", "underwriter")
+    with pytest.raises(CommandError, match="no user 'nobody'"):
+        run([["003", *BEN[1:]]], "--entered-by", "nobody")
+    cases = Case.objects.order_by("reference")
+    assert [case.entered_by for case in cases] == [operator(), "underwriter"]
+    assert [case.events.get().actor for case in cases] == [operator()] * 2
+
+
 def test_a_dry_run_stores_nothing(run):
     assert run([ANN], "--dry-run", "--wait").out == "Dry run: would import 1 application.\n"
     assert not Case.objects.exists()

@@ -1,5 +1,6 @@
-"""Each oversized file is read in a process of its own, which may not use more than 400 MB."""
+"""Each oversized file is read in a process of its own, which may use 400 MB and 30 s."""
 
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -12,11 +13,15 @@ from underwriting.intake import limits
 
 READ_UNDER_A_CAP = """
 import resource, sys, tempfile
+from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.reading import ApplicationFile, ReadOptions, UnreadableFile
 
 resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 try:
-    ApplicationFile(open(sys.argv[1], "rb"), ReadOptions(), tempfile.TemporaryFile(), int)
+    options = ReadOptions(*(ColumnMap.load(open(path, "rb")) for path in sys.argv[2:]))
+    file = ApplicationFile(open(sys.argv[1], "rb"), options, tempfile.TemporaryFile(), int)
+    print(file.row_count, "rows;", next(file.batches(str))[0].errors)
 except UnreadableFile as refusal:
     print(refusal)
 """
@@ -47,6 +52,28 @@ def distant_row(path):
     path.write_bytes(rewritten(as_xlsx(HEADER, ANN), b'<row r="2"', b'<row r="999999999"'))
 
 
+def hard_to_pack(sheet):
+    """Keeps a workbook under the limit on how tightly it may be packed."""
+    noise = random.Random(1)
+    notes = sheet.parent.create_sheet()
+    for _ in range(20):
+        notes.append([noise.randbytes(15_000).hex()])
+
+
+def row_of_empty_cells(path):
+    content = as_xlsx(HEADER, ANN, edit=hard_to_pack)
+    row = b"82000</t></is></c>"
+    path.write_bytes(rewritten(content, row, row + b"<c/>" * 5_000_000))
+
+
+def cell_in_the_last_column(path):
+    def edit(sheet):
+        for row in range(1, 10_002):
+            sheet.cell(row, 16_384).number_format = "0"
+
+    path.write_bytes(as_xlsx(HEADER, *[ANN] * 10_000, edit=edit))
+
+
 def expanding_entities(path):
     entities = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
     prologue = f'<!DOCTYPE worksheet [<!ENTITY e0 "ha">{entities}]><worksheet'
@@ -68,16 +95,42 @@ def expanding_entities(path):
         (workbook_with("xl/worksheets/sheet1.xml", 20), "100 times its size"),
         (distant_row, "limit of 1,048,576 rows"),
         (expanding_entities, "damaged"),
+        (row_of_empty_cells, "This workbook takes more than the limit"),
+        (cell_in_the_last_column, "10000 rows; []"),
     ],
 )
-def test_a_file_past_a_limit_is_refused_within_bounded_memory(tmp_path, write, refusal):
+def test_a_costly_file_is_refused_or_read_within_bounded_memory_and_time(tmp_path, write, refusal):
     path = tmp_path / "applications"
     write(path)
+    assert refusal in read_under_a_cap(path)
+
+
+@pytest.mark.parametrize(
+    ("toml", "refusal"),
+    [
+        ("a." * 20_000 + "a = 1", "The column map takes more than the limit"),
+        (f"a = {'[' * 5000}{']' * 5000}", "nested more than 20 deep"),
+        (f"columns.reference.pattern = '{'{amount}' * 130_000}'", "at most 500 characters"),
+        (f"columns.reference.pattern = '{'{notes}' * 70}'", "makes more than 500 characters"),
+        ("columns.amount.constant = 1e999999999", "more than 30 digits"),
+    ],
+    ids=["dotted key", "nested", "long pattern", "long cells in a pattern", "long number"],
+)
+def test_a_costly_map_is_refused_within_bounded_memory_and_time(tmp_path, toml, refusal):
+    (file := tmp_path / "file.csv").write_bytes(
+        as_csv([*HEADER, "notes"], *[[*ANN, "x" * 20_000]] * 500)
+    )
+    (column_map := tmp_path / "map.toml").write_text(toml)
+    assert refusal in read_under_a_cap(file, column_map)
+
+
+def read_under_a_cap(*paths):
     result = subprocess.run(
-        [sys.executable, "-c", READ_UNDER_A_CAP, path],
+        [sys.executable, "-c", READ_UNDER_A_CAP, *paths],
         cwd=Path(__file__).parents[2],
         capture_output=True,
         text=True,
     )
-    path.unlink()
-    assert refusal in result.stdout, result.stderr
+    paths[0].unlink()
+    assert not result.stderr
+    return result.stdout

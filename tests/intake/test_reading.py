@@ -1,32 +1,18 @@
-import io
 from datetime import date, datetime
 from decimal import Decimal
 
 import pytest
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx, rewritten, with_column
-from underwriting.intake.column_map import ColumnMap
-from underwriting.intake.limits import UnreadableFile
-from underwriting.intake.reading import BATCH_ROWS, ApplicationFile, ReadOptions
-from underwriting.intake.values import Notation
+from tests.intake.reader import read, read_column
+from underwriting.intake.problems import UnreadableFile
+from underwriting.intake.reading import BATCH_ROWS
 from underwriting.lending.application import Application
 
 BOTH = [
     Application("001", "Ann Example", Decimal(25000), "medical", Decimal(82000)),
     Application("002", "Ben Sample", Decimal("9000.50"), "other", Decimal(61000)),
 ]
-
-
-def read(content, toml="", **options):
-    """Each row's application, or its first error as text."""
-    options = ReadOptions(ColumnMap.load(io.BytesIO(toml.encode())), **options)
-    file = ApplicationFile(io.BytesIO(content), options, io.BytesIO(), lambda count: None)
-    return [row.application or str(row.errors[0]) for batch in file.batches() for row in batch]
-
-
-def read_column(name, *texts, **notation):
-    rows = read(as_csv(*with_column(name, *texts)), notation=Notation(**notation))
-    return [getattr(row, name, row) for row in rows]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t|")
@@ -57,26 +43,28 @@ def test_an_application_is_not_taken_for_a_totals_line():
     assert rows[1] == "Row 3, applicant_name: A value is required."
 
 
-def test_one_clear_value_settles_the_file_even_from_its_last_row():
-    amounts = read_column("amount", *["1.234"] * BATCH_ROWS, "2.500,75")
+def test_two_clear_values_settle_the_file_even_from_its_last_rows():
+    amounts = read_column("amount", *["1.234"] * BATCH_ROWS, "9000,5", "2.500,75")
     assert (amounts[0], amounts[-1]) == (1234, Decimal("2500.75"))
-    assert read_column("received_on", "03/04/2026", "14/04/2026")[0] == date(2026, 4, 3)
+    assert read_column("received_on", "03/04/2026", "14/04/2026", "15/04/2026")[0] == date(
+        2026, 4, 3
+    )
     assert read_column("current_dti", "0.5", "18", "31")[0] == Decimal("0.5")
 
 
 @pytest.mark.parametrize(
     ("name", "texts", "option", "notation", "expected"),
     [
-        ("amount", ["1.234", "900"], "--decimal-mark", {"decimal_mark": "comma"}, 1234),
-        ("amount", ["25,00", "900"], "--decimal-mark", {"decimal_mark": "comma"}, 25),
-        ("amount", ["900,5", "25,000"], "--decimal-mark", {"decimal_mark": "comma"}, 900.5),
-        ("annual_rate", ["0.12", "11.5", "9"], "--rate-as", {"rate_as": "fraction"}, 12),
-        ("current_dti", ["0.3", "0.4", "2.5"], "--dti-as", {"dti_as": "fraction"}, 30),
-        ("received_on", ["03/04/2026"], "--date-order", {"date_order": "mdy"}, date(2026, 3, 4)),
+        ("amount", ["1.234", "900"], "decimal_mark", {"decimal_mark": "comma"}, 1234),
+        ("amount", ["25,00", "900"], "decimal_mark", {"decimal_mark": "comma"}, 25),
+        ("amount", ["900,5", "25,000"], "decimal_mark", {"decimal_mark": "comma"}, 900.5),
+        ("annual_rate", ["0.12", "11.5", "9"], "rate_as", {"rate_as": "fraction"}, 12),
+        ("current_dti", ["0.3", "0.4", "2.5"], "dti_as", {"dti_as": "fraction"}, 30),
+        ("received_on", ["03/04/2026"], "date_order", {"date_order": "mdy"}, date(2026, 3, 4)),
         (
             "received_on",
             ["03/04/2026", "13/04/2026", "04/13/2026"],
-            "--date-order",
+            "date_order",
             {"date_order": "dmy"},
             date(2026, 4, 3),
         ),
@@ -110,7 +98,14 @@ def test_a_row_that_slipped_from_under_its_headers_is_refused(line, cause):
         (as_csv([*HEADER, "Amount"]), "'Amount' appears more than once"),
         (as_csv([*HEADER, "credit scor"]), "'credit scor' looks like credit_score"),
         (as_csv([*HEADER, "APR"]), "'APR' looks like annual_rate"),
-        (as_csv(HEADER) + b'1,"Al,5,other,5\n' + as_csv(ANN), "Row 2 has a quotation mark"),
+        (b'"reference,amount\n1,2', "Row 1 has a quotation mark"),
+        (b"Loans\nloan_amnt;zip\n1;2\n", "Row 2 has 'loan_amnt', 'zip'. Rename"),
+        pytest.param(as_csv(HEADER) + b'1,"a"b\n' * 1001, "More than 1,000 rows", id="quotes"),
+        pytest.param(
+            rewritten(as_xlsx(HEADER), b"schemas.openxmlformats.org/office", b"purl.oclc.org/o"),
+            "Strict Open XML",
+            id="strict",
+        ),
     ],
 )
 def test_a_file_that_cannot_be_trusted_is_refused_whole(content, cause):
@@ -169,8 +164,9 @@ def test_two_sheets_of_applications_need_a_choice():
         april.append(BEN)
 
     content = as_xlsx(HEADER, ANN, edit=add_sheet)
-    with pytest.raises(UnreadableFile, match=r"'Sheet', 'April'.*--sheet"):
+    with pytest.raises(UnreadableFile, match="'Sheet', 'April'") as refusal:
         read(content)
+    assert refusal.value.problems[0].option == "sheet"
     assert read(content, sheet="april") == BOTH[1:]
 
 
@@ -207,10 +203,13 @@ def test_a_map_renames_translates_and_fills_in():
 @pytest.mark.parametrize(
     ("toml", "cause"),
     [
-        ("[columns", "not UTF-8 TOML"),
+        ("[columns", "not valid TOML"),
         ("[columns]\namont = 'x'", "'amont' is not one of"),
         ("[columns]\namount = { from = 'x', constant = 1 }", "exactly one"),
         ("[columns]\namount = { form = 'x' }", "columns.amount.form"),
+        ("[columns]\namount = '#6'", "'#6', which is not in the file"),
+        ("[columns]\namount = { from = 'amount', otherwise = 1 }", "a list of values"),
+        ("[columns]\npurpose = { from = 'purpose', multiply = 2 }", "for numbers"),
         ("[notation]\nrate_as = 'both'", "'percent' or 'fraction'"),
         ("[notation]\nrates_as = 'percent'", "notation.rates_as"),
         ("[columns]\namount = 'asked'", "takes amount from 'asked', which is not in the file"),

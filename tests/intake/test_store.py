@@ -3,18 +3,20 @@ from dataclasses import replace
 from threading import Barrier
 
 import pytest
+from django.db import transaction
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
 from underwriting.cases.receiving import Intake, Stored
 from underwriting.embedded.samples import CLEAN, load_starter_policy
-from underwriting.intake.importing import ImportOptions, import_file
+from underwriting.intake import reading
+from underwriting.intake.importing import ImportOptions, Stage, import_file
 from underwriting.models import Case, Event, Source
 from underwriting.record import rows
 
 
-def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkeypatch):
+def test_one_application_entered_twice_at_once_is_stored_once(transactional_db, monkeypatch):
     both_have_looked, insert_new = Barrier(2, timeout=10), rows.insert_new
 
     def insert_together(new):
@@ -23,12 +25,55 @@ def test_one_file_imported_twice_at_once_is_stored_once(transactional_db, monkey
         return insert_new(new)
 
     def run(_):
-        return import_file(io.BytesIO(as_csv(HEADER, ANN, BEN)), ImportOptions())
+        with Intake(source=Source.FORM) as intake:
+            return intake.add([CLEAN])[0]
 
     monkeypatch.setattr(rows, "insert_new", insert_together)
-    reports = at_once(run, range(2))
-    assert sorted((report.new, report.already_there) for report in reports) == [(0, 2), (2, 0)]
-    assert Event.objects.filter(case__isnull=False).count() == 2
+    assert set(at_once(run, range(2))) == {Stored.ADDED, Stored.ALREADY_THERE}
+    assert Event.objects.filter(case__isnull=False).count() == 1
+
+
+@pytest.mark.parametrize(
+    ("dry_run", "counts"), [(True, [(2, 0), (2, 0)]), (False, [(0, 2), (2, 0)])]
+)
+def test_two_files_with_the_same_rows_in_opposite_orders_do_not_deadlock(
+    transactional_db, monkeypatch, dry_run, counts
+):
+    monkeypatch.setattr(reading, "BATCH_ROWS", 1)
+    both_have_begun = Barrier(2, timeout=10)
+
+    def run(applications):
+        meetings = [both_have_begun]
+
+        def meet_once(stage, done, total):
+            if stage is not Stage.READING and meetings:
+                meetings.pop().wait()
+
+        file = io.BytesIO(as_csv(HEADER, *applications))
+        return import_file(file, ImportOptions(dry_run=dry_run), progress=meet_once)
+
+    reports = at_once(run, [(ANN, BEN), (BEN, ANN)])
+    assert sorted((report.new, report.already_there) for report in reports) == counts
+    assert Case.objects.count() == (0 if dry_run else 2)
+
+
+def test_a_dry_run_needs_only_to_read(policy, monkeypatch):
+    monkeypatch.setattr(reading, "BATCH_ROWS", 1)
+    import_file(io.BytesIO(as_csv(HEADER, ANN)), ImportOptions())
+    file = io.BytesIO(as_csv(HEADER, ANN, BEN, BEN, ["002", *ANN[1:]]))
+    with transaction.atomic():
+        rows.execute("SET LOCAL transaction_read_only = on")
+        report = import_file(file, ImportOptions(dry_run=True))
+        transaction.set_rollback(True)
+    assert (report.already_there, report.new, report.repeated, report.invalid) == (1, 1, 1, 1)
+
+
+def test_twins_that_are_already_stored_each_stay_themselves(db):
+    twins = [replace(CLEAN, reference=reference) for reference in ("07", "7")]
+    with Intake(source=Source.IMPORT) as intake:
+        for draft in map(intake.draft, twins):
+            rows.insert([draft.case, *draft.related])
+        assert intake.add(twins) == [Stored.ALREADY_THERE] * 2
 
 
 @pytest.mark.parametrize(

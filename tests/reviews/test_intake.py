@@ -70,6 +70,26 @@ def test_an_ambiguous_file_names_the_field_that_settles_it(upload):
     assert str(Case.objects.get().received_on) == "2025-04-03"
 
 
+def test_a_value_that_looks_like_an_option_is_shown_as_it_was_written(upload):
+    assert "'--map' is not a number" in text_of(
+        parsed(upload(FILE.replace("lots", "--map"))), "tbody"
+    )
+
+
+def test_a_check_shows_the_notation_and_the_first_rows_as_read(upload):
+    dated = f"{HEADER},received_on\nA-1,Ada Quill,9000,medical,50000,03/04/2025\n"
+    page = parsed(upload(dated, date_order="dmy"))
+    assert "dates day first" in page.text
+    assert "Apr 3, 2025" in text_of(page, "[aria-labelledby=as-read]")
+
+
+def test_the_form_lists_every_error_at_once_and_guesses_no_figure(underwriter):
+    slips = {"amount": "25,0000", "monthly_debt": "3,5000", "reference": "AdaQuill-1"}
+    response = signed_in(underwriter).post("/cases/new/", TYPED | slips)
+    assert {field["name"] for field in parsed(response).select("[aria-invalid]")} == set(slips)
+    assert not Case.objects.exists()
+
+
 def test_a_column_map_renames(upload):
     renamed = FILE.replace("amount", "principal").replace("lots", "500")
     assert upload(renamed).status_code == 422

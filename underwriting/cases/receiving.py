@@ -1,14 +1,14 @@
 """Turning applications into queued cases."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from decimal import Decimal
 from enum import Enum
 from functools import cache
 from hashlib import sha256
 from types import TracebackType
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db import transaction
 from django.db.models import Model
@@ -26,16 +26,27 @@ from underwriting.models import (
     EventKind,
     Lane,
     Source,
-    Tombstone,
     User,
     case_id_for,
 )
+from underwriting.models.search import reference_key
 from underwriting.policy.versions import NoPolicy, current_version, starter_policy
 from underwriting.record import deliveries, rows
 from underwriting.record.chain import log_installation_event, next_event, seal
 
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
+# For each case id and reference key: whether the case was purged, its fingerprint, and a reference
+# with that key. One lookup a row, as a join would scan the tables until they have been analysed.
+_WHAT_IS_STORED = """
+SELECT (SELECT true FROM tombstones WHERE case_id = given.id),
+    (SELECT fingerprint FROM applicants WHERE case_id = given.id AND position = 1),
+    (SELECT reference FROM agent_runs WHERE ltrim(lower(reference), '0') = given.key
+        ORDER BY reference LIMIT 1)
+FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY AS given (id, key, number) ORDER BY number
+"""
+
+_Accepted = dict[str, tuple[str, str]]  # By reference key: the reference and the fingerprint.
 
 
 class Stored(Enum):
@@ -55,7 +66,7 @@ class Draft(NamedTuple):
     case: Case
     related: tuple[Model, ...]
     fingerprint: str
-    names_applicant: bool  # in its reference
+    objection: Refusal | None  # which counts only if the case is not stored already
 
 
 class Intake:
@@ -64,10 +75,11 @@ class Intake:
     def __init__(
         self, *, source: Source, entered_by: User | None = None, operator: str = ""
     ) -> None:
-        """`operator` names whoever ran a command, for the audit trail."""
+        """`operator` names whoever ran a command, perhaps on behalf of `entered_by`."""
         self._source = source
-        self._entered_by = entered_by.username if entered_by else ""
-        self._actor = self._entered_by or operator or SYSTEM
+        self._entered_by = entered_by.username if entered_by else operator
+        self._actor = operator or self._entered_by or SYSTEM
+        self._checked: _Accepted = {}
         self._added: list[str] = []
         self._transaction = transaction.atomic()
         self._purposes: list[str] = []
@@ -102,50 +114,88 @@ class Intake:
         return self.store([self.draft(application) for application in applications])
 
     def store(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
-        ids = [draft.case.id for draft in drafts]
-        purged = set(Tombstone.objects.filter(pk__in=ids).values_list("pk", flat=True))
-        known = self._fingerprints(ids)
-        results: list[Stored | Refusal] = []
-        new: dict[str, int] = {}  # the position of each case that is to be added
-        for position, (case, _, fingerprint, names_applicant) in enumerate(drafts):
-            if case.id in purged:
-                results.append(Refusal("reference", "this case was purged and cannot come back"))
-            elif case.id in known:
-                results.append(_compare(known[case.id], fingerprint))
-            elif names_applicant:
-                cause = "leave the applicant's name and address out of it, for analysts see it"
-                results.append(Refusal("reference", cause))
-            elif self._purposes and case.purpose not in self._purposes:
-                choices = ", ".join(self._purposes)
-                cause = f"“{case.purpose}” is not in the policy, which has {choices}"
-                results.append(Refusal("purpose", cause))
-            else:
-                results.append(Stored.ADDED)
-                known[case.id] = fingerprint
-                new[case.id] = position
-
-        inserted = rows.insert_new([drafts[position].case for position in new.values()])
-        added = [case_id for case_id in new if case_id in inserted]
-        rows.insert(row for case_id in added for row in drafts[new[case_id]].related)
-        self._added += added
+        results = self._judge(drafts, earlier={})
+        new = {at: drafts[at] for at, result in enumerate(results) if result is Stored.ADDED}
+        inserted = rows.insert_new([draft.case for draft in new.values()])
+        added = [draft for draft in new.values() if draft.case.id in inserted]
+        rows.insert(row for draft in added for row in draft.related)
+        self._added += [draft.case.id for draft in added]
         if len(added) > 1:
             # Plans made while these tables were small, foreign-key checks' too, scan them whole.
             rows.execute("DISCARD PLANS")
-        # Another intake stored these while we looked.
-        for case_id, theirs in self._fingerprints(list(new.keys() - inserted)).items():
-            results[new[case_id]] = _compare(theirs, known[case_id])
+        for position, draft in new.items():
+            if draft.case.id not in inserted:  # Another intake stored it while we looked.
+                [results[position]] = self._judge([draft], earlier={})
         return results
 
-    def _fingerprints(self, ids: list[str]) -> dict[str, str]:
-        first = Applicant.objects.filter(case_id__in=ids, position=Applicant.Position.FIRST)
-        return dict(first.values_list("case_id", "fingerprint"))
+    def check(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
+        """What `store` would answer, had it stored all that was checked before. Writes nothing."""
+        return self._judge(drafts, self._checked)
+
+    def policy_purpose(self, purpose: str) -> str | None:
+        """The policy's name for a purpose, however it is spaced. With no policy, any will do."""
+        if purpose in self._purposes:
+            return purpose
+        known = self._purposes or sorted(_common_purposes())
+        alike = (name for name in known if name.replace("_", "") == purpose.replace("_", ""))
+        return next(alike, None if self._purposes else purpose)
+
+    def all_refusals(self, values: Mapping[str, Any], first: Refusal | None) -> list[Refusal]:
+        """`first`, and all else that is wrong with an application's values. Some may be missing."""
+        others = self._objections(
+            values.get("reference", ""),
+            values.get("applicant_name", ""),
+            values.get("applicant_address", ""),
+            values.get("purpose", ""),
+        )
+        return list(dict.fromkeys(filter(None, (first, *others))))
+
+    def _objections(
+        self, reference: str, name: str, address: str, purpose: str
+    ) -> Iterator[Refusal]:
+        if _names_applicant(reference, name, address):
+            cause = "leave the applicant's name and address out of it, for analysts see it"
+            yield Refusal("reference", cause)
+        if purpose and not self.policy_purpose(purpose):
+            choices = ", ".join(self._purposes)
+            yield Refusal("purpose", f"“{purpose}” is not in the policy, which has {choices}")
+
+    def _judge(self, drafts: Sequence[Draft], earlier: _Accepted) -> list[Stored | Refusal]:
+        """Compares each draft with the database and with `earlier`, to which it adds new ones."""
+        ids = [draft.case.id for draft in drafts]
+        keys = [reference_key(draft.case.reference) for draft in drafts]
+        found = rows.execute(_WHAT_IS_STORED, ids, keys)
+        results: list[Stored | Refusal] = []
+        for draft, key, (purged, fingerprint, twin) in zip(drafts, keys, found, strict=True):
+            reference = draft.case.reference
+            if key in earlier:
+                twin, twins_fingerprint = earlier[key]
+                fingerprint = twins_fingerprint if twin == reference else None
+            if purged:
+                results.append(Refusal("reference", "this case was purged and cannot come back"))
+            elif fingerprint is not None:
+                results.append(_compare(fingerprint, draft.fingerprint))
+            elif twin:
+                cause = (
+                    f"“{reference}” is the same application as “{twin}”: they differ only in "
+                    "letter case or leading zeros. If it is another, give it another reference"
+                )
+                results.append(Refusal("reference", cause))
+            elif draft.objection:
+                results.append(draft.objection)
+            else:
+                results.append(Stored.ADDED)
+                earlier[key] = reference, draft.fingerprint
+        return results
 
     def draft(self, application: Application) -> Draft:
         """Uses no database, so another thread may draft while this one stores."""
+        purpose = self.policy_purpose(application.purpose) or application.purpose
+        if purpose != application.purpose:
+            application = replace(application, purpose=purpose)
         case_id, fingerprint = case_id_for(application.reference), _fingerprint(application)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
-        purpose = application.purpose
         # With no policy to hold it to, a purpose is free text. But no policy could ever cover a
         # masked one, and "major_purchase" gives away nothing about Ann Major.
         if not self._purposes and purpose not in _common_purposes():
@@ -179,7 +229,8 @@ class Intake:
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         delivery = Delivery(case_id=case_id, lane=lane, due_at=now)
-        return Draft(case, (applicant, event, delivery), fingerprint, _names_applicant(application))
+        objections = self._objections(case.reference, applicant.name, applicant.address, purpose)
+        return Draft(case, (applicant, event, delivery), fingerprint, next(objections, None))
 
     def _announce(self) -> None:
         for start in range(0, len(self._added), CASES_PER_EVENT):
@@ -194,13 +245,12 @@ def _common_purposes() -> frozenset[str]:
     return frozenset(starter_policy().limits)
 
 
-def _names_applicant(application: Application) -> bool:
+def _names_applicant(reference: str, name: str, address: str) -> bool:
     """A reference cannot be masked. One word is no proof: Loan Nguyen may well have LOAN-7."""
-    reference, name = application.reference, application.applicant_name
     if sum(map(str.isalpha, reference)) < 5:  # Most are numbers, and cost an import nothing.
         return False
     has_two_words = sum(sum(map(str.isalpha, word)) > 1 for word in name.split()) > 1
-    mask = Mask(name if has_two_words else "", application.applicant_address)
+    mask = Mask(name if has_two_words else "", address)
     return mask.whole(reference) != reference
 
 

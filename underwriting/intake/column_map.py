@@ -1,49 +1,81 @@
 """A TOML file that says where each application column comes from in someone else's layout."""
 
 import re
-import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from operator import itemgetter
-from typing import IO, Any, Self
+from typing import IO, Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
+from underwriting.intake.cells import NumberCell, as_shown, quoted
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.limits import MAX_MAP_BYTES, MB, UnreadableFile
-from underwriting.intake.values import Figure, Notation, quoted
+from underwriting.intake.limits import MAX_MAP_TEXT
+from underwriting.intake.problems import UnreadableFile
+from underwriting.intake.values import Notation
 from underwriting.lending.values import problems
+from underwriting.plumbing.text import InvalidValue
+from underwriting.plumbing.toml import InvalidToml, read_toml
 
 CellReader = Callable[[Sequence[str]], str]
 
+ROW_NUMBER = "#row"
+PROBLEMS_SHOWN = 10
+
 _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_NOT_A_NAME = re.compile(r"[\W_]+")
+_POSITION = re.compile(r"#([1-9][0-9]{0,3})")
+_BAND = re.compile(r"([0-9]{1,9})\s*(?:\+|(?:-|–|to)\s*([0-9]{1,9}))")
 
 
-def header_key(header: str) -> str:
-    """Headers match whatever their case, spacing and punctuation."""
-    return _NOT_A_NAME.sub("", header.casefold())
+def position_named(source: str) -> int | None:
+    """`#3` is the third column, whatever its header. The result counts from 0."""
+    return int(found[1]) - 1 if (found := _POSITION.fullmatch(source)) else None
 
 
 def _value_key(value: str) -> str:
     return " ".join(value.casefold().split())
 
 
-def _as_text(value: Any) -> Any:
-    if type(value) in (int, float):
-        return Figure(f"{Decimal(str(value)):f}")
-    return str(value)
+def _as_cell(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError("a value must be text, a number or a date")
+    if type(value) in (int, Decimal):
+        return NumberCell(f"{Decimal(value):f}")
+    if len(text := str(value)) > MAX_MAP_TEXT:
+        raise ValueError(f"a value may have at most {MAX_MAP_TEXT} characters")
+    return text
+
+
+def _lower_end(text: str) -> str:
+    band = _BAND.fullmatch(text.strip())
+    return min(filter(None, band.groups()), key=int) if band else text
+
+
+Cell = Annotated[Any, AfterValidator(_as_cell)]
+Factor = Annotated[Decimal, Field(gt=0, le=1_000_000)]
 
 
 class Origin(BaseModel):
-    """Where one column's text comes from."""
+    """Where one column's text comes from, and what is done to it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
-    header: str | None = Field(None, alias="from")
-    pattern: str | None = None
-    constant: Any = None
-    values: dict[str, Any] = {}
+    header: str | None = Field(None, alias="from", max_length=MAX_MAP_TEXT)
+    pattern: str | None = Field(None, max_length=MAX_MAP_TEXT)
+    constant: Cell = None
+    values: dict[str, Cell] = {}
+    otherwise: Cell = None
+    lower_end: bool = False
+    multiply: Factor | None = None
+    divide: Factor | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -54,34 +86,47 @@ class Origin(BaseModel):
     def _check(self) -> Self:
         if [self.header, self.pattern, self.constant].count(None) != 2:
             raise ValueError("give exactly one of from, pattern and constant")
-        if self.pattern is not None and not self.headers:
+        if self.pattern is not None and not self.sources:
             raise ValueError("a pattern needs a {header} in it")
-        if any(isinstance(value, list | dict) for value in (self.constant, *self.values.values())):
-            raise ValueError("a value must be text, a number or a date")
         return self
 
     @property
-    def headers(self) -> list[str]:
+    def sources(self) -> list[str]:
+        """Each is a header, a position or ROW_NUMBER."""
         return _PLACEHOLDER.findall(self.pattern or "") if self.header is None else [self.header]
 
-    def reader(self, positions: Mapping[str, int]) -> CellReader:
-        """A function from a row's cells to this column's text, given where each header is."""
-        read = self._plain_reader([positions[header_key(header)] for header in self.headers])
-        if not self.values:
-            return read
-        translations = {_value_key(old): _as_text(new) for old, new in self.values.items()}
-        return lambda cells: translations.get(_value_key(text := read(cells)), text)
+    @property
+    def is_scaled(self) -> bool:
+        return bool(self.multiply or self.divide)
 
-    def _plain_reader(self, positions: list[int]) -> CellReader:
+    def reader(self, positions: list[int], *, shown: bool) -> CellReader:
+        """A function from a row's cells to this column's text, given where each source is.
+
+        With `shown`, a workbook's number is taken with the text and zeros that its cell adds.
+        """
+        read = self._plain_reader(positions, shown=shown or bool(self.values))
+        if not (self.values or self.lower_end):
+            return read
+        translations = {_value_key(old): new for old, new in self.values.items()}
+
+        def translate(cells: Sequence[str]) -> str:
+            text: str = translations.get(_value_key(cell := read(cells)), cell)
+            return _lower_end(text) if self.lower_end else text
+
+        return translate
+
+    def _plain_reader(self, positions: list[int], *, shown: bool) -> CellReader:
         if self.header is not None:
-            return itemgetter(positions[0])
+            [position] = positions
+            return (lambda cells: as_shown(cells[position])) if shown else itemgetter(position)
         if self.pattern is None:
-            constant = _as_text(self.constant)
-            return lambda cells: constant
+            return lambda cells: self.constant
         first, *literals = _PLACEHOLDER.split(self.pattern)[::2]
 
         def fill(cells: Sequence[str]) -> str:
-            parts = [cells[position].strip() for position in positions]
+            parts = [as_shown(cells[position]).strip() for position in positions]
+            if sum(map(len, parts)) > MAX_MAP_TEXT:
+                raise InvalidValue(f"A pattern makes more than {MAX_MAP_TEXT} characters of it.")
             # With nothing to fill in, "LC-{id}" must not become the reference "LC-".
             return first + "".join(map(str.__add__, parts, literals)) if any(parts) else ""
 
@@ -97,20 +142,31 @@ class ColumnMap(BaseModel):
 
     @field_validator("columns")
     @classmethod
-    def _check_names(cls, columns: dict[str, Origin]) -> dict[str, Origin]:
-        for name in columns.keys() - COLUMNS.keys():
-            raise ValueError(f"{quoted(name)} is not one of: {', '.join(COLUMNS)}")
+    def _check_columns(cls, columns: dict[str, Origin]) -> dict[str, Origin]:
+        for name, origin in columns.items():
+            if name not in COLUMNS:
+                raise ValueError(f"{quoted(name)} is not one of: {', '.join(COLUMNS)}")
+            if (origin.is_scaled or origin.lower_end) and not COLUMNS[name].is_number:
+                raise ValueError(f"multiply, divide and lower_end are for numbers, not {name}")
+            if origin.otherwise is not None and not _takes_one_of_a_list(name):
+                raise ValueError(f"otherwise is for a column with a list of values, not {name}")
         return columns
+
+    @property
+    def sources(self) -> list[str]:
+        return [source for origin in self.columns.values() for source in origin.sources]
 
     @classmethod
     def load(cls, file: IO[bytes]) -> Self:
-        content = file.read(MAX_MAP_BYTES + 1)
-        if len(content) > MAX_MAP_BYTES:
-            raise UnreadableFile(f"The column map is over the limit of {MAX_MAP_BYTES // MB} MB.")
         try:
-            return cls.model_validate(tomllib.loads(content.decode("utf-8-sig")))
+            return cls.model_validate(read_toml(file))
+        except InvalidToml as error:
+            raise UnreadableFile(f"The column map {error}.") from error
         except ValidationError as error:
-            faults = "; ".join(problems(error))
+            faults = "; ".join(problems(error)[:PROBLEMS_SHOWN])
             raise UnreadableFile(f"The column map is not valid. {faults}.") from error
-        except (ValueError, RecursionError) as error:
-            raise UnreadableFile(f"The column map is not UTF-8 TOML: {error}.") from error
+
+
+def _takes_one_of_a_list(name: str) -> bool:
+    """Anywhere else, a catch-all would turn a slip into a figure."""
+    return name == "purpose" or bool(COLUMNS[name].figure.choices)

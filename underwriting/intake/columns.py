@@ -13,7 +13,8 @@ from typing import Any
 from django.utils import timezone
 
 from underwriting.intake import values
-from underwriting.intake.values import Notation, quoted
+from underwriting.intake.cells import NumberCell, quoted
+from underwriting.intake.values import Notation
 from underwriting.lending.figures import APPLICATION_FIGURES
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind
 from underwriting.plumbing.text import InvalidValue
@@ -52,11 +53,14 @@ class Column:
     def is_money(self) -> bool:
         return self.figure.kind is Kind.MONEY
 
+    def is_blank(self, text: str) -> bool:
+        return text.strip().lower() in (_BLANKS if self.is_text else _BLANK_WORDS)
+
     def parse(self, text: str, notation: Notation = UNKNOWN_NOTATION) -> Any:
         """The value for `Application`, or InvalidValue. Blank gives None ("" for text)."""
-        if not isinstance(text, values.Figure):
-            text = text.strip("\u200b\ufeff").strip()
-        if text.lower() in (_BLANKS if self.is_text else _BLANK_WORDS):
+        if not isinstance(text, NumberCell):
+            text = text.strip("\u200b\ufeff").strip().replace("\r\n", "\n")
+        if self.is_blank(text):
             if self.required:
                 raise InvalidValue("A value is required.")
             return "" if self.is_text else None

@@ -1,5 +1,6 @@
 """Importing a file of applications: what the command and the upload page both call."""
 
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,15 +11,20 @@ from typing import IO
 from django.utils.text import capfirst
 
 from underwriting.cases.receiving import Draft, Intake, Refusal, Stored
-from underwriting.intake.limits import UnreadableFile
-from underwriting.intake.reading import ApplicationFile, ReadOptions, Row, RowError
+from underwriting.intake.problems import RowError, UnreadableFile
+from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
+from underwriting.intake.values import Notation
 from underwriting.models import Source, User
+from underwriting.record import rows
 
 ERRORS_KEPT = 1000
+ROWS_SHOWN = 3
+PAUSE_SECONDS = 0.2
 
 
 class Stage(StrEnum):
     READING = "Reading"
+    WAITING = "Waiting for another import"
     CHECKING = "Checking and storing"
 
 
@@ -35,6 +41,8 @@ class ImportOptions(ReadOptions):
 class ImportReport:
     """Each row is counted once: as new, already there, repeated or invalid."""
 
+    notation: Notation
+    first_rows: list[Row] = field(default_factory=list)  # To show how they were read.
     stored: bool = False  # False after a dry run, or when a bad row stopped the import.
     new: int = 0
     already_there: int = 0
@@ -43,7 +51,7 @@ class ImportReport:
     error_count: int = 0
     errors: list[RowError] = field(default_factory=list)  # The first ERRORS_KEPT.
     unused_columns: list[str] = field(default_factory=list)
-    summary_rows: list[int] = field(default_factory=list)  # Totals, and the header again.
+    summary_rows: list[int] = field(default_factory=list)  # Totals, headings, the header again.
     rows_by_reference: dict[str, int] = field(default_factory=dict)  # New and already there.
 
 
@@ -64,28 +72,42 @@ def import_file(
         source = ApplicationFile(file, options, spool, lambda n: progress(Stage.READING, n, None))
         if not source.row_count:
             raise UnreadableFile("The file has a header but no applications under it.")
-        report = ImportReport(unused_columns=source.layout.unused, summary_rows=source.summary_rows)
+        report = ImportReport(
+            source.notation, unused_columns=source.layout.unused, summary_rows=source.summary_rows
+        )
         done = 0
         with Intake(source=Source.IMPORT, entered_by=entered_by, operator=operator) as intake:
+            storing = not options.dry_run
+            while storing and not _take_turn():
+                progress(Stage.WAITING, 0, None)
+                time.sleep(PAUSE_SECONDS)
             for batch, drafts in _drafted(source, intake):
-                for error in _tally(batch, intake.store(drafts), source, report):
+                outcomes = intake.store(drafts) if storing else intake.check(drafts)
+                for error in _tally(batch, outcomes, source, intake, report):
                     report.error_count += 1
                     if len(report.errors) < ERRORS_KEPT:
                         report.errors.append(error)
                     on_error(error)
+                storing = storing and (options.skip_invalid or not report.invalid)
                 done += len(batch)
                 progress(Stage.CHECKING, done, source.row_count)
-            report.stored = not options.dry_run and (options.skip_invalid or not report.invalid)
+            report.stored = storing
             if not report.stored:
                 intake.discard()
     return report
+
+
+def _take_turn() -> bool:
+    """One import stores at a time. Two that share rows in different orders would deadlock."""
+    [(taken,)] = rows.execute("SELECT pg_try_advisory_xact_lock(hashtext('import'))")
+    return bool(taken)
 
 
 def _drafted(source: ApplicationFile, intake: Intake) -> Iterator[tuple[list[Row], list[Draft]]]:
     """Works one batch ahead in a thread, which runs while the caller waits for Postgres."""
     batches = (
         (batch, [intake.draft(row.application) for row in batch if row.application])
-        for batch in source.batches()
+        for batch in source.batches(intake.policy_purpose)
     )
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)
@@ -98,22 +120,25 @@ def _tally(
     batch: list[Row],
     outcomes: list[Stored | Refusal],
     source: ApplicationFile,
+    intake: Intake,
     report: ImportReport,
 ) -> Iterator[RowError]:
     results = iter(outcomes)
     for row in batch:
-        if row.application is None:
+        reference = row.values.get("reference", "")
+        earlier_row = report.rows_by_reference.get(reference)
+        result = next(results) if row.application else None
+        if row.application and len(report.first_rows) < ROWS_SHOWN:
+            report.first_rows.append(row)
+        if not isinstance(result, Stored):
             report.invalid += 1
             yield from row.errors
-            continue
-        result, reference = next(results), row.application.reference
-        earlier_row = report.rows_by_reference.get(reference)
-        if isinstance(result, Refusal):
-            report.invalid += 1
-            cause = f"{capfirst(result.cause)}."
-            if earlier_row:
-                cause = f"Row {earlier_row} has the same reference, with other content."
-            yield RowError(row.number, source.column_label(result.column), cause)
+            if result and earlier_row:
+                cause = f"row {earlier_row} has the same reference, with other content"
+                result = Refusal("reference", cause)
+            for refusal in intake.all_refusals(row.values, result):
+                column = source.column_label(refusal.column)
+                yield RowError(row.number, column, f"{capfirst(refusal.cause)}.")
         elif earlier_row:
             report.repeated += 1
         else:

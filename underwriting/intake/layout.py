@@ -1,66 +1,105 @@
 """What a header row says: which cell holds which application column."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
-from underwriting.intake.column_map import ColumnMap, Origin, header_key
+from underwriting.intake import address
+from underwriting.intake.cells import header_key, quoted
+from underwriting.intake.column_map import ROW_NUMBER, ColumnMap, Origin, position_named
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.limits import UnreadableFile
-from underwriting.intake.values import quoted, snake_case
+from underwriting.intake.problems import Problem, UnreadableFile
+from underwriting.intake.values import snake_case
+from underwriting.lending.kinds import Kind
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)\b(?![._-]\w)", re.IGNORECASE)
 _LETTER = re.compile(r"[^\W\d_]")
+_HEADING = re.compile(r"[^\W\d_]+:? [^,;\t|]+")  # Words, and not a row with another separator.
+_SPLIT_NUMBER = re.compile(r"\$?[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
+_READ_AS_SHOWN = (Kind.TEXT, Kind.MONTHS)  # A cell may show 2 as "LN-0002", or 3 as "3 years".
 _ALIKE = 0.8
-# Words that make a header look meant for a column. They are reported, never assumed: an APR is
-# not the note rate, and a "term" of 5 may be years.
-_TELLTALES = {
-    "applicant_address": {"address"},
-    "received_on": {"received"},
-    "term_months": {"term", "tenor"},
-    "annual_rate": {"rate", "apr"},
-    "credit_score": {"score", "fico"},
-    "open_trade_lines": {"tradelines"},
-    "late_payments": {"late"},
-    "serious_delinquencies": {"delinquencies"},
-    "bankruptcies": {"bankruptcy"},
-    "monthly_debt": {"debt", "debts"},
-    "current_dti": {"dti"},
-    "verified_annual_income": {"verified"},
-    "income_verification": {"verification"},
+_PERIODS = {
+    "hours": re.compile(r"hour|\bhr\b"),
+    "weeks": re.compile(r"week|wkly|\bwk\b"),
+    "months": re.compile(r"month|mthly|\b(mo|mth)s?\b"),
+    "years": re.compile(r"annu|year|\byrs?\b"),
 }
 
 
 def wanted_headers(column_map: ColumnMap) -> set[str]:
-    mapped = (header for origin in column_map.columns.values() for header in origin.headers)
-    return {header_key(header) for header in (*COLUMNS, *mapped)}
+    named = (source for source in column_map.sources if _is_header(source))
+    return {header_key(header) for header in (*COLUMNS, *named)} - {""}
+
+
+def least_width(column_map: ColumnMap) -> int:
+    """How far the map's positions reach. A column that it names by position needs no header."""
+    positions = (position_named(source) for source in column_map.sources)
+    return max((at + 1 for at in positions if at is not None), default=0)
 
 
 class Layout:
     """Refuses a header under which a supplied figure would be lost or taken for another."""
 
-    def __init__(self, header: Sequence[str], column_map: ColumnMap) -> None:
+    def __init__(self, header: Sequence[str], column_map: ColumnMap, *, is_workbook: bool) -> None:
         self.header = [cell.strip() for cell in header]
-        self._keys = [header_key(cell) for cell in header]
-        self._named_width = max(index for index, key in enumerate(self._keys) if key) + 1
-        self._positions = {key: index for index, key in enumerate(self._keys) if key}
+        if is_workbook:
+            self.header += [""] * (least_width(column_map) - len(header))
+        named = {at: cell for at, cell in enumerate(self.header) if header_key(cell)}
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for at, cell in named.items():
+            self._positions[header_key(cell)].append(at)
+        self._named_width = max(max(named) + 1, least_width(column_map))
 
         ignored = {header_key(name) for name in column_map.ignore}
         self.origins = self._origins(column_map, ignored)
-        used = {header_key(name) for origin in self.origins.values() for name in origin.headers}
-        self.unused = [self.header[at] for key, at in self._positions.items() if key not in used]
-        unexplained = [name for name in self.unused if header_key(name) not in ignored]
+        self._used = {
+            name: [at for source in origin.sources for at in self._find(source)]
+            for name, origin in self.origins.items()
+        }
+        heeded = {at: cell for at, cell in named.items() if header_key(cell) not in ignored}
+        street = self.origins.get("applicant_address")
+        address_parts = address.find_parts(heeded) if street and street.header else {}
+        used = set(address_parts.values()).union(*self._used.values())
+        self.unused = [cell for at, cell in named.items() if at not in used]
+        unexplained = [cell for cell in self.unused if header_key(cell) not in ignored]
         # Whoever wrote a map has looked through the headers, so then only misspellings count.
         near_misses = self._near_misses(unexplained, by_meaning=not column_map.columns)
-        if faults := self._duplicates(used) + self._missing() + near_misses:
-            raise UnreadableFile("\n".join(faults))
-        self._readers = [origin.reader(self._positions) for origin in self.origins.values()]
+        if problems := [*self._unfound(), *self._other_periods(), *near_misses]:
+            raise UnreadableFile(*problems)
 
-    def texts(self, cells: list[str]) -> list[str]:
-        """The text for each of `origins`, in order."""
+        self._numbers_rows = ROW_NUMBER in column_map.sources
+        self._readers = {
+            name: origin.reader(
+                self._used[name], shown=is_workbook and COLUMNS[name].figure.kind in _READ_AS_SHOWN
+            )
+            for name, origin in self.origins.items()
+        }
+        if address_parts:
+            read_street = self._readers["applicant_address"]
+            self._readers["applicant_address"] = address.joined(read_street, address_parts)
+
+    def texts(self, row_number: int, cells: list[str]) -> list[str]:
+        """The text for each of `origins`, in order. Raises InvalidValue."""
         if len(cells) < len(self.header):
             cells = cells + [""] * (len(self.header) - len(cells))
-        return [read(cells) for read in self._readers]
+        if self._numbers_rows:
+            cells = [*cells, str(row_number)]
+        return [read(cells) for read in self._readers.values()]
+
+    def allow_trailing_separators(self, sample: Sequence[Sequence[str]]) -> None:
+        """Some programs end each row with a separator, but not the header.
+
+        An unquoted `25,000` also makes a row one cell longer. So most of the sample must be that
+        long, and not all of those may hold such a number.
+        """
+        longer = [row for row in sample if len(row) == len(self.header) + 1 and not row[-1].strip()]
+        money = [at for name, used in self._used.items() if COLUMNS[name].is_money for at in used]
+        if 2 * len(longer) > sum(len(row) > 1 for row in sample) and not all(
+            any(_SPLIT_NUMBER.fullmatch(",".join(row[at : at + 2])) for at in money)
+            for row in longer
+        ):
+            self.header.append("")
 
     def misalignment(self, cells: Sequence[str]) -> str:
         """Why the cells of a text file's row may not be under their headers, if they may not."""
@@ -76,62 +115,93 @@ class Layout:
             )
         return ""
 
-    def is_summary(self, filled: Sequence[str]) -> bool:
-        """Whether a row's filled cells are a totals line or the header again."""
+    def is_summary(self, cells: Sequence[str], filled: Sequence[str]) -> bool:
+        """Whether a row is a totals line, a section's heading or the header again."""
         if _TOTAL.match(filled[0]):
             return not any(_LETTER.search(cell) for cell in filled[1:])
+        if len(filled) == 1 and _HEADING.fullmatch(filled[0]):
+            # A name by itself is an application with the rest missing.
+            return not any(any(cells[at : at + 1]) for at in self._used["applicant_name"])
         return filled[0] in self.header and filled == [cell for cell in self.header if cell]
+
+    def _find(self, source: str) -> list[int]:
+        if source == ROW_NUMBER:
+            return [-1]  # `texts` puts it last.
+        if (at := position_named(source)) is not None:
+            return [at] if at < len(self.header) else []
+        return self._positions.get(header_key(source), [])
 
     def _origins(self, column_map: ColumnMap, ignored: Collection[str]) -> dict[str, Origin]:
         mapped = column_map.columns
-        taken = {header_key(origin.header) for origin in mapped.values() if origin.header}
+        taken = {at for each in mapped.values() if each.header for at in self._find(each.header)}
         origins = {}
         for name in COLUMNS:
-            key = header_key(name)
             if name in mapped:
                 origins[name] = mapped[name]
-            elif key in self._positions and key not in ignored and key not in taken:
+            elif set(self._find(name)) - taken and header_key(name) not in ignored:
                 origins[name] = Origin.model_validate(name)
         return origins
 
-    def _duplicates(self, used: set[str]) -> list[str]:
-        return [
-            f"The header {quoted(self.header[self._positions[key]])} appears more than once."
-            for key in sorted(used)
-            if self._keys.count(key) > 1
-        ]
-
-    def _missing(self) -> list[str]:
-        faults = [
-            f"The column map takes {name} from {quoted(header)}, which is not in the file."
-            for name, origin in self.origins.items()
-            for header in origin.headers
-            if header_key(header) not in self._positions
-        ]
+    def _unfound(self) -> Iterator[Problem]:
+        for name, origin in self.origins.items():
+            for source in dict.fromkeys(origin.sources):
+                if not (found := self._find(source)):
+                    yield Problem(
+                        f"The column map takes {name} from {quoted(source)}, "
+                        "which is not in the file."
+                    )
+                elif len(found) > 1:
+                    yield Problem(
+                        f"The header {quoted(self.header[found[-1]])} appears more than once. "
+                        f'Choose one by its position in a column map: {name} = "#{found[0] + 1}" '
+                        f'or "#{found[1] + 1}".',
+                        "map",
+                    )
         absent = [name for name in COLUMNS if COLUMNS[name].required and name not in self.origins]
         if absent:
-            faults.append(
+            yield Problem(
                 f"Required columns are missing: {', '.join(absent)}. "
-                "Add them, or say where they are in a column map (--map)."
+                "Add them, or say where they are in a column map.",
+                "map",
             )
-        return faults
 
-    def _near_misses(self, unexplained: Sequence[str], *, by_meaning: bool) -> list[str]:
+    def _other_periods(self) -> Iterator[Problem]:
+        for name, origin in self.origins.items():
+            if not COLUMNS[name].is_number or origin.is_scaled or not (own := _periods(name)):
+                continue
+            for header in (self.header[at] for at in self._used[name] if at >= 0):
+                if (theirs := _periods(header)) and own[0] not in theirs:
+                    yield Problem(
+                        f"The header {quoted(header)} speaks of {theirs[0]}, but {name} of "
+                        f"{own[0]}. Give it `multiply` or `divide` in the column map, such as "
+                        "multiply = 12, or multiply = 1 if it is right as it is."
+                    )
+
+    def _near_misses(self, unexplained: Sequence[str], *, by_meaning: bool) -> Iterator[Problem]:
         unfilled = [name for name in COLUMNS if name not in self.origins]
-        faults = []
         for header in unexplained:
             likeness = {name: _likeness(header, name, by_meaning) for name in unfilled}
             if likeness and likeness[name := max(unfilled, key=likeness.__getitem__)] >= _ALIKE:
-                faults.append(
-                    f"The header {quoted(header)} looks like {name}. Rename it, map it (--map), "
-                    "or leave it out (--ignore-column)."
+                yield Problem(
+                    f"The header {quoted(header)} looks like {name}. Rename it, name it in a "
+                    "column map, or leave it out.",
+                    "ignore_column",
                 )
-        return faults
+
+
+def _is_header(source: str) -> bool:
+    return source != ROW_NUMBER and position_named(source) is None
+
+
+def _periods(header: str) -> list[str]:
+    words = snake_case(header[:100]).replace("_", " ")
+    return [period for period, sign in _PERIODS.items() if sign.search(words)]
 
 
 def _likeness(header: str, name: str, by_meaning: bool) -> float:
-    header = header[:100]
+    """A likeness is reported, never assumed: an APR is not the note rate."""
+    header, telltales = header[:100], set(COLUMNS[name].figure.telltales.split())
     words = set(snake_case(header).split("_"))
-    telling = words & _TELLTALES.get(name, set()) or words >= set(name.split("_"))
+    telling = words & telltales or words >= set(name.split("_"))
     spelling = SequenceMatcher(None, header_key(header), header_key(name)).ratio()
     return max(spelling, _ALIKE if by_meaning and telling else 0)

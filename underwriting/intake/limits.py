@@ -1,5 +1,8 @@
 """How large a file may be. Each limit is above real use and is checked before memory is spent."""
 
+from underwriting.plumbing import toml
+from underwriting.plumbing.capped import Caps
+
 MB = 1024 * 1024
 
 MAX_FILE_BYTES = 100 * MB
@@ -10,8 +13,13 @@ MAX_UNPACKED_BYTES = 250 * MB
 MAX_SHARED_TEXT_BYTES = 50 * MB
 MAX_STYLE_BYTES = 10 * MB
 MAX_PACKING_RATIO = 100
-MAX_MAP_BYTES = 1 * MB
+MAX_MAP_BYTES = toml.MAX_BYTES
+MAX_MAP_TEXT = 500  # Characters in one of a map's patterns or values. No column holds more.
 
 
-class UnreadableFile(ValueError):
-    """The file or its column map is refused as a whole. The message is for whoever sent it."""
+def workbook_caps(file_bytes: int) -> Caps:
+    """They grow with the file, so that a small one is refused quickly and a large one is read."""
+    return Caps(
+        megabytes=min(200 + 100 * file_bytes // MB, 1000),
+        seconds=min(10 + 30 * file_bytes // MB, 600),
+    )

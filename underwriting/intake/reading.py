@@ -2,30 +2,36 @@
 
 import pickle
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Decimal
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
-from underwriting.intake.column_map import ColumnMap, header_key
+from underwriting.intake.cells import FormattedNumber, NumberCell, header_key
+from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.columns import COLUMNS
-from underwriting.intake.layout import Layout, wanted_headers
-from underwriting.intake.limits import MAX_APPLICATIONS, UnreadableFile
+from underwriting.intake.delimited import MISQUOTED
+from underwriting.intake.layout import Layout, least_width, wanted_headers
+from underwriting.intake.limits import MAX_APPLICATIONS
+from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.survey import Survey
-from underwriting.intake.table import Table, find_table
+from underwriting.intake.table import Table, open_table
 from underwriting.intake.values import Notation
 from underwriting.lending.application import Application
+from underwriting.lending.kinds import Figure, Kind
+from underwriting.lending.money import CENT
 from underwriting.plumbing.text import InvalidValue
 
 BATCH_ROWS = 500
+SAMPLE_ROWS = 50
 _REMEMBERED_VALUES = 4096
+_IN_PERCENT = Notation(rate_as="percent", dti_as="percent")
 
-_OPTION_HINTS = {
-    "decimal_mark": "--decimal-mark point or comma",
-    "date_order": "--date-order mdy or dmy",
-    "rate_as": "--rate-as percent or fraction",
-    "dti_as": "--dti-as percent or fraction",
-}
+Parser = Callable[[str], Any]
+PolicyPurpose = Callable[[str], str | None]  # The policy's name for a purpose, if it has one.
+_Texts = tuple[int, list[str], str]  # A row's number, and each column's text or else its fault.
 
 
 @dataclass(frozen=True)
@@ -37,20 +43,24 @@ class ReadOptions:
 
 
 @dataclass(frozen=True, slots=True)
-class RowError:
-    row: int
-    column: str  # Empty when the fault is in the row as a whole.
-    cause: str
-
-    def __str__(self) -> str:
-        return f"Row {self.row}{', ' if self.column else ''}{self.column}: {self.cause}"
-
-
-@dataclass(frozen=True, slots=True)
 class Row:
     number: int
+    values: dict[str, Any]  # Those that could be read.
     application: Application | None
     errors: list[RowError]
+
+    def as_read(self) -> dict[str, str]:
+        """Each value in one plain spelling, for a person to compare with the file."""
+        return {
+            name: "" if value is None else _spelled(COLUMNS[name].figure, value)
+            for name, value in self.values.items()
+        }
+
+
+def _spelled(figure: Figure, value: Any) -> str:
+    if figure.kind is Kind.DATE:
+        return f"{value:%b} {value.day}, {value.year}"
+    return figure.show(value).replace("\n", ", ")
 
 
 class ApplicationFile:
@@ -65,33 +75,24 @@ class ApplicationFile:
     ) -> None:
         ignore = [*options.column_map.ignore, *options.ignore_columns]
         column_map = options.column_map.model_copy(update={"ignore": ignore})
-        table = find_table(file, wanted_headers(column_map), options.sheet)
-        self.layout = Layout(table.header, column_map)
         self.row_count = 0
         self.summary_rows: list[int] = []
         self._spool = spool
-
-        survey = Survey(semicolons=table.delimiter == ";")
-        rows = self._application_rows(table)
-        while batch := list(islice(rows, BATCH_ROWS)):
-            self.row_count += len(batch)
-            if self.row_count > MAX_APPLICATIONS:
-                raise UnreadableFile(
-                    f"The file has more than the limit of {MAX_APPLICATIONS:,} applications. "
-                    "Split it."
-                )
-            aligned = zip(*(texts for _, texts, fault in batch if not fault), strict=True)
-            for name, texts in zip(self.layout.origins, aligned, strict=False):
-                survey.observe(name, texts)
-            pickle.dump(batch, spool)
-            seen(self.row_count)
+        wanted, width = wanted_headers(column_map), least_width(column_map)
+        with open_table(file, wanted, options.sheet, width) as table:
+            self.layout = Layout(table.header.cells, column_map, is_workbook=not table.delimiter)
+            survey = Survey(semicolons=table.delimiter == ";")
+            rows = self._application_rows(table)
+            while batch := list(islice(rows, BATCH_ROWS)):
+                self._keep(batch, survey)
+                seen(self.row_count)
         self.notation = survey.notation(column_map.notation, options.notation)
 
-    def batches(self) -> Iterator[list[Row]]:
+    def batches(self, policy_purpose: PolicyPurpose) -> Iterator[list[Row]]:
         # Most columns repeat a few values. Typed, as a number cell reads unlike the same text.
-        parsers = {
+        parsers: dict[str, Parser] = {
             name: lru_cache(_REMEMBERED_VALUES, typed=True)(
-                partial(COLUMNS[name].parse, notation=self.notation)
+                partial(self._value, name, policy_purpose)
             )
             for name in self.layout.origins
         }
@@ -106,28 +107,66 @@ class ApplicationFile:
             return f"{name} ({origin.header})"
         return name
 
-    def _application_rows(self, table: Table) -> Iterator[tuple[int, list[str], str]]:
-        for number, cells in table.body():
+    def _application_rows(self, table: Table) -> Iterator[_Texts]:
+        sample = list(islice(table.body, SAMPLE_ROWS))
+        if table.delimiter:
+            self.layout.allow_trailing_separators([cells for _, cells in sample])
+        for number, cells in chain(sample, table.body):
             filled = list(filter(None, map(str.strip, cells)))
             if not filled:
                 continue
-            if self.layout.is_summary(filled):
+            if cells is MISQUOTED:
+                yield number, [], "Has a quotation mark that is not closed where its cell ends."
+            elif self.layout.is_summary(cells, filled):
                 self.summary_rows.append(number)
             elif table.delimiter and (fault := self.layout.misalignment(cells)):
                 yield number, [], fault
             else:
-                yield number, self.layout.texts(cells), ""
+                try:
+                    yield number, self.layout.texts(number, cells), ""
+                except InvalidValue as error:
+                    yield number, [], str(error)
 
-    def _parse(self, parsers: dict[str, Any], number: int, texts: list[str], fault: str) -> Row:
+    def _keep(self, batch: list[_Texts], survey: Survey) -> None:
+        self.row_count += len(batch)
+        if self.row_count > MAX_APPLICATIONS:
+            raise UnreadableFile(
+                f"The file has more than the limit of {MAX_APPLICATIONS:,} applications. Split it."
+            )
+        aligned = zip(*(texts for _, texts, fault in batch if not fault), strict=True)
+        for name, texts in zip(self.layout.origins, aligned, strict=False):
+            survey.observe(name, texts)
+        pickle.dump(batch, self._spool)
+
+    def _parse(self, parsers: dict[str, Parser], number: int, texts: list[str], fault: str) -> Row:
         if fault:
-            return Row(number, None, [RowError(number, "", fault)])
-        fields, errors = {}, []
+            return Row(number, {}, None, [RowError(number, "", fault)])
+        values, errors = {}, []
         for (name, parse), text in zip(parsers.items(), texts, strict=True):
             try:
-                fields[name] = parse(text)
+                values[name] = parse(text)
             except InvalidValue as error:
-                hint = (
-                    f" For the whole file: {_OPTION_HINTS[error.option]}." if error.option else ""
-                )
-                errors.append(RowError(number, self.column_label(name), f"{error}{hint}"))
-        return Row(number, None if errors else Application(**fields), errors)
+                # A computed cell has more digits than its column holds, and than it shows.
+                if isinstance(text, FormattedNumber):
+                    with suppress(InvalidValue):
+                        values[name] = parse(text.rounded())
+                        continue
+                errors.append(RowError(number, self.column_label(name), str(error), error.option))
+        return Row(number, values, None if errors else Application(**values), errors)
+
+    def _value(self, name: str, policy_purpose: PolicyPurpose, text: str) -> Any:
+        column, origin = COLUMNS[name], self.layout.origins[name]
+        try:
+            value = column.parse(text, self.notation)
+        except InvalidValue:
+            if origin.otherwise is None or column.is_blank(text):
+                raise
+            return column.parse(origin.otherwise)
+        if name == "purpose":
+            return policy_purpose(value) or column.parse(origin.otherwise or value)
+        if value is None or not origin.is_scaled:
+            return value
+        scaled = value * (origin.multiply or Decimal(1)) / (origin.divide or 1)
+        if column.is_money:
+            scaled = scaled.quantize(CENT, ROUND_HALF_UP)
+        return column.parse(NumberCell(f"{scaled:f}"), _IN_PERCENT)

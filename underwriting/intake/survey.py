@@ -1,21 +1,30 @@
-"""What a file as a whole settles about its notation: one `14/03/2026` explains `03/04/2026`."""
+"""What a file as a whole settles about its notation.
 
-from collections.abc import Sequence
+The American notation is believed on one value's word. Another needs two values that show it and
+none against, because a slip often looks like it: `21/11/2026` for `12/11/2026`.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
+from typing import TypeVar
 
 from underwriting.intake import values
 from underwriting.intake.columns import COLUMNS, DTI_DOUBT_BELOW
 from underwriting.intake.values import DateOrder, DecimalMark, Notation
+from underwriting.lending.kinds import Kind
+
+Choice = TypeVar("Choice", DecimalMark, DateOrder)
 
 
 class Survey:
     def __init__(self, *, semicolons: bool) -> None:
-        # Spreadsheets separate with semicolons where the comma is the decimal mark.
         self._money_mark = partial(values.decimal_mark_shown_by_money, comma_likely=semicolons)
-        self._marks: set[DecimalMark | None] = set()
-        self._orders: set[DateOrder | None] = set()
+        self._showing: dict[str, set[str]] = defaultdict(set)  # Up to two values for each notation.
+        if semicolons:  # Spreadsheets separate with them where the comma is the decimal mark.
+            self._showing["comma"].add(";")
         self._small_dtis = 0
         self._large_dtis = 0
 
@@ -23,27 +32,37 @@ class Survey:
         column = COLUMNS[name]
         texts = [text for text in texts if len(text) <= column.max_length]
         if column.is_number:
-            shown = self._money_mark if column.is_money else values.decimal_mark_shown
-            self._marks.update(map(shown, set(texts)))
-        if name == "received_on":
-            self._orders.update(values.date_order_shown(text.strip()) for text in set(texts))
+            self._note(texts, self._money_mark if column.is_money else values.decimal_mark_shown)
+        if column.figure.kind is Kind.DATE:
+            self._note(texts, values.date_order_shown)
         if name == "current_dti":
             self._observe_dtis(texts)
 
     def notation(self, *stated: Notation) -> Notation:
         """What the file shows, overruled by each of `stated` in turn."""
-        marks, orders = self._marks - {None}, self._orders - {None}
         notation = Notation(
-            # In a file with both marks, the values with a decimal comma are the ones reported.
-            decimal_mark="point" if len(marks) > 1 else next(iter(marks), None),
-            date_order=orders.pop() if len(orders) == 1 else None,
+            decimal_mark=self._settled(american="point", other="comma"),
+            date_order=self._settled(american="mdy", other="dmy"),
             # A column of fractions can hold the odd 2.5, so it takes most values to settle this.
             # Nothing settles a rate: 0.115 among percentages is more likely a slip than an offer.
             dti_as="percent" if self._large_dtis > self._small_dtis else None,
         )
+        if self._showing["dmy"] and not self._showing["mdy"] and not self._showing["either"]:
+            notation = replace(notation, date_order="dmy")  # No other date depends on it.
         for given in stated:
             notation = replace(notation, **{k: v for k, v in asdict(given).items() if v})
         return notation
+
+    def _note(self, texts: Sequence[str], shown_by: Callable[[str], str | None]) -> None:
+        for text in set(texts):
+            if (shown := shown_by(text)) and len(self._showing[shown]) < 2:
+                self._showing[shown].add(text.strip())
+
+    def _settled(self, *, american: Choice, other: Choice) -> Choice | None:
+        usual, unusual = len(self._showing[american]), len(self._showing[other])
+        if usual > unusual:
+            return american
+        return other if unusual > 1 and not usual else None
 
     def _observe_dtis(self, texts: Sequence[str]) -> None:
         for text in texts:

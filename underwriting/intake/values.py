@@ -16,6 +16,7 @@ from typing import Literal, TypeVar
 
 from django.utils import timezone
 
+from underwriting.intake.cells import UNCALCULATED, NumberCell, quoted
 from underwriting.plumbing.text import InvalidValue, printable
 
 T = TypeVar("T")
@@ -33,24 +34,20 @@ class Notation:
     rate_as: Scale | None = None
     dti_as: Scale | None = None
 
-
-UNCALCULATED = "#UNCALCULATED!"  # Stands for a formula that was saved without its result.
-
-
-class Figure(str):
-    """The text of a spreadsheet's number cell: its point is a decimal point in any notation."""
-
-    __slots__ = ()
-
-
-def quoted(text: str) -> str:
-    """Someone's text, made short and safe to print in a message."""
-    return repr(text if len(text) <= 40 else text[:40] + "…")
+    def in_words(self) -> str:
+        mark = "comma (1.234,50)" if self.decimal_mark == "comma" else "point (1,234.50)"
+        dates = {"mdy": "month first", "dmy": "day first", None: "only where they have one reading"}
+        rates, dtis = (
+            "as fractions" if scale == "fraction" else "in percent"
+            for scale in (self.rate_as, self.dti_as)
+        )
+        return f"decimal {mark}; dates {dates[self.date_order]}; rates {rates}; DTIs {dtis}"
 
 
 # Text
 
 _SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+)")
+_ROUNDED_ID = re.compile(r"[0-9]([.,][0-9]+E\+?|E\+)[0-9]{2,3}", re.IGNORECASE)
 _REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
 _RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
 
@@ -65,16 +62,30 @@ def refuse_spreadsheet_error(text: str) -> None:
 def lines(text: str) -> str:
     if text.isascii() and text.isprintable():
         return " ".join(text.split())
+    if "\ufffd" in text:
+        raise InvalidValue(
+            f"{quoted(text)} has a damaged character. Type it again, and save a file as CSV UTF-8."
+        )
     text = printable(text)
     tidy = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
     return "\n".join(filter(None, tidy))
 
 
+def _refuse_rounded_id(text: str) -> None:
+    if _ROUNDED_ID.fullmatch(text):
+        raise InvalidValue(
+            f"{quoted(text)} is a long number that a spreadsheet has rounded. "
+            "Export the file again, with this column as text."
+        )
+
+
 def line(text: str) -> str:
+    _refuse_rounded_id(text)
     return lines(text).replace("\n", " ")
 
 
 def reference(text: str) -> str:
+    _refuse_rounded_id(text)
     if not _REFERENCE.fullmatch(text):
         raise InvalidValue(
             f"{quoted(text)} is not a reference. Use letters, digits, '.', '_' and '-', "
@@ -116,7 +127,12 @@ _SPELLINGS: dict[DecimalMark, re.Pattern[str]] = {
     "comma": re.compile(rf"\+?(?=,?[0-9])([0-9]*|{_GROUPED % '.'})(?:,([0-9]*))?"),
 }
 _TWO_READINGS = re.compile(r"\+?[1-9][0-9]{0,2}([.,])[0-9]{3}")
+_THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _DIGIT_SHORT = re.compile(r"[1-9][0-9]{0,2},[0-9]{2}")
+_MISPLACED_COMMA = re.compile(r"\+?[0-9]{0,3},[0-9]*|.*,[0-9]{3,}")
+# No slip of one key makes these of an American number, so they need no other value's word.
+_PLAINLY_COMMA_MONEY = re.compile(rf"{_GROUPED % '.'},[0-9]{{2}}")
+_PLAINLY_COMMA_PERCENT = re.compile(r"[0-9]{1,2},[0-9]{1,2}")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?e[-+]?[0-9]{1,2}", re.IGNORECASE)
 _NOT_DIGITS = re.compile(r"[^0-9]")
 # Spreadsheets keep 15 digits. What follows them, as in 1100.0000000000002, is binary noise.
@@ -125,7 +141,7 @@ _SPREADSHEET_DIGITS = Context(prec=15)
 
 def decimal_mark_shown(text: str) -> DecimalMark | None:
     """The decimal mark that this value proves its writer to use, if it proves one."""
-    if isinstance(text, Figure) or ("." not in text and "," not in text):
+    if isinstance(text, NumberCell) or ("." not in text and "," not in text):
         return None
     digits = _DOLLARS.sub("", text.strip()).removesuffix("%").rstrip()
     if digits.endswith((".", ",")):
@@ -135,25 +151,24 @@ def decimal_mark_shown(text: str) -> DecimalMark | None:
 
 
 def decimal_mark_shown_by_money(text: str, *, comma_likely: bool) -> DecimalMark | None:
-    """Cents have two digits, so `25,000` shows a point. `25,00` may be a slip for the same."""
+    """Cents have two digits, so `25,000` shows a point. `25,00` and `25,0000` may be slips."""
     if "," not in text:
         return decimal_mark_shown(text)
     digits = _DOLLARS.sub("", text.strip())
-    if "," in digits and _TWO_READINGS.fullmatch(digits):
+    if _THOUSANDS.fullmatch(digits):
         return "point"
-    if _DIGIT_SHORT.fullmatch(digits) and not comma_likely:
+    if _MISPLACED_COMMA.fullmatch(digits) and not (comma_likely and _DIGIT_SHORT.fullmatch(digits)):
         return None
     return decimal_mark_shown(text)
 
 
 def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
     """Read `digits`, which is `text` without its unit."""
-    if isinstance(text, Figure):
+    if isinstance(text, NumberCell):
         mark = "point"
-    for spelling in [_SPELLINGS[mark]] if mark else _SPELLINGS.values():
-        if found := spelling.fullmatch(digits):
-            whole, places = _NOT_DIGITS.sub("", found[1]) or "0", found[2] or ""
-            return _SPREADSHEET_DIGITS.create_decimal(f"{whole}.{places}")
+    if found := _SPELLINGS[mark or "point"].fullmatch(digits):
+        whole, places = _NOT_DIGITS.sub("", found[1]) or "0", found[2] or ""
+        return _SPREADSHEET_DIGITS.create_decimal(f"{whole}.{places}")
     if _EXPONENT.fullmatch(digits):
         # Programs write 1e+05 for exactly that. A spreadsheet writes 1.23E+05 for 123,456.
         if "E" in digits and int(Decimal(digits).as_tuple().exponent) > 0:
@@ -161,11 +176,14 @@ def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
         return _SPREADSHEET_DIGITS.create_decimal(digits)
     if _NEGATIVE.fullmatch(digits):
         raise InvalidValue(f"{quoted(text)} is negative.")
-    if decimal_mark_shown(digits):
-        raise InvalidValue(
-            f"{quoted(text)} does not fit the decimal {mark} that this file is read with.",
-            "decimal_mark",
+    if shown := decimal_mark_shown(digits):
+        fault = (
+            "does not fit the decimal comma that this file is read with."
+            if shown == "point"
+            else "has a decimal comma, has a digit too many, or is missing a digit. "
+            "Write it like 1,234.50."
         )
+        raise InvalidValue(f"{quoted(text)} {fault}", "decimal_mark")
     raise InvalidValue(f"{quoted(text)} is not a number.")
 
 
@@ -174,7 +192,7 @@ def _refuse_two_readings(
 ) -> None:
     """Pass `1.234` or `1,234` only where the notation gives the reading that suits the column."""
     found = _TWO_READINGS.fullmatch(digits)
-    if not found or isinstance(text, Figure):
+    if not found or isinstance(text, NumberCell):
         return
     is_decimal_mark = found[1] == ("," if mark == "comma" else ".")
     if is_decimal_mark != three_places:
@@ -192,12 +210,8 @@ def money(text: str, mark: DecimalMark | None) -> Decimal:
         return Decimal(text)
     digits = _DOLLARS.sub(r"\1", text)
     _refuse_two_readings(digits, text, mark, three_places=False)
-    if mark is None and _DIGIT_SHORT.fullmatch(digits):
-        raise InvalidValue(
-            f"{quoted(text)} could mean {digits.replace(',', '.')} or be missing a digit. "
-            "Write cents after a point.",
-            "decimal_mark",
-        )
+    if mark is None and _PLAINLY_COMMA_MONEY.fullmatch(digits):
+        mark = "comma"
     return _number(digits, text, mark)
 
 
@@ -218,6 +232,8 @@ def percent(
     """A percentage. With no % sign and no known scale, a small one may be a fraction."""
     digits = text.removesuffix("%").rstrip()
     _refuse_two_readings(digits, text, mark, three_places=True)
+    if mark is None and _PLAINLY_COMMA_PERCENT.fullmatch(digits):
+        mark = "comma"
     value = _number(digits, text, mark)
     if text.endswith("%"):
         return value
@@ -240,14 +256,16 @@ _DATE_FILLER = re.compile(
 _DATE_FORMATS = ("%Y %m %d", "%Y %b %d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y")
 
 
-def date_order_shown(text: str) -> DateOrder | None:
-    """The order of day and month that this value proves its writer to use, if it proves one."""
-    if found := _YEAR_LAST.fullmatch(_CLOCK.sub("", text)):
+def date_order_shown(text: str) -> DateOrder | Literal["either"] | None:
+    """The order of day and month that this value fits. None if the order makes no difference."""
+    if found := _YEAR_LAST.fullmatch(_CLOCK.sub("", text.strip())):
         first, second = int(found[1]), int(found[3])
-        if first <= 12 < second:
+        if first <= 12 < second <= 31:
             return "mdy"
-        if second <= 12 < first:
+        if second <= 12 < first <= 31:
             return "dmy"
+        if first != second and first <= 12 and second <= 12:
+            return "either"
     return None
 
 
@@ -266,18 +284,22 @@ def _written_day(text: str, order: DateOrder | None) -> date:
     formats: tuple[str, ...] = _DATE_FORMATS
     if found := _YEAR_LAST.fullmatch(written):
         shown = date_order_shown(written)
-        if order and shown and shown != order:
-            raise InvalidValue(
-                f"{quoted(text)} does not fit the {order} order that this file is read with.",
-                "date_order",
-            )
-        if not (order or shown) and int(found[1]) != int(found[3]) and int(found[1]) <= 12:
+        if shown == "either" and not order:
             raise InvalidValue(
                 f"{quoted(text)} could have the day or the month first. Write it as YYYY-MM-DD.",
                 "date_order",
             )
+        # Americans write no points in dates, so 14.03.2026 is no slip for another day.
+        order = order or ("dmy" if shown == "dmy" and found[2] == "." else "mdy")
+        if shown not in (order, "either", None):
+            first, expected = ("day", "month") if shown == "dmy" else ("month", "day")
+            raise InvalidValue(
+                f"{quoted(text)} has the {first} first, where the {expected} is expected. "
+                "Write it as YYYY-MM-DD.",
+                "date_order",
+            )
         year = "%Y" if len(found[4]) == 4 else "%y"
-        formats = (f"%d %m {year}" if (order or shown) == "dmy" else f"%m %d {year}",)
+        formats = (f"%d %m {year}" if order == "dmy" else f"%m %d {year}",)
     words = " ".join(re.findall(r"[^\s,./-]+", _DATE_FILLER.sub("", written.lower())))
     for layout in formats:
         with suppress(ValueError):

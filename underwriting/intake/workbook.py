@@ -1,26 +1,75 @@
-"""The rows of an xlsx workbook, as the text that each cell stands for."""
+"""The rows of an xlsx workbook, as the text that each cell stands for.
+
+All of this runs in a capped process, because a small workbook can cost openpyxl gigabytes.
+"""
 
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
 from functools import cached_property, lru_cache
+from io import BytesIO
+from itertools import islice, repeat
+from operator import is_
 from typing import IO, Any
 from zipfile import ZipFile
 
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet.cell_range import CellRange
 
 from underwriting.intake import limits
-from underwriting.intake.limits import MB, UnreadableFile
-from underwriting.intake.values import UNCALCULATED, Figure
+from underwriting.intake.cells import (
+    UNCALCULATED,
+    FormattedNumber,
+    NumberCell,
+    format_symbols,
+    quoted,
+)
+from underwriting.intake.header import Header, NumberedRow, best_header, rows_under
+from underwriting.intake.limits import MB
+from underwriting.intake.problems import Problem, UnreadableFile
+
+ROWS_AT_A_TIME = 200
+LONGEST_FORMAT = 255
 
 _MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z0-9:]+)["']""")
-_LITERALS = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
+
+
+def read_workbook(
+    content: bytes, wanted: set[str], sheet: str | None, least_width: int
+) -> Iterator[Header | list[NumberedRow]]:
+    """The header, and then the rows under it, some at a time."""
+    workbook = Workbook(BytesIO(content))
+    name, header = _choose_sheet(workbook, wanted, sheet)
+    yield header
+    rows = rows_under(header, workbook.rows(name, max(len(header.cells), least_width)))
+    characters = 0
+    while some := list(islice(rows, ROWS_AT_A_TIME)):
+        # Every cell may point at one long shared text.
+        characters += sum(sum(map(len, cells)) for _, cells in some)
+        _require_within(characters, limits.MAX_UNPACKED_BYTES, "This workbook")
+        yield some
+
+
+def _choose_sheet(workbook: "Workbook", wanted: set[str], sheet: str | None) -> tuple[str, Header]:
+    if sheet is None:
+        names = [name for name in workbook.sheet_names if not workbook.is_hidden(name)]
+    else:
+        names = [name for name in workbook.sheet_names if name.casefold() == sheet.casefold()]
+    if not names:
+        found = ", ".join(map(quoted, workbook.sheet_names))
+        raise UnreadableFile(Problem(f"Choose one of this workbook's sheets: {found}.", "sheet"))
+    headers = {name: best_header(workbook.rows(name), wanted) for name in names}
+    # A cover page or a list of purposes may name a column or two. Applications take more.
+    likely = [name for name, header in headers.items() if header.matches > 2]
+    if len(likely) > 1:
+        cause = f"Several sheets hold applications: {', '.join(map(quoted, likely))}. Choose one."
+        raise UnreadableFile(Problem(cause, "sheet"))
+    return max(headers.items(), key=lambda item: item[1].likelihood)
 
 
 class Workbook:
@@ -28,18 +77,19 @@ class Workbook:
         self._file = file
         with _refusing_damage():
             _check_unpacked_size(file)
+            _refuse_strict_format(file)
             self._formulas = self._load(data_only=False)
             self.sheet_names: list[str] = [sheet.title for sheet in self._formulas.worksheets]
 
     def is_hidden(self, name: str) -> bool:
         return bool(self._formulas[name].sheet_state != "visible")
 
-    def rows(self, name: str) -> Iterator[list[str]]:
+    def rows(self, name: str, width: int | None = None) -> Iterator[list[str]]:
         """A cell merged down several rows gives its value to each of them, as it appears to."""
         with _refusing_damage():
             merges = _merges_by_top_row(self._formulas[name])
             carried: dict[int, tuple[int, str]] = {}  # Column: the last row, and the text.
-            for number, texts in enumerate(self._texts(name), start=1):
+            for number, texts in enumerate(self._texts(name, width), start=1):
                 carried = {at: held for at, held in carried.items() if held[0] >= number}
                 for at, (_, text) in carried.items():
                     texts += [""] * (at + 1 - len(texts))
@@ -47,15 +97,19 @@ class Workbook:
                 for at, last_row in merges.get(number, ()):
                     if at < len(texts):
                         carried[at] = last_row, texts[at]
+                while texts and not texts[-1]:
+                    texts.pop()
                 yield texts
 
-    def _texts(self, name: str) -> Iterator[list[str]]:
+    def _texts(self, name: str, width: int | None) -> Iterator[list[str]]:
         # Results alone cannot tell an empty cell from a formula that was never calculated. So
         # read formulas, and follow along in the results only once a formula turns up.
         results: Iterator[tuple[int, Any]] | None = None
-        for index, cells in enumerate(_cells(self._formulas[name])):
-            if any(cell.data_type == "f" for cell in cells):
-                results = results or enumerate(_cells(self._results[name]))
+        for index, cells in enumerate(_cells(self._formulas[name], width)):
+            if all(map(is_, cells, repeat(EMPTY_CELL))):  # A million of these may be skipped.
+                yield []
+            elif any(cell.data_type == "f" for cell in cells):
+                results = results or enumerate(_cells(self._results[name], width))
                 saved = next(row for at, row in results if at == index)
                 yield [_result(*pair) for pair in zip(cells, saved, strict=True)]
             else:
@@ -66,15 +120,14 @@ class Workbook:
         return self._load(data_only=True)
 
     def _load(self, *, data_only: bool) -> Any:
-        with warnings.catch_warnings(action="ignore"):  # About styles, which do not matter here.
-            return load_workbook(self._file, read_only=True, data_only=data_only, keep_links=False)
+        return load_workbook(self._file, read_only=True, data_only=data_only, keep_links=False)
 
 
 @contextmanager
 def _refusing_damage() -> Iterator[None]:
     try:
         yield
-    except UnreadableFile:
+    except (UnreadableFile, MemoryError):
         raise
     except Exception as error:  # openpyxl has no error type of its own for a bad file.
         raise UnreadableFile(
@@ -101,6 +154,15 @@ def _check_unpacked_size(file: IO[bytes]) -> None:
         )
 
 
+def _refuse_strict_format(file: IO[bytes]) -> None:
+    with ZipFile(file) as archive:
+        if "_rels/.rels" in archive.namelist() and b"purl.oclc.org" in archive.read("_rels/.rels"):
+            raise UnreadableFile(
+                "This workbook was saved as “Strict Open XML Spreadsheet”, which cannot be read. "
+                "Save it as “Excel Workbook (.xlsx)” or as CSV."
+            )
+
+
 def _require_within(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise UnreadableFile(
@@ -122,9 +184,9 @@ def _merges_by_top_row(sheet: Any) -> dict[int, set[tuple[int, int]]]:
     return merges
 
 
-def _cells(sheet: Any) -> Iterator[Any]:
+def _cells(sheet: Any, width: int | None) -> Iterator[Any]:
     sheet.reset_dimensions()  # Some programs state a smaller range than they fill.
-    yield from sheet.iter_rows()
+    yield from sheet.iter_rows(max_col=width)
 
 
 def _result(formula: Any, saved: Any) -> str:
@@ -145,15 +207,22 @@ def _text(cell: Any) -> str:
         return str(value)
     if abs(value) >= 1e15:  # A spreadsheet keeps 15 digits, so do not pass these off as exact.
         return f"{value:E}"
-    scale, suffix, width = _display(cell.number_format or "")
-    return Figure(f"{Decimal(f'{value * scale:.15g}'):f}".zfill(width) + suffix)
+    number_format = cell.number_format or "General"
+    scale, suffix = _percent(number_format)
+    scaled = value * scale
+    digits = str(scaled) if type(value) is int else f"{Decimal(f'{scaled:.15g}'):f}"
+    if number_format == "General":
+        return NumberCell(digits)
+    number = FormattedNumber(digits + suffix)
+    number.number_format = number_format
+    return number
 
 
 @lru_cache(maxsize=256)
-def _display(number_format: str) -> tuple[int, str, int]:
-    """What a format adds to a number's meaning: a scale, a % sign, a width in leading zeros."""
-    if "%" in _LITERALS.sub("", number_format):
-        return 100, "%", 0
-    if "%" in re.sub(r"[_*].", "", number_format):
-        return 1, "%", 0
-    return 1, "", len(number_format) if set(number_format) == {"0"} else 0
+def _percent(number_format: str) -> tuple[int, str]:
+    """A format's % sign shows a hundred times the number, unless it is only added as text."""
+    if len(number_format) > LONGEST_FORMAT:
+        raise ValueError("No spreadsheet writes so long a format")
+    if "%" in format_symbols(number_format):
+        return 100, "%"
+    return 1, "%" if "%" in re.sub(r"[_*].", "", number_format) else ""

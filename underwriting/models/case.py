@@ -15,7 +15,7 @@ from django.utils.functional import cached_property
 
 from underwriting.lending.rules import Recommendation
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
-from underwriting.models.search import NameWords, ReferenceNumbers
+from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
 
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
@@ -239,6 +239,8 @@ class Case(Record, Chain):
             ),
             models.Index(fields=["created_at", "id"], name="cases_by_time"),
             models.Index(Lower("reference"), name="cases_by_reference_in_any_case"),
+            # Not unique, because release 0.1.0 stored `901` beside `000901`.
+            models.Index(ReferenceKey("reference"), F("reference"), name="cases_by_reference_key"),
             GinIndex(ReferenceNumbers("reference"), name="cases_by_reference_numbers"),
             models.Index(
                 fields=["outcome", "created_at"],

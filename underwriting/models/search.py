@@ -24,6 +24,18 @@ class ReferenceNumbers(Func):
     output_field = ArrayField(TextField())
 
 
+def reference_key(reference: str) -> str:
+    """The same for `LN-88` and `ln-88`, and for `000901` and the `901` that a spreadsheet makes."""
+    return reference.lower().lstrip("0")
+
+
+class ReferenceKey(Func):
+    """`reference_key`, in SQL."""
+
+    template = "ltrim(lower(%(expressions)s), '0')"
+    output_field = TextField()
+
+
 def name_query(text: str) -> SearchQuery:
     """Matches the names that have a word starting with each word of the text."""
     words = NameWords.template % {"expressions": "%s"}

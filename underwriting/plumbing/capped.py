@@ -6,6 +6,7 @@ A parser can spend gigabytes or hours on a small file. Here that costs one short
 
 The reader is a function at the top of a module. Its arguments, results and exceptions are pickled.
 Its module is imported afresh on each call, without settings or a database, so keep it light.
+Give it by name, as "package.module:function", and the caller need not import its libraries.
 This limits what a file can cost. It is not a sandbox: the process has its parent's permissions.
 """
 
@@ -18,6 +19,7 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pkgutil import resolve_name
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
@@ -38,7 +40,7 @@ class OverCap(Exception):
     """The message finishes a sentence that starts with the file: "takes more than … to read"."""
 
 
-def call(reader: Callable[..., T], *arguments: Any, caps: Caps) -> T:
+def call(reader: Callable[..., T] | str, *arguments: Any, caps: Caps) -> T:
     """What `reader(*arguments)` returns or raises. Raises OverCap."""
     result: T
     [result] = stream(_once, reader, *arguments, caps=caps)
@@ -46,7 +48,7 @@ def call(reader: Callable[..., T], *arguments: Any, caps: Caps) -> T:
 
 
 def stream(
-    reader: Callable[..., Iterable[T]], *arguments: Any, caps: Caps
+    reader: Callable[..., Iterable[T]] | str, *arguments: Any, caps: Caps
 ) -> Generator[T, None, None]:
     """What `reader(*arguments)` yields, as it comes. Closing this early ends the process."""
     with TemporaryFile() as request:
@@ -97,7 +99,7 @@ def serve() -> None:
     caps, reader, arguments = pickle.load(sys.stdin.buffer)
     _impose(caps)
     try:
-        for item in reader(*arguments):
+        for item in _function(reader)(*arguments):
             reply("item", item)
         ending: tuple[str, Exception | None] = "done", None
     except MemoryError:
@@ -107,8 +109,12 @@ def serve() -> None:
     reply(*ending)
 
 
-def _once(reader: Callable[..., T], *arguments: Any) -> Iterator[T]:
-    yield reader(*arguments)
+def _once(reader: Callable[..., Any] | str, *arguments: Any) -> Iterator[Any]:
+    yield _function(reader)(*arguments)
+
+
+def _function(reader: Callable[..., Any] | str) -> Any:
+    return resolve_name(reader) if isinstance(reader, str) else reader
 
 
 def _environment() -> dict[str, str]:
