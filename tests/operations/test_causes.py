@@ -13,8 +13,10 @@ from reviews.operations.measures import recent_measures
 from reviews.operations.state import current_state
 from tests.support.cases import advance, assessed, do, eventually, in_days, reaches, send, take_in
 from tests.support.worker import running_worker
+from underwriting.cases.lifecycle import block
 from underwriting.embedded.ports import HOST, free_port
 from underwriting.models import (
+    Blocker,
     Divergence,
     DivergenceKind,
     Feed,
@@ -182,3 +184,13 @@ def test_a_stall_is_as_old_as_the_stall_and_not_as_the_case(policy, underwriter,
 
     assert current_state().delays[Cause.NO_WORKER].since == began
     assert "9 h" not in read() + read("/operations/delays/no_worker/")
+
+
+def test_a_block_keeps_its_age_when_the_errors_words_change(policy, heartbeat):
+    case, times = take_in(), []
+    for detail in ("The gateway answered 503.", "The gateway could not be reached."):
+        with open_case(case.id) as file:
+            block(file, Blocker.EVIDENCE, detail)
+        times.append(current_state().delays[Cause.PROVIDER_DOWN].since)
+    assert times[0] == times[1]
+    assert reaches(case).blocked_detail == "The gateway could not be reached."

@@ -12,6 +12,7 @@ from tests.support.cases import assessed, eventually, reaches, send, take_in
 from tests.support.database import sql
 from tests.support.recovery import backs_off, rests
 from tests.support.worker import WorkerProcess, running_worker
+from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
 from underwriting.models import DatabaseFailure, WaitingReading
 from underwriting.record.casefile import open_case
@@ -81,12 +82,13 @@ def test_reading_a_locked_case_does_not_wait_and_is_logged_afterwards(
     readings = case.events.filter(actor="supervisor").order_by("number")
     with locked(case):
         assert [client.get(f"/cases/{case.reference}/").status_code for _ in range(2)] == [200, 200]
+        assert "record.json" in examiner_file(case.id, actor="supervisor")[1]
         assert not readings.exists()
         read_at = [each.at.isoformat() for each in WaitingReading.objects.order_by("at")]
 
     with running_worker(), running_worker():
         eventually(lambda: not WaitingReading.objects.exists())
-    assert [event.kind for event in readings] == ["viewed", "viewed"]
+    assert [event.kind for event in readings] == ["viewed", "viewed", "exported"]
     assert [event.data["read_at"] for event in readings] == read_at
     assert verify_cases([case.id]) == []
 

@@ -19,7 +19,8 @@ from underwriting.record.casefile import CaseFile
 def block(file: CaseFile, cause: Blocker, detail: str) -> None:
     case = file.case
     if (case.blocked_on, case.blocked_detail) != (cause, detail):
-        file.move(Status.BLOCKED)
+        if case.blocked_on != cause:  # Other words for the same cause do not restart its age.
+            file.move(Status.BLOCKED)
         case.blocked_on, case.blocked_detail = cause, detail
         file.log(EventKind.BLOCKED, reason=detail, cause=cause)
 

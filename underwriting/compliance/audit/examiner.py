@@ -17,15 +17,14 @@ from underwriting.compliance.audit.summary import application_of, standing_of
 from underwriting.compliance.audit.verify import verify_cases, verify_policy
 from underwriting.models import EVIDENCE, Case, EventKind, Notice, PolicyVersion, TypedCommand
 from underwriting.record import rows
-from underwriting.record.casefile import open_case
+from underwriting.record.readings import log_reading
 
 STYLES = settings.ASSETS / "static" / "compliance" / "record.css"
 
 
 def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
     """A name for the folder, and its files by name. Raises Case.DoesNotExist."""
-    with open_case(case_id) as file:
-        file.log(EventKind.EXPORTED, actor=actor, what="examiner file")
+    log_reading(case_id, EventKind.EXPORTED, actor=actor, what="examiner file")
     made_at = timezone.localtime()
     with snapshot():
         case = Case.objects.get(pk=case_id)
