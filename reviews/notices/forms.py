@@ -39,7 +39,7 @@ class FactsForm(forms.Form):
         rows=4,
         max_length=1500,
         help_text="From the credit report, in its order, one a line. "
-        "Up to four, or five if one is inquiries.",
+        "Up to four, and a fifth only if it is inquiries and they are not among the four.",
     )
     bureau = forms.ChoiceField(label="Credit bureau")
     bureau_name = PrintedField(label="Bureau's name", max_length=200, required=False)
@@ -142,7 +142,7 @@ class FactsForm(forms.Form):
     def clean_key_factors(self) -> tuple[str, ...]:
         factors = _lines(self.cleaned_data["key_factors"])
         if factors_to_disclose(factors) != factors:
-            raise forms.ValidationError("Give at most four, or five if one is inquiries.")
+            raise forms.ValidationError("Give four at most, and a fifth only for inquiries.")
         return factors
 
     def clean(self) -> None:

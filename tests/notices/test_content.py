@@ -86,9 +86,18 @@ def test_a_providers_report_needs_nothing_entered(underwriter):
     )
 
 
-@pytest.mark.parametrize(("fifth", "given"), [("Too many inquiries", True), ("Balances", False)])
-def test_a_fifth_key_factor_is_given_only_for_inquiries(underwriter, fifth, given):
-    case = denied(underwriter, with_report(key_factors=["A", "B", "C", "D", fifth]))
+@pytest.mark.parametrize(
+    ("first", "fifth", "given"),
+    [
+        ("A", "Too many inquiries", True),
+        ("A", "NUMBER OF RECENT ENQUIRIES", True),
+        ("A", "Balances", False),
+        ("Too many inquiries", "Balances", False),
+        ("Too many inquiries", "Time since the last enquiry", False),
+    ],
+)
+def test_a_fifth_key_factor_is_only_for_inquiries_left_out(underwriter, first, fifth, given):
+    case = denied(underwriter, with_report(key_factors=[first, "B", "C", "D", fifth]))
     assert (f"5. {fifth}" in says(issue(case, underwriter), "4. D")) is given
 
 

@@ -1,5 +1,6 @@
 """The facts that a notice needs and the record may lack, as a person enters them."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
@@ -8,6 +9,7 @@ from underwriting.lending.evidence import Bureau
 from underwriting.lending.values import Value
 
 MOST_KEY_FACTORS = 4
+INQUIRIES = re.compile(r"\b[ie]nq(uir|s?\b)", re.IGNORECASE)  # as bureaus spell or shorten it
 
 
 class Fact(StrEnum):
@@ -51,6 +53,7 @@ class Entered(Value):
 
 
 def factors_to_disclose(factors: Sequence[str]) -> tuple[str, ...]:
-    """At most four, or five if one of the five is the number of inquiries (FCRA 609(f))."""
-    five = tuple(factors[: MOST_KEY_FACTORS + 1])
-    return five if any("inquir" in factor.lower() for factor in five) else five[:MOST_KEY_FACTORS]
+    """The first four, and the number of inquiries too if they leave it out (FCRA 609(f)(9))."""
+    four = tuple(factors[:MOST_KEY_FACTORS])
+    inquiries = next(filter(INQUIRIES.search, factors), None)
+    return four if inquiries is None or inquiries in four else (*four, inquiries)

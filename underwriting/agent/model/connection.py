@@ -76,7 +76,7 @@ class Connection(httpx2.AsyncClient):
 
     async def _token(self) -> str:
         if self._tokens is None:
-            return settings.MODEL_KEY
+            return str(settings.MODEL_KEY)
         get = partial(self._tokens.get, instead_of=self._refused_token)
         try:
             token = await asyncio.get_running_loop().run_in_executor(self._waiting_for_token, get)
