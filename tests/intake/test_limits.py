@@ -48,6 +48,10 @@ def workbook_with(part, megabytes):
     return write
 
 
+def wide_header(extra):
+    return lambda path: path.write_bytes(as_csv([*HEADER, *extra], *[ANN] * 50_000))
+
+
 def distant_row(path):
     path.write_bytes(rewritten(as_xlsx(HEADER, ANN), b'<row r="2"', b'<row r="999999999"'))
 
@@ -95,6 +99,8 @@ def expanding_entities(path):
         (workbook_with("xl/worksheets/sheet1.xml", 20), "100 times its size"),
         (distant_row, "limit of 1,048,576 rows"),
         (expanding_entities, "damaged"),
+        (wide_header(range(15_000)), "limit of 2,000 columns"),
+        (wide_header([""] * 90_000), "50000 rows; []"),
         (row_of_empty_cells, "This workbook takes more than the limit"),
         (cell_in_the_last_column, "10000 rows; []"),
     ],

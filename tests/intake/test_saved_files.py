@@ -174,6 +174,12 @@ def test_a_section_heading_is_left_out_but_a_lone_value_is_not(save):
     assert [text[:5] for text in found] == ["001", "002", "Row 6", "Row 7"]
 
 
+def test_a_heading_is_left_out_where_a_map_makes_names_from_references():
+    content = as_csv(HEADER, ANN, ["Second branch"], BEN)
+    rows = read(content, "columns.applicant_name.pattern = 'Applicant {reference}'")
+    assert references(rows) == ["001", "002"]
+
+
 def test_a_map_takes_a_bands_lower_end_and_catches_other_values():
     rows = [
         [*ANN[:3], purpose, "1", score, work]

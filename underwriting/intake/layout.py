@@ -9,6 +9,7 @@ from underwriting.intake import address
 from underwriting.intake.cells import header_key, quoted
 from underwriting.intake.column_map import ROW_NUMBER, ColumnMap, Origin, position_named
 from underwriting.intake.columns import COLUMNS
+from underwriting.intake.limits import MAX_COLUMNS
 from underwriting.intake.problems import Problem, UnreadableFile
 from underwriting.intake.values import snake_case
 from underwriting.lending.kinds import Kind
@@ -46,6 +47,9 @@ class Layout:
         if is_workbook:
             self.header += [""] * (least_width(column_map) - len(header))
         named = {at: cell for at, cell in enumerate(self.header) if header_key(cell)}
+        if len(named) > MAX_COLUMNS:
+            raise UnreadableFile(f"The file has more than the limit of {MAX_COLUMNS:,} columns.")
+        self._filled_header = list(filter(None, self.header))
         self._positions: dict[str, list[int]] = defaultdict(list)
         for at, cell in named.items():
             self._positions[header_key(cell)].append(at)
@@ -81,8 +85,8 @@ class Layout:
 
     def texts(self, row_number: int, cells: list[str]) -> list[str]:
         """The text for each of `origins`, in order. Raises InvalidValue."""
-        if len(cells) < len(self.header):
-            cells = cells + [""] * (len(self.header) - len(cells))
+        if len(cells) < self._named_width:
+            cells = cells + [""] * (self._named_width - len(cells))
         if self._numbers_rows:
             cells = [*cells, str(row_number)]
         return [read(cells) for read in self._readers.values()]
@@ -121,8 +125,9 @@ class Layout:
             return not any(_LETTER.search(cell) for cell in filled[1:])
         if len(filled) == 1 and _HEADING.fullmatch(filled[0]):
             # A name by itself is an application with the rest missing.
-            return not any(any(cells[at : at + 1]) for at in self._used["applicant_name"])
-        return filled[0] in self.header and filled == [cell for cell in self.header if cell]
+            name = set(self._used["applicant_name"]) - set(self._used["reference"])
+            return not any(any(cells[at : at + 1]) for at in name)
+        return filled == self._filled_header
 
     def _find(self, source: str) -> list[int]:
         if source == ROW_NUMBER:

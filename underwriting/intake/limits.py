@@ -8,6 +8,7 @@ MB = 1024 * 1024
 MAX_FILE_BYTES = 100 * MB
 MAX_APPLICATIONS = 500_000
 MAX_ROWS = 1_048_576  # Empty rows included: a sheet formatted down to its last row has this many.
+MAX_COLUMNS = 2000
 MAX_ROW_CHARACTERS = 100_000
 MAX_UNPACKED_BYTES = 250 * MB
 MAX_SHARED_TEXT_BYTES = 50 * MB
