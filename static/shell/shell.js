@@ -55,6 +55,9 @@ document.addEventListener("submit", (event) => {
   else dataset.sentAt = event.timeStamp;
 });
 
+// A page that the Back button takes from memory has used forms, which would only get their old answer.
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
 // Polling. An element with data-poll="<milliseconds>" and hx-trigger="poll" is asked to refresh,
 // but never in a hidden tab, nor while rows would move under the pointer. X-Poll tells the server
 // that no person was behind the request.

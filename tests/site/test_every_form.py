@@ -20,7 +20,7 @@ from tests.support.cases import assessed
 from tests.support.database import at_once
 from tests.support.desk import APPLICATION
 from tests.support.pages import HTMX, Form, parsed, signed_in, text_of
-from tests.support.record import add_user
+from tests.support.record import PASSWORD, add_user
 from underwriting.compliance.holds import place_hold
 from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import (
@@ -208,6 +208,20 @@ def test_an_older_page_undoes_nothing(office, name):
         assert " ".join(str(typed).split()) in text_of(page, "main dd")
     back = page.find("a", string="Load the page as it is now")["href"]
     assert me.get(back, follow=True).status_code == 200
+
+
+@pytest.mark.parametrize("use", USES.values(), ids=USES)
+def test_it_can_be_sent_after_its_session_has_ended(office, use):
+    use.prepare()
+    me = at_work("me")
+    form, before = use.opened_by(me), everything_stored()
+    me.logout()
+    to_sign_in = form.send(**use.typed).url
+    onward = Form(me, to_sign_in, "Sign in").send(username="me", password=PASSWORD).url
+    kept = Form(me, onward, "Send it now")
+    assert everything_stored()[Event] == before[Event]
+    assert kept.send(follow=True).status_code == 200
+    assert everything_stored()[Event] > before[Event]
 
 
 def test_two_clicks_that_arrive_together_make_one_draft(transactional_db, office):
