@@ -7,7 +7,7 @@ from django.conf import settings
 
 KEY_LENGTH = 50
 MAKE_A_KEY = "python -c 'import secrets; print(secrets.token_hex(32))'"
-NEED_NOTHING = {"demo", "makemigrations"}
+NEED_NOTHING = {"demo", "makemigrations", "read_document"}
 NEED_TEMPORAL = {"worker", "reconcile", "purge"}
 WEB = "runserver"
 

@@ -1,0 +1,90 @@
+"""What the rest of the product may do with an applicant's file. Each call raises Unreadable.
+
+Every call opens the file in a process of its own, under memory and time limits. Only that
+process imports the PDF, picture and OCR libraries.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from underwriting.evidence.documents.formats import MAX_PAGES, Unreadable, media_type
+from underwriting.evidence.documents.words import Page
+from underwriting.plumbing import capped
+
+if TYPE_CHECKING:
+    from underwriting.evidence.documents.found import Document
+    from underwriting.evidence.documents.opening import Pdf, Picture
+
+T = TypeVar("T")
+
+OPENING = capped.Caps(megabytes=1536, seconds=20)
+READING = capped.Caps(megabytes=2048, seconds=15 * MAX_PAGES)
+PAGE_IMAGE_TYPE = "image/jpeg"
+
+
+@dataclass(frozen=True)
+class FileFacts:
+    media_type: str
+    pages: int
+
+
+def inspect(content: bytes) -> FileFacts:
+    """Whether a file can be taken. Quick enough to call while its sender waits."""
+    return FileFacts(media_type(content), _apart(_count_pages, content, caps=OPENING))
+
+
+def page_image(content: bytes, page: int) -> bytes:
+    """A newly made JPEG of a page, counted from 1. It has none of the file's metadata."""
+    return _apart(_draw_page, content, page, caps=OPENING)
+
+
+def page_words(content: bytes) -> list[Page]:
+    return _apart(_find_words, content, caps=READING)
+
+
+def read(content: bytes) -> list["Document"]:
+    """Each document in the file, in order. A scanned page takes a few seconds."""
+    return _apart(_read, content, caps=READING)
+
+
+def _apart(job: Callable[..., T], content: bytes, *arguments: Any, caps: capped.Caps) -> T:
+    media_type(content)
+    try:
+        return capped.call(job, content, *arguments, caps=caps)
+    except capped.OverCap as why:
+        raise Unreadable(f"This file {why}. Ask for another copy.") from None
+
+
+# The rest runs in the capped process.
+
+
+def _open(content: bytes) -> "Pdf | Picture":
+    from underwriting.evidence.documents.opening import open_file
+
+    return open_file(content)
+
+
+def _count_pages(content: bytes) -> int:
+    return _open(content).pages
+
+
+def _draw_page(content: bytes, page: int) -> bytes:
+    from underwriting.evidence.documents.opening import as_jpeg
+
+    file = _open(content)
+    if not 1 <= page <= file.pages:
+        raise Unreadable(f"This file has no page {page}.")
+    return as_jpeg(file.image(page))
+
+
+def _find_words(content: bytes) -> list[Page]:
+    from underwriting.evidence.documents.opening import pages_of
+
+    return pages_of(_open(content))
+
+
+def _read(content: bytes) -> list["Document"]:
+    from underwriting.evidence.documents.reader import find_documents
+
+    return find_documents(_find_words(content))

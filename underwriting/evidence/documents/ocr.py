@@ -1,0 +1,168 @@
+"""The words in a picture of a page, which may be tilted, sideways or upside down.
+
+RapidOCR's models come in its wheel. One finds the lines of text, and the other reads each line.
+"""
+
+import math
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from underwriting.evidence.documents.words import Box, Word
+
+Points = NDArray[np.float64]  # A line's corners, clockwise from where it starts; or many lines'.
+
+THREADS = min(4, os.cpu_count() or 1)
+FINDING_PIXELS = 1_300_000  # Lines are found in a smaller picture, and read from the full one.
+LINE_HEIGHT = 48  # Pixels, as the model was trained.
+TYPE_HEIGHT = 0.8  # The share of a found line's height that is type, and not margin.
+
+
+def recognise(image: Image.Image) -> list[Word]:
+    lines = _find_lines(image)
+    if _sideways(lines):
+        turned = _find_lines(image.transpose(Image.Transpose.ROTATE_90))
+        lines = np.stack([image.width - turned[..., 1], turned[..., 0]], axis=-1)
+    lines = lines[_lengths(lines) > 0.6 * _heights(lines)]
+    if not len(lines):
+        return []
+    if _upside_down(image, lines):
+        lines = np.roll(lines, 2, axis=1)
+    levelled = _level(lines)
+    return [
+        word
+        for line, level, reading in zip(lines, levelled, _read_lines(image, lines), strict=True)
+        for word in _words(reading, line / image.size, level)
+    ]
+
+
+@cache
+def _engine() -> Any:
+    # ONNX Runtime reports on its use to its maker, unless this is set before it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    from rapidocr import RapidOCR
+
+    models = files("rapidocr") / "models"
+    return RapidOCR(
+        params={
+            # Given a path, RapidOCR never tries to download a model.
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Det.limit_side_len": 32,
+            "Rec.rec_img_shape": [3, LINE_HEIGHT, LINE_HEIGHT],  # Short lines are not padded.
+            "Global.return_word_box": True,
+            "Global.use_vertical_padding": False,
+            "Global.log_level": "critical",
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
+        }
+    )
+
+
+def _find_lines(image: Image.Image) -> Points:
+    engine = _engine()
+    from rapidocr.main import RapidOCRError
+
+    scale = min(2, math.sqrt(FINDING_PIXELS / (image.width * image.height)))
+    size = [max(32, round(side * scale / 32) * 32) for side in image.size]
+    small = image.resize((size[0], size[1]), Image.Resampling.LANCZOS)
+    try:
+        _, found = engine.detect_and_crop(np.array(small), {})
+    except RapidOCRError:  # There is no text.
+        return np.zeros((0, 4, 2))
+    lines: Points = np.array(found.boxes, dtype=float) * image.size / size
+    return lines
+
+
+def _lengths(lines: Points) -> Points:
+    return np.asarray(np.linalg.norm(lines[:, 1] - lines[:, 0], axis=1))
+
+
+def _heights(lines: Points) -> Points:
+    return np.asarray(np.linalg.norm(lines[:, 3] - lines[:, 0], axis=1))
+
+
+def _sideways(lines: Points) -> bool:
+    return bool(_heights(lines).sum() > _lengths(lines).sum())
+
+
+def _upside_down(image: Image.Image, lines: Points) -> bool:
+    """Whether a few lines of middling length read better the other way up."""
+    sample = lines[np.argsort(abs(_lengths(lines) / _heights(lines) - 6))[:5]]
+
+    def ease(lines: Points) -> float:
+        return float(np.mean([reading.scores[0] for reading in _read_lines(image, lines)]))
+
+    upright = ease(sample)
+    return upright < 0.95 and ease(np.roll(sample, 2, axis=1)) > upright
+
+
+def _read_lines(image: Image.Image, lines: Points) -> list[Any]:
+    def read(line: Points, length: float, height: float) -> Any:
+        corners = line[[0, 3, 2, 1]].flatten().tolist()
+        size = max(1, round(length)), max(1, round(height))
+        strip = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+        return _engine().recognize_txt([np.array(strip)])
+
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(read, lines, _lengths(lines), _heights(lines)))
+
+
+def _level(lines: Points) -> list[Box]:
+    """Where each line would be if the page had been photographed square on.
+
+    The lines' own slopes give the tilt roughly. Then nearby tilts are tried, also ones that change
+    down the page as perspective makes them, and the one that best lines up the rows wins.
+    """
+    lengths, heights = _lengths(lines), _heights(lines)
+    runs = (lines[:, 1] - lines[:, 0]) * lengths[:, None]
+    along = runs.sum(axis=0) / np.linalg.norm(runs.sum(axis=0))
+    centres = lines.mean(axis=1) - lines.mean(axis=(0, 1))
+    x, y = centres @ along, centres @ (-along[1], along[0])
+    height, depth = np.median(heights), y / max(np.ptp(y), 1)
+    one, other = np.nonzero(np.triu(abs(y[:, None] - y) < 3 * height, 1))
+
+    def alignment(rows: Points) -> float:
+        return float(np.exp(-(((rows[one] - rows[other]) / (0.15 * height)) ** 2)).sum())
+
+    slopes = sorted(np.linspace(-0.02, 0.02, 21), key=abs)
+    fans = sorted(np.linspace(-0.06, 0.06, 21), key=abs)
+    rows = max((y - (slope + fan * depth) * x for slope in slopes for fan in fans), key=alignment)
+    across, down = lengths / 2, heights * TYPE_HEIGHT / 2
+    boxes = np.stack([x - across, rows - down, x + across, rows + down], axis=1)
+    return [Box(*box) for box in boxes.tolist()]
+
+
+def _words(reading: Any, line: Points, level: Box) -> Iterator[Word]:
+    """Splits a line at its spaces. The model says in which step along it each letter came."""
+    text, detail = reading.txts[0], reading.word_results[0]
+    if reading.scores[0] < 0.6 or not text.strip():
+        return
+    steps = [step for word in detail.word_cols for step in word]
+    sureness = [sure for letter, sure in zip(text, detail.confs, strict=False) if letter.strip()]
+    half_letter = max(1.0, float(np.median(np.diff(steps))) / 2 if len(steps) > 1 else 1)
+    first = 0
+    for word in text.split():
+        last = first + len(word) - 1
+        start = max(0, (steps[first] + 0.5 - half_letter) / detail.line_txt_len)
+        end = min(1, (steps[last] + 0.5 + half_letter) / detail.line_txt_len)
+        edges = (line[0], line[1]), (line[3], line[2])
+        corners = [a + (b - a) * share for a, b in edges for share in (start, end)]
+        letters = list(zip(word, sureness[first : last + 1], strict=False))
+        matters = str.isdigit if any(map(str.isdigit, word)) else str.isalpha
+        yield Word(
+            word,
+            Box.through(np.clip(corners, 0, 1)),
+            level._replace(
+                left=level.left + level.width * start, right=level.left + level.width * end
+            ),
+            min((sure for letter, sure in letters if matters(letter)), default=1),
+        )
+        first = last + 1
