@@ -17,6 +17,7 @@ urlpatterns = [
     path("cases/<str:reference>/what-if/", case.what_if, name="what_if"),
     path("cases/<str:reference>/before/<int:before>/", case.earlier_events, name="earlier_events"),
     path("cases/<str:reference>/notes/", case.note, name="note"),
+    path("cases/<str:reference>/name/", case.applicant_name, name="applicant_name"),
     path("cases/<str:reference>/owner/", case.owner, name="owner"),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
     path("operations/", include("reviews.operations.urls")),

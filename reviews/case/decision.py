@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import timedelta
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import uuid4
@@ -15,6 +16,7 @@ from underwriting.cases.actions import Action
 from underwriting.cases.choices import Choices
 from underwriting.cases.dossier import Dossier
 from underwriting.cases.signatures import Trial, try_terms
+from underwriting.cases.terms import findings_as_asked
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.models import User
@@ -76,9 +78,15 @@ class DecisionPanel:
             "review_id": case.review_id,
             "proposal_id": case.proposal_id,
             "respond_by": timezone.localdate() + USUAL_WAIT,
+            "unreviewed": True if case.blocked_on else None,
+            "items": "\n".join(self.dossier.items_asked_for),
+            "payoffs": "\n".join(
+                f"{payoff.creditor}: {_as_typed(payoff.monthly_payment)}"
+                for payoff in self.dossier.adjustments.payoffs or ()
+            ),
         }
         if self.dossier.in_review:
-            check = self.dossier.review.policy_check
+            check = findings_as_asked(self.dossier)
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
         form = CommandForm(initial=initial | self.preset)
         for name, figure in CORRECTIONS.items():
@@ -115,5 +123,8 @@ class DecisionPanel:
 
 
 def as_typed(terms: Terms) -> dict[str, str]:
-    amount = f"{terms.amount.quantize(CENT):f}".removesuffix(".00")
-    return {"amount": amount, "term_months": str(terms.term_months)}
+    return {"amount": _as_typed(terms.amount), "term_months": str(terms.term_months)}
+
+
+def _as_typed(money: Decimal) -> str:
+    return f"{money.quantize(CENT):f}".removesuffix(".00")

@@ -5,18 +5,16 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from django.utils.text import capfirst
 from pydantic import TypeAdapter, ValidationError
 from pydantic.fields import FieldInfo
 
 from reviews.fields import ColumnField
 from underwriting.cases.actions import ACTIONS
-from underwriting.cases.actions.arguments import LONGEST_RATIONALE, Text
-from underwriting.cases.commands.request import CommandRequest
+from underwriting.cases.actions.arguments import LONGEST_LINE, LONGEST_RATIONALE, Text
+from underwriting.cases.commands.request import CommandRequest, in_plain_words
 from underwriting.cases.signatures import Trial, try_terms
 from underwriting.lending.facts import FIGURE_LABELS
 from underwriting.lending.reasons import MOST_REASONS
-from underwriting.lending.values import problems
 from underwriting.models import EVIDENCE, DenialReason, User
 from underwriting.plumbing.fields import DayField
 from underwriting.record.caserecord import CaseRecord
@@ -34,6 +32,10 @@ class Lines(forms.CharField):
 
 
 class Payoffs(Lines):
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        """Browsers send line endings in their own way."""
+        return str(initial or "").split() != str(data or "").split()
+
     def clean(self, value: Any) -> Any:
         payoffs = []
         for line in super().clean(value):
@@ -61,9 +63,13 @@ class CommandForm(forms.Form):
     command_id = forms.CharField(widget=forms.HiddenInput)
     review_id = forms.CharField(widget=forms.HiddenInput)
     proposal_id = forms.CharField(widget=forms.HiddenInput, required=False)
+    unreviewed = forms.NullBooleanField(widget=forms.HiddenInput, required=False)
     action = forms.ChoiceField(
         choices=[(name, name) for name in ACTIONS],
-        error_messages={"required": "Choose what to do."},
+        error_messages={
+            "required": "Choose what to do.",
+            "invalid_choice": "Choose one of the actions offered.",
+        },
     )
     rationale = forms.CharField(
         widget=forms.Textarea({"rows": 3, "placeholder": "Why, for whoever reads this file later"}),
@@ -72,7 +78,10 @@ class CommandForm(forms.Form):
     reasons = forms.MultipleChoiceField(
         label="Principal reasons",
         required=False,
-        error_messages={"required": "Choose at least one."},
+        error_messages={
+            "required": "Choose at least one.",
+            "invalid_choice": "One of them has been retired. Choose another.",
+        },
     )
     amount = _terms_field("amount", required=False)
     term_months = _terms_field("term_months")
@@ -85,7 +94,8 @@ class CommandForm(forms.Form):
     payoffs = Payoffs(
         label="Debts that this loan pays off",
         required=False,
-        help_text="One a line, as “Visa: 220” (the monthly payment). Replaces any earlier list.",
+        show_hidden_initial=True,
+        help_text="One a line, as “Visa: 220” (the monthly payment). Delete a line to remove it.",
     )
     try_amount = _terms_field("amount", required=False)
     try_term_months = _terms_field("term_months")
@@ -137,22 +147,25 @@ class CommandForm(forms.Form):
             )
         except ValidationError as error:
             for fault in error.errors():
-                message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
-                self.add_error(self._field_at(fault["loc"]), f"{capfirst(message)}.")
+                # A list with one bad line is also reported as too short; the first fault will do.
+                if (name := self._field_at(fault["loc"])) not in self.errors:
+                    self.add_error(name, in_plain_words(fault))
 
     def _adjustments(self) -> dict[str, Any]:
         given = self.cleaned_data
-        return _filled(
+        adjustments = _filled(
             {
                 "corrections": _filled({to: given[name] for name, to in CORRECTIONS.items()}),
-                "payoffs": given["payoffs"],
                 "amount": given["try_amount"],
                 "term_months": given["try_term_months"],
             }
         )
+        if "payoffs" in self.changed_data:  # an emptied list is a change too
+            adjustments["payoffs"] = given["payoffs"]
+        return adjustments
 
     def _field_at(self, path: Sequence[int | str]) -> str | None:
-        names = (f"{prefix}{part}" for part in path for prefix in ("", "correct_"))
+        names = (f"{prefix}{part}" for part in path for prefix in ("", "correct_", "try_"))
         return next((name for name in names if name in self.fields), None)
 
     def refuse_id(self, why: str) -> None:
@@ -196,15 +209,29 @@ class TermsForm(forms.Form):
         return try_terms(record, user, **self.cleaned_data) if self.is_valid() else None
 
 
+def _typed_text(text: str) -> str:
+    try:
+        return TypeAdapter[str](Text).validate_python(text)
+    except ValidationError as error:
+        raise forms.ValidationError(in_plain_words(error.errors()[0])) from error
+
+
 class NoteForm(forms.Form):
     note = forms.CharField(error_messages={"required": "Write the note first."})
 
     def clean_note(self) -> str:
-        try:
-            return TypeAdapter[str](Text).validate_python(self.cleaned_data["note"])
-        except ValidationError as error:
-            raise forms.ValidationError(capfirst(problems(error)[0])) from error
+        return _typed_text(self.cleaned_data["note"])
 
 
 class ReassignForm(forms.Form):
     owner = forms.ModelChoiceField(User.objects.all(), to_field_name="username", required=False)
+
+
+class NameForm(forms.Form):
+    name = ColumnField("applicant_name", label="Correct name")
+    reason = forms.CharField(
+        max_length=LONGEST_LINE, error_messages={"required": "Say how you know."}
+    )
+
+    def clean_reason(self) -> str:
+        return _typed_text(self.cleaned_data["reason"])

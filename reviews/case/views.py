@@ -5,11 +5,11 @@ from django.db import connection
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from reviews.access import CASE_READERS, Request, role_required
 from reviews.case.decision import DecisionPanel
-from reviews.case.forms import CommandForm, NoteForm, ReassignForm, TermsForm
+from reviews.case.forms import CommandForm, NameForm, NoteForm, ReassignForm, TermsForm
 from reviews.case.lookup import case_or_404, opened_by
 from reviews.case.watch import Seen, Watch
 from underwriting.cases import ownership, timeline
@@ -27,6 +27,8 @@ from underwriting.models import (
     Verdict,
     case_id_for,
 )
+from underwriting.record.applicants import correct_applicant
+from underwriting.record.casefile import open_case
 
 PRESETS = ("action", "amount", "term_months")  # what a link may fill in
 
@@ -122,19 +124,38 @@ def note(request: Request, reference: str) -> HttpResponse:
 @require_POST
 def owner(request: Request, reference: str) -> HttpResponse:
     case, form = case_or_404(reference), ReassignForm(request.POST)
+    voids = request.POST.get("voids", "")
     try:
         match request.POST.get("change"):
             case "claim":
                 ownership.claim(case.id, request.user)
             case "release":
-                ownership.release(case.id, request.user)
+                ownership.release(case.id, request.user, voids=voids)
             case "reassign" if form.is_valid():
-                ownership.reassign(case.id, request.user, form.cleaned_data["owner"])
+                ownership.reassign(case.id, request.user, form.cleaned_data["owner"], voids=voids)
             case _:
                 messages.error(request, "Choose an owner from the list.")
     except ownership.DeskRefusal as refusal:
         messages.error(request, str(refusal))
     return redirect("case", reference)
+
+
+@role_required(*DECIDERS)
+@require_http_methods(["GET", "POST"])
+def applicant_name(request: Request, reference: str) -> HttpResponse:
+    """Not a command, for a closed case may still owe a letter with the name on it."""
+    case = opened_by(request.user, reference)
+    form = NameForm(request.POST or None, initial={"name": case.applicant.name})
+    if form.is_valid():
+        if "name" in form.changed_data:
+            with open_case(case.id) as file:
+                actor = request.user.username
+                correct_applicant(file, file.applicant, actor=actor, **form.cleaned_data)
+            messages.success(request, "The name is corrected. The earlier one stays on file.")
+            return redirect("case", reference)
+        form.add_error("name", "This is the name on file. Change it first.")
+    context = {"case": case, "form": form}
+    return render(request, "case/name.html", context, status=422 if form.errors else 200)
 
 
 def _seen(request: Request, reference: str, data: QueryDict) -> Seen:

@@ -8,8 +8,7 @@ from underwriting.cases.actions import ACTIONS
 from underwriting.cases.actions.arguments import LONGEST_RATIONALE
 from underwriting.cases.actions.blocked import RETRY
 from underwriting.cases.actions.closing import CANCEL
-from underwriting.cases.commands.request import CommandRequest
-from underwriting.lending.values import problems
+from underwriting.cases.commands.request import CommandRequest, in_plain_words
 from underwriting.models import Case, User
 
 INTERVENTIONS = (RETRY.name, CANCEL.name)
@@ -37,7 +36,7 @@ class InterventionForm(forms.Form):
             try:
                 self.command = CommandRequest(**self.cleaned_data)
             except ValidationError as error:
-                raise forms.ValidationError(problems(error)) from None
+                raise forms.ValidationError(list(map(in_plain_words, error.errors()))) from None
         return self.cleaned_data
 
     def renew_id(self) -> None:

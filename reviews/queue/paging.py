@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.core import signing
-from django.db.models import Expression, F, Field, Func, JSONField, Q, Value
+from django.db.models import Expression, F, Field, Func, JSONField, OuterRef, Q, Subquery, Value
 from django.db.models.lookups import GreaterThan, LessThan
 
-from underwriting.models import Case
+from underwriting.models import Case, Decision, Outcome
 
 PAGE_SIZE = 50
 SHOWN = (
@@ -25,6 +25,9 @@ LIMITS = Func(
     function="jsonb_extract_path",
     output_field=JSONField(),
 )
+# Only a case's last decision can have lent anything.
+_DECIDED = Decision.objects.filter(case=OuterRef("pk"), case__outcome=Outcome.APPROVED)
+LENT = Subquery(_DECIDED.order_by("-decided_at").values("amount")[:1])
 
 
 class Row(Func):
@@ -70,7 +73,9 @@ def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
             found += [(number, *keys) for keys in runs[number].keys_after(start, wanted, room)]
         start = []
     ids = [keys[-1] for keys in found[:PAGE_SIZE]]
-    cases = Case.objects.with_applicant().only(*SHOWN).annotate(limits=LIMITS).in_bulk(ids)
+    cases = (
+        Case.objects.with_applicant().only(*SHOWN).annotate(limits=LIMITS, lent=LENT).in_bulk(ids)
+    )
     more = len(found) > PAGE_SIZE
     return Page(
         [cases[case_id] for case_id in ids if case_id in cases],

@@ -16,9 +16,16 @@ function saveDraft() {
   sessionStorage[draftKey("decision")] = JSON.stringify(draft);
 }
 
-function restoreDraft(form) {
+function restoreDraft() {
+  const form = $("#decide");
   const draft = JSON.parse(sessionStorage[draftKey("decision")] ?? "null");
   if (!draft) return;
+  if (!form) {
+    // The case is closed or someone else's. The words can still be read, and copied into a note.
+    $("#kept-draft .typed").textContent = draft.values.id_rationale;
+    $("#kept-draft").hidden = !draft.values.id_rationale;
+    return;
+  }
   const earlier = draft.review !== form.review_id.value;
   if (earlier || form.querySelector("[name=action][checked]")) {
     // A choice made on other evidence, or before the one just made, is dropped. The words stay.
@@ -130,11 +137,11 @@ document.addEventListener("htmx:afterRequest", ({ target: form, detail: { xhr } 
 });
 
 document.addEventListener("htmx:oobAfterSwap", ({ detail: { target } }) => {
-  if (target.id === "decision" && $("#decide")) restoreDraft($("#decide"));
+  if (target.id === "decision") restoreDraft();
 });
 
 addEventListener("load", () => {
-  if ($("#decide")) restoreDraft($("#decide"));
+  restoreDraft();
   if ($("#note")) $("#note").value ||= sessionStorage[draftKey("note")] ?? "";
   showVerdict();
 });

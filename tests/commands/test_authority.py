@@ -102,6 +102,6 @@ def test_corrected_figures_need_someone_else_whose_limit_covers_the_loan(
 ):
     case = assessed(DECLINE, amount=Decimal(amount))
     do(case, supervisor, "request_more_info", adjustments={"corrections": {"credit_score": 750}})
-    reassign(case.id, supervisor, underwriter)
+    reassign(case.id, supervisor, underwriter, voids=case.proposal_id)
     proposal = do(case, underwriter, "approve")
     assert do(case, supervisor, "countersign", proposal_id=proposal.id).ground == ground

@@ -35,7 +35,7 @@ def test_the_promises_hold_and_cases_move_on_after_any_commands(
         case = assessed(application, reference=f"WALK-{seed}")
         first_page, sent = copy(case), 0
         while sent < 12 and not case.is_closed:
-            take_step(case, first_page, chance.choice(people), chance)
+            take_step(case, first_page, chance.choice(people), chance, accepted)
             sent += 1
         advance(case)
         check_promises(case, application, sent)
@@ -49,11 +49,13 @@ def test_the_promises_hold_and_cases_move_on_after_any_commands(
     assert outcomes >= {"approved", "denied", "withdrawn", "incomplete"}
 
 
-def take_step(case, first_page, user, chance):
+def take_step(case, first_page, user, chance, accepted):
     """Sends one command. One that the page would have offered must be accepted."""
     how, offered = chance.choice(WAYS), choices_for(CaseRecord(case), user).names
     if how == "offered" and offered - {"withdraw", "cancel"} and not case.pending_command_id:
-        name = chance.choice([name for name in WEIGHTED if name in offered])
+        names = [name for name in WEIGHTED if name in offered]
+        rarest = min(names, key=accepted.__getitem__)
+        name = chance.choice([rarest, chance.choice(names)])
         command = do(case, user, name, **arguments_for(name, case))
         assert command.status == "accepted", command.reason
         return
@@ -73,7 +75,7 @@ def arguments_for(name, case):
         "amount": 2_000,
         "term_months": 60,
         "respond_by": in_days(10),
-        "items": ["Pay stubs"],
+        "items": [f"Pay stub {case.event_count}"],
         "proposal_id": case.proposal_id or "none",
     }
     arguments = ACTIONS[name].arguments.model_fields

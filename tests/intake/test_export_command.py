@@ -6,8 +6,8 @@ import pytest
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv
 from tests.support.commands import manage
+from underwriting.cases import export
 from underwriting.intake.importing import ImportOptions, import_file
-from underwriting.management.commands import export_cases
 from underwriting.management.operator import operator
 from underwriting.models import Case, Event, EventKind
 
@@ -18,7 +18,7 @@ def _two_cases(policy):
 
 
 def test_every_case_is_exported_and_unknown_is_empty(monkeypatch):
-    monkeypatch.setattr(export_cases, "PAGE", 1)
+    monkeypatch.setattr(export, "PAGE", 1)
     Case.objects.filter(reference="002").update(
         status="completed",
         outcome="approved",

@@ -103,7 +103,7 @@ def test_a_backtest_of_the_same_policy_changes_nothing(policy, underwriter):
     cases = [assessed(application) for application in SAMPLE_APPLICANTS]
     tried = {"amount": "90000", "term_months": 12}
     assert do(cases[0], underwriter, "request_more_info", adjustments=tried).status == "accepted"
-    assert cases[0].recommendation == "decline"
+    assert cases[0].reviews.get(round=2).recommendation == "decline"
     assert results(policy.policy) == {it.reference: (it.recommendation,) * 2 for it in cases}
 
 

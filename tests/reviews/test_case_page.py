@@ -124,8 +124,8 @@ def test_a_newer_policy_is_tried_on_the_terms_that_a_reassessment_would_use(unde
     publish(stricter, source="test", author="a", published_by="b")
     foretold = text_of(case_page(underwriter, case), "#assessment")
     do(case, underwriter, "reassess")
-    assert (case.policy_version_id, case.recommendation) == (2, "approve")
-    assert "Version 2 would recommend Approve" in foretold
+    assert (case.policy_version_id, case.recommendation) == (2, "refer")
+    assert "Version 2 would recommend Refer" in foretold
 
 
 def test_the_timeline_shows_the_tools_that_a_model_called(underwriter, model):
@@ -144,7 +144,7 @@ def test_cases_of_the_same_applicant_are_linked(underwriter):
     take_in(reference="EARLIER", applicant_id="C-1")
     take_in(reference="STRANGER", applicant_id="C-2")
     page = case_page(underwriter, take_in(applicant_id="C-1"))
-    assert text_of(page, "#evidence a") == "EARLIER"
+    assert text_of(page, "#evidence dd a") == "EARLIER"
 
 
 def test_what_if_works_out_other_terms(underwriter):

@@ -54,7 +54,7 @@ def test_whoever_entered_a_case_cannot_post_a_decision(underwriter):
     ("action", "fields", "error"),
     [
         ("", {}, "Choose what to do"),
-        ("launch", {}, "Select a valid choice"),
+        ("launch", {}, "Choose one of the actions offered"),
         ("approve", {"rationale": " "}, "Give your reason"),
         ("approve", {"rationale": "a\x07"}, "control or damaged character (U+0007)."),
         ("approve", {"rationale": "x" * 4001}, "at most 4000"),

@@ -52,7 +52,7 @@ def test_reassigning_voids_a_request_for_a_second_signature(underwriter, underwr
     case = assessed(amount=Decimal(60_000))
     do(case, underwriter, "approve")
     assert case.proposal_id
-    change = {"change": "reassign", "owner": "underwriter2"}
+    change = {"change": "reassign", "owner": "underwriter2", "voids": case.proposal_id}
     signed_in(supervisor).post(f"/cases/{case}/owner/", change)
     case.refresh_from_db()
     assert (case.owner, case.proposal_id) == ("underwriter2", None)

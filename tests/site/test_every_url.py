@@ -43,6 +43,7 @@ WHO_MAY = {
     CASE + "commands/": DECIDERS,
     CASE + "what-if/": DECIDERS,
     CASE + "notes/": DECIDERS,
+    CASE + "name/": DECIDERS,
     CASE + "owner/": DECIDERS,
     CASE + "notices/": READERS,
     CASE + "notices/preview.pdf": READERS,

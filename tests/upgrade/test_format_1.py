@@ -227,12 +227,18 @@ def test_every_open_case_is_finished(finished):
     assert signed == ("underwriter", "supervisor")
 
 
-def test_a_new_round_keeps_the_stored_corrections_payoffs_terms_and_policy(finished):
+def test_a_new_round_keeps_the_stored_corrections_payoffs_and_policy_and_ends_the_trial(finished):
     before, after = finished.cases_before["SECOND-ROUND"], finished.cases()["SECOND-ROUND"]
 
     assert (before.round, after.round) == (2, 3)
-    for figure in ("credit_score", "monthly_payment", "dti", "policy_version_id"):
-        assert getattr(after, figure) == getattr(before, figure)
+    assert after.policy_version_id == before.policy_version_id
+    checks = """SELECT result::text FROM agent_ops.agent_tool_calls
+        WHERE case_id = %s AND tool = 'policy' ORDER BY position"""
+    asked, tried, latest = (json.loads(result) for (result,) in finished.sql(checks, after.id))
+    for figure in ("credit_score", "monthly_debt", "paid_off", "verified_annual_income"):
+        assert latest["facts"][figure] == tried["facts"][figure]
+    assert tried["facts"]["paid_off"] != asked["facts"]["paid_off"]
+    assert latest["monthly_payment"] == asked["monthly_payment"] != tried["monthly_payment"]
 
 
 def test_interrupted_calls_are_made_again_and_stored_reports_are_not_bought_twice(finished):

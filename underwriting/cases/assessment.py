@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.cases.lifecycle import block
-from underwriting.cases.terms import assessed_terms
+from underwriting.cases.terms import assessed_terms, check_as_asked
 from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.findings import Change, PolicyCheck
 from underwriting.lending.offers import Offer, nearest_offer
@@ -28,6 +28,8 @@ from underwriting.models import (
 from underwriting.models.base import stored_dti
 from underwriting.policy.versions import NoPolicy, current_version
 from underwriting.record.casefile import CaseFile
+
+LACKS_POLICY = (Blocker.POLICY, Blocker.PURPOSE)
 
 
 @dataclass
@@ -76,7 +78,7 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
     except NoPolicy as why:
         block(file, Blocker.POLICY, str(why))
         return None
-    if case.purpose not in version.policy.limits:
+    if file.purpose_in(version.policy) not in version.policy.limits:
         block(file, Blocker.PURPOSE, f"{version} has no limits for “{case.purpose}”.")
         return None
     case.policy_version = version
@@ -135,10 +137,12 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
         )
     )
     file.move(Status.AWAITING_REVIEW, wake_at=now + settings.REVIEW_OVERDUE_AFTER)
-    case.recommendation = recommendation
-    case.main_concern = str(check.concerns[0]) if check.concerns else ""
-    case.credit_score = check.facts.credit_score
-    case.monthly_payment, case.dti = check.monthly_payment, stored_dti(check.dti)
+    # The queue and the export show these beside the amount asked, so a trial must not move them.
+    asked = check_as_asked(check, case, checked.assessment.policy)
+    case.recommendation = recommendation if asked is check else asked.recommendation
+    case.main_concern = str(asked.concerns[0]) if asked.concerns else ""
+    case.credit_score = asked.facts.credit_score
+    case.monthly_payment, case.dti = asked.monthly_payment, stored_dti(asked.dti)
     file.log(EventKind.REVIEW_OPENED, review, round=case.round, recommendation=recommendation)
 
 

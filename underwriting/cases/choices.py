@@ -36,7 +36,8 @@ def choices_for(record: CaseRecord, user: User) -> Choices:
                 choices.barred.append(str(refusal))
         else:
             choices.actions.append(action)
-            choices.is_their_turn |= action.decides and record.case.status in WAITS_ON_A_PERSON
+            waits = action.answers_review or record.case.status in WAITS_ON_A_PERSON
+            choices.is_their_turn |= action.decides and waits
     return choices
 
 

@@ -4,8 +4,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from underwriting.cases.actions.action import order_of
+from underwriting.cases.actions.items import items_asked_for
+from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
-from underwriting.cases.terms import asked_terms, assessed_terms
+from underwriting.cases.commands.checks import what_was_done
+from underwriting.cases.terms import asked_terms, lent_terms
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
 from underwriting.lending.evidence import (
     CREDIT_FIGURES,
@@ -18,8 +21,21 @@ from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.policy import Limits
 from underwriting.lending.rules import Assessment, Recommendation, assess
-from underwriting.models import EVIDENCE, Applicant, Case, Decision, Note, Review, Status, Tool
-from underwriting.record.caserecord import CaseRecord
+from underwriting.models import (
+    EVIDENCE,
+    SYSTEM,
+    Applicant,
+    Case,
+    Decision,
+    DenialReason,
+    EventKind,
+    Note,
+    Review,
+    Status,
+    Tool,
+    Verdict,
+)
+from underwriting.record.caserecord import CaseRecord, round_decision
 
 RELATED_CASES_SHOWN = 10
 
@@ -68,18 +84,42 @@ class Dossier(CaseRecord):
     def limits(self) -> Limits | None:
         if self.case.policy_version_id is None:
             return None
-        return self.pinned_policy.policy.limits.get(self.case.purpose)
+        return self.pinned_policy.policy.limits.get(self.purpose)
 
     @cached_property
     def decision(self) -> Decision | None:
-        if self.in_review:
-            return None
-        decisions = Decision.objects.select_related("command__typed")
-        return decisions.filter(review_id=self.case.review_id).first()
+        return None if self.in_review else round_decision(self.case)
+
+    @cached_property
+    def lent(self) -> Terms | None:
+        return lent_terms(self.case)
+
+    @cached_property
+    def items_asked_for(self) -> tuple[str, ...]:
+        return items_asked_for(self.case) if self.decision else ()
+
+    @cached_property
+    def how_the_wait_ended(self) -> str:
+        """For a closed case whose last decision was an offer or a request."""
+        if not (self.case.is_closed and self.decision and self.decision.respond_by):
+            return ""
+        closing = self.case.events.filter(kind=EventKind.CLOSED).latest("number")
+        if closing.actor == SYSTEM:
+            return closing.reason
+        answer = self.case.commands.filter(status=Verdict.ACCEPTED).latest("settled_at")
+        return f"{answer.actor} {what_was_done(answer)}."
+
+    @cached_property
+    def proposed_offer(self) -> OfferedTerms | None:
+        arguments = order_of(self.case.proposal).arguments if self.case.proposal else None
+        return arguments if isinstance(arguments, OfferedTerms) else None
 
     @property
-    def items_asked_for(self) -> list[str]:
-        return self.decision.command.typed.arguments.get("items", []) if self.decision else []
+    def proposed_reasons(self) -> list[DenialReason]:
+        """Those that the offer waiting for a second signature would give, in its order."""
+        codes = self.proposed_offer.reasons if self.proposed_offer else ()
+        listed = DenialReason.objects.in_bulk(codes)
+        return [listed[code] for code in codes if code in listed]
 
     @cached_property
     def proposed_loan(self) -> Assessment | None:
@@ -151,8 +191,18 @@ class Dossier(CaseRecord):
         facts = self.review.policy_check.facts
         if facts.purpose not in version.policy.limits:
             return NewerPolicy(version.number, None)
-        terms = assessed_terms(self.case, version.policy)
+        terms = asked_terms(self.case, version.policy)
         return NewerPolicy(version.number, assess(facts, terms, version.policy).recommendation)
+
+    @property
+    def former_names(self) -> list[tuple[str, str]]:
+        """Each name that was corrected, oldest first, with the reason that was given."""
+        applicant = self.applicant
+        return [
+            (each["before"]["name"], each["reason"])
+            for each in applicant.corrections
+            if each["before"]["name"] != applicant.as_of(each["event"]).name
+        ]
 
     @cached_property
     def latest_note(self) -> Note | None:

@@ -39,22 +39,23 @@ def claim(case_id: str, user: User) -> None:
         file.log(EventKind.CLAIMED, actor=user.username)
 
 
-def release(case_id: str, user: User) -> None:
+def release(case_id: str, user: User, *, voids: str = "") -> None:
+    """`voids` is the id of the first signature that they were warned of, if one is waiting."""
     with open_case(case_id) as file:
         if file.case.owner != user.username:
             raise DeskRefusal("This case is not yours to release.")
-        _hand_to(file, None)
+        _hand_to(file, None, voids)
         file.log(EventKind.RELEASED, actor=user.username)
 
 
-def reassign(case_id: str, supervisor: User, owner: User | None) -> None:
-    """With no owner, the case goes back to the queue."""
+def reassign(case_id: str, supervisor: User, owner: User | None, *, voids: str = "") -> None:
+    """With no owner, the case goes back to the queue. `voids` is as for `release`."""
     if not supervisor.has_role(Role.SUPERVISOR):
         raise DeskRefusal("Only a supervisor reassigns a case.")
     with open_case(case_id) as file:
         before, after = file.case.owner, owner.username if owner else ""
         if before != after:
-            _hand_to(file, owner)
+            _hand_to(file, owner, voids)
             reason = f"From {before or 'nobody'} to {after or 'nobody'}."
             file.log(EventKind.REASSIGNED, actor=supervisor.username, reason=reason, owner=after)
 
@@ -70,7 +71,7 @@ def record_view(case_id: str, user: User) -> Case:
     return log_reading(case_id, EventKind.VIEWED, actor=user.username)
 
 
-def _hand_to(file: CaseFile, owner: User | None) -> None:
+def _hand_to(file: CaseFile, owner: User | None, voids: str = "") -> None:
     case = file.case
     if case.is_closed:
         raise DeskRefusal("This case is closed.")
@@ -78,5 +79,9 @@ def _hand_to(file: CaseFile, owner: User | None) -> None:
         raise DeskRefusal(f"{owner.username} is neither an underwriter nor a supervisor.")
     if owner and owner.username == case.entered_by:
         raise DeskRefusal(f"{owner.username} entered this case, so someone else decides it.")
+    if case.proposal and case.proposal.id != voids:
+        raise DeskRefusal(
+            f"This would void {case.proposal.actor}'s first signature. Tick the box to go ahead."
+        )
     file.void_proposal("The case changed hands.")
     case.owner = owner.username if owner else ""

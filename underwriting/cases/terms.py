@@ -1,13 +1,14 @@
-"""A case's terms: those that were asked for, and those that an underwriter tries."""
+"""A case's three sets of terms: those asked for, those tried in a round, and those lent."""
 
 from decimal import Decimal
 
 from underwriting.lending.facts import Adjustments
+from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.money import Terms
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import Assessment, assess
-from underwriting.models import Case
-from underwriting.record.caserecord import CaseRecord
+from underwriting.models import Case, Outcome
+from underwriting.record.caserecord import CaseRecord, round_decision
 
 
 def asked_terms(case: Case, policy: Policy) -> Terms:
@@ -21,6 +22,23 @@ def assessed_terms(case: Case, policy: Policy) -> Terms:
     return policy.terms(
         tried.amount or case.amount, tried.term_months or case.term_months, case.annual_rate
     )
+
+
+def lent_terms(case: Case) -> Terms | None:
+    """None until the loan is approved: an offer that is still open has lent nothing."""
+    decision = round_decision(case) if case.outcome == Outcome.APPROVED else None
+    return decision.terms if decision else None
+
+
+def check_as_asked(check: PolicyCheck, case: Case, policy: Policy) -> PolicyCheck:
+    """What the rules say of the loan asked for, even if `check` was made on other terms."""
+    asked = asked_terms(case, policy)
+    return check if check.terms == asked else PolicyCheck.of(assess(check.facts, asked, policy))
+
+
+def findings_as_asked(record: CaseRecord) -> PolicyCheck:
+    """What a denial or a counteroffer turns down, in the open review."""
+    return check_as_asked(record.review.policy_check, record.case, record.pinned_policy.policy)
 
 
 def assess_loan(

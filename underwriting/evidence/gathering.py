@@ -60,7 +60,7 @@ def facts_of(record: CaseRecord, *, adjusted: bool = True) -> Facts:
     case, have = record.case, latest_evidence(record)
     credit, income = have.get(Tool.CREDIT), have.get(Tool.INCOME)
     return establish_facts(
-        purpose=case.purpose,
+        purpose=record.purpose,
         stated_annual_income=case.stated_annual_income,
         supplied=Supplied.model_validate(case.supplied),
         credit=CreditReport.model_validate(credit.result) if credit else None,

@@ -87,10 +87,13 @@ class Override(models.TextChoices):
 
 
 class Decision(Record):
-    """How a review was answered. The review holds what the decider saw."""
+    """How a round ended. Its review holds what the decider saw.
+
+    Only a denial of a case that no policy covered has no review.
+    """
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="decisions")
-    review = models.OneToOneField(Review, models.PROTECT)
+    review = models.OneToOneField(Review, models.PROTECT, null=True)
     command = models.ForeignKey(Command, models.DO_NOTHING, db_index=False, db_constraint=False)
     action = models.TextField()
     decided_by = models.TextField()
@@ -130,6 +133,10 @@ class Decision(Record):
                 fields=["override", "decided_at"], condition=~Q(override=""), name="overrides"
             ),
         ]
+
+    @staticmethod
+    def id_for(case_id: str, round_number: int) -> str:
+        return f"{case_id}:r{round_number}:decision"
 
     @property
     def terms(self) -> Terms | None:

@@ -36,6 +36,7 @@ class EventKind(models.TextChoices):
     VIEWED = "viewed", "Case opened"
 
     APPLICANT_CORRECTED = "applicant_corrected", "Applicant's name or address corrected"
+    ITEMS_CORRECTED = "items_corrected", "Items asked for corrected"
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"
     NOTICE_ISSUED = "notice_issued", "Notice issued"
     NOTICE_SENT = "notice_sent", "Notice sent"

@@ -11,6 +11,11 @@ from underwriting.models.base import Record
 from underwriting.models.case import Case, NoticeKind
 
 
+def _round_field() -> "models.ForeignKey[Review]":
+    """Names a round by its review's id. A case denied while blocked has the id and no review."""
+    return models.ForeignKey(Review, models.DO_NOTHING, db_constraint=False, related_name="+")
+
+
 class Lender(models.Model):
     """One row: who sends the notices."""
 
@@ -73,7 +78,7 @@ class NoticeFacts(Record):
     """What a person entered because the record lacked it. A case's latest row holds it all."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="notice_facts")
-    review = models.ForeignKey(Review, models.PROTECT, related_name="+")
+    review = _round_field()
     position = models.PositiveIntegerField()  # the number of the event that recorded it
     facts = models.JSONField()
     entered_by = models.TextField()
@@ -95,7 +100,7 @@ class Notice(Record):
     case = models.ForeignKey(Case, models.PROTECT, related_name="notices")
     number = models.PositiveIntegerField()  # within the case
     position = models.PositiveIntegerField()  # the number of the event that recorded it
-    review = models.ForeignKey(Review, models.PROTECT, related_name="+")
+    review = _round_field()
     kind = models.TextField(choices=NoticeKind)
     letter = models.JSONField()
     pdf = models.BinaryField()

@@ -15,6 +15,7 @@ from underwriting.notices.facts import Creditor, Entered
 from underwriting.notices.letter import Letter, Section, long_date
 from underwriting.notices.typeface import cannot_print
 from underwriting.notices.wording import fill
+from underwriting.record.caserecord import CaseRecord
 
 
 class Blocked(Exception):
@@ -37,7 +38,7 @@ def compose(draft: Draft) -> Letter:
         "applicant_name": draft.addressee,
         "reference": case.reference,
         "amount": dollars(case.amount),
-        "purpose": case.purpose.replace("_", " "),
+        "purpose": CaseRecord(case).purpose.replace("_", " "),
         "received_on": long_date(case.received_on),
         "lender_name": lender.name,
         "lender_phone": lender.phone,
@@ -71,7 +72,7 @@ def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
 
 
 def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
-    asked = asked_terms(draft.case, draft.decision.review.policy_version.policy)
+    asked = asked_terms(draft.case, CaseRecord(draft.case).pinned_policy.policy)
     yield Section(
         heading="Our offer",
         paragraphs=(f"We cannot lend you {asked}, but we can offer you this loan instead:",),

@@ -5,11 +5,13 @@ from typing import Self
 
 from django.utils import timezone
 
+from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport
 from underwriting.lending.figures import FIGURES
 from underwriting.models import Decision, Tool, ToolCall
 from underwriting.notices.facts import Fact, ScoreBasis, factors_to_disclose
 from underwriting.notices.typeface import cannot_print
+from underwriting.record.caserecord import CaseRecord
 
 # Figures and reasons that can only have come from a credit report. Monthly debt is not among
 # them: applicants state it too.
@@ -33,9 +35,12 @@ class CreditUse:
     @classmethod
     def in_decision(cls, decision: Decision) -> Self | None:
         """None when no credit report played any part."""
-        review = decision.review
-        facts = review.policy_check.facts
-        call = ToolCall.objects.filter(pk=review.evidence.get(Tool.CREDIT)).first()
+        if review := decision.review:
+            facts = review.policy_check.facts
+            call = ToolCall.objects.filter(pk=review.evidence.get(Tool.CREDIT)).first()
+        else:  # denied while no policy covered it, with the evidence on the page
+            record = CaseRecord(decision.case)
+            facts, call = facts_of(record), latest_evidence(record).get(Tool.CREDIT)
         report = CreditReport.model_validate(call.result) if call else None
         score = facts.credit_score
         corrected = score != (report.score if report else None)

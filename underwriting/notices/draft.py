@@ -4,12 +4,14 @@ from functools import cached_property
 
 from django.utils import timezone
 
+from underwriting.cases.actions.items import items_asked_for
 from underwriting.lending.reasons import INCOMPLETE
 from underwriting.models import (
     Applicant,
     Case,
     Decision,
     DenialReason,
+    EventKind,
     Lender,
     Notice,
     NoticeKind,
@@ -22,6 +24,12 @@ from underwriting.notices.letter import long_date
 from underwriting.notices.typeface import cannot_print, tidy
 
 AWAIT_AN_ANSWER = (NoticeKind.COUNTEROFFER, NoticeKind.INCOMPLETENESS)
+# After one of these, a letter that was issued must not go out.
+CORRECTIONS = (
+    EventKind.NOTICE_FACTS_ENTERED,
+    EventKind.APPLICANT_CORRECTED,
+    EventKind.ITEMS_CORRECTED,
+)
 
 
 def owed_key(case: Case) -> str:
@@ -33,7 +41,9 @@ def awaiting_dispatch(case: Case) -> Notice | None:
     """The one issued notice that may still be marked sent: none, if facts were corrected since."""
     owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed)
     latest = owed.defer("pdf").order_by("number").last()
-    corrected = latest and case.notice_facts.filter(position__gt=latest.position).exists()
+    corrected = (
+        latest and case.events.filter(kind__in=CORRECTIONS, number__gt=latest.position).exists()
+    )
     return None if corrected else latest
 
 
@@ -46,7 +56,7 @@ class Draft:
     @cached_property
     def decision(self) -> Decision:
         decisions = Decision.objects.select_related("review__policy_call")
-        return decisions.get(review_id=self.case.review_id)
+        return decisions.get(pk=Decision.id_for(self.case.id, self.case.round))
 
     @cached_property
     def entered(self) -> Entered:
@@ -54,6 +64,12 @@ class Draft:
         if latest is None:
             return Entered()
         entered = Entered.model_validate(latest.facts)
+        # A printable spelling gives way to a later correction of what it stood for.
+        if self.applicant.as_of(latest.position).name != self.applicant.name:
+            entered = entered.model_copy(update={"addressee": None})
+        later = self.case.events.filter(number__gt=latest.position)
+        if entered.items and later.filter(kind=EventKind.ITEMS_CORRECTED).exists():
+            entered = entered.model_copy(update={"items": None})
         return entered if latest.review_id == self.case.review_id else entered.for_a_later_review()
 
     @cached_property
@@ -82,7 +98,7 @@ class Draft:
     def items_as_typed(self) -> tuple[str, ...]:
         if self.kind != NoticeKind.INCOMPLETENESS:
             return ()
-        return tuple(self.decision.command.typed.arguments["items"])
+        return items_asked_for(self.case)
 
     @property
     def reasons(self) -> tuple[str, ...]:

@@ -28,7 +28,7 @@ from underwriting.record.chain import is_sealed, next_event, seal
 MOVES = {
     Status.QUEUED: {Status.RUNNING},
     Status.RUNNING: {Status.RUNNING, Status.AWAITING_REVIEW},
-    Status.BLOCKED: {Status.RUNNING},
+    Status.BLOCKED: {Status.RUNNING, Status.AWAITING_APPLICANT},
     Status.AWAITING_REVIEW: {Status.RUNNING, Status.AWAITING_APPLICANT},
     Status.AWAITING_APPLICANT: {Status.RUNNING},
 }

@@ -3,8 +3,18 @@
 from django.db.models import Q
 from django.utils.functional import cached_property
 
-from underwriting.lending.masking import Mask
-from underwriting.models import EVIDENCE, Applicant, Case, PolicyVersion, Review, Status, ToolCall
+from underwriting.lending.masking import ADDRESS_MASK, NAME_MASK, Mask
+from underwriting.lending.policy import Policy
+from underwriting.models import (
+    EVIDENCE,
+    Applicant,
+    Case,
+    Decision,
+    PolicyVersion,
+    Review,
+    Status,
+    ToolCall,
+)
 
 
 class CaseRecord:
@@ -46,3 +56,31 @@ class CaseRecord:
     @cached_property
     def pinned_policy(self) -> PolicyVersion:
         return PolicyVersion.objects.get(number=self.case.policy_version_id or 0)
+
+    @property
+    def purpose(self) -> str:
+        """As the case's policy names it, once there is one."""
+        if self._purpose_is_masked and self.case.policy_version_id:
+            return self.purpose_in(self.pinned_policy.policy)
+        return self.case.purpose
+
+    def purpose_in(self, policy: Policy) -> str:
+        """A purpose that came before any policy is stored masked, as "boat" is for Ann Boat.
+
+        It stands for the one purpose of the policy that would be masked in the same way.
+        """
+        stored = self.case.purpose
+        if not self._purpose_is_masked:
+            return stored
+        mask = self.mask
+        alike = [purpose for purpose in policy.limits if mask(purpose) == stored]
+        return alike[0] if len(alike) == 1 else stored
+
+    @property
+    def _purpose_is_masked(self) -> bool:
+        return NAME_MASK in self.case.purpose or ADDRESS_MASK in self.case.purpose
+
+
+def round_decision(case: Case) -> Decision | None:
+    """The current round's decision: the one that closed the case, or that awaits an answer."""
+    return Decision.objects.filter(pk=Decision.id_for(case.id, case.round)).first()

@@ -45,7 +45,14 @@ CASE_PARTS = {
         *(EventKind.CLAIMED, EventKind.RELEASED, EventKind.REASSIGNED),
         EventKind.COMMAND_ACCEPTED,  # it makes its sender the owner, and may be a first signature
     ),
-    "notice": (EventKind.NOTICE_FACTS_ENTERED, EventKind.NOTICE_ISSUED, EventKind.NOTICE_SENT),
+    "applicant": (EventKind.APPLICANT_CORRECTED,),
+    "notice": (
+        EventKind.NOTICE_FACTS_ENTERED,
+        EventKind.NOTICE_ISSUED,
+        EventKind.NOTICE_SENT,
+        EventKind.APPLICANT_CORRECTED,
+        EventKind.ITEMS_CORRECTED,
+    ),
 }
 # What no guarded form shows or changes. A person's signing in must not refuse a change of role.
 UNWATCHED = ("last_login", "password", "groups", "user_permissions")

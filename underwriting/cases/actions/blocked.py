@@ -4,12 +4,13 @@ from django.utils import timezone
 
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Whose
 from underwriting.cases.actions.arguments import Arguments
+from underwriting.cases.actions.steps import wait_until
 from underwriting.cases.lifecycle import resume, start_round
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.lending.deadlines import notice_due
-from underwriting.models import Blocker, Review, Role, Status, User
+from underwriting.models import Blocker, EventKind, Review, Role, Status, User
 from underwriting.record.casefile import CaseFile
-from underwriting.record.caserecord import CaseRecord
+from underwriting.record.caserecord import CaseRecord, round_decision
 
 
 def _check_lacks_evidence(record: CaseRecord, user: User) -> None:
@@ -40,7 +41,12 @@ TAKE = Action(
 
 def _retry(file: CaseFile, order: Order[Arguments]) -> None:
     case, command = file.case, order.command
-    if case.blocked_on == Blocker.DIVERGED or Review.objects.filter(pk=case.review_id).exists():
+    cause, decision = case.blocked_on, round_decision(case)
+    if cause != Blocker.DIVERGED and decision and decision.respond_by:
+        # The applicant holds an offer or a request, and a fault of ours does not take it back.
+        wait_until(file, decision.respond_by)
+        file.log(EventKind.RESUMED, actor=command.actor, cause=cause)
+    elif cause == Blocker.DIVERGED or Review.objects.filter(pk=case.review_id).exists():
         case.notice_owed, case.due_on = "", case.due_on or notice_due(timezone.localdate())
         start_round(file, command.rationale, actor=command.actor)
     else:

@@ -3,10 +3,11 @@
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes
 from underwriting.cases.actions.steps import check_may_lend, check_reasons, close_as
+from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.cases.signatures import second_signature_reasons
-from underwriting.cases.terms import asked_terms, assess_loan
+from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked
 from underwriting.lending.rules import Recommendation, Result
-from underwriting.models import NoticeKind, Outcome, User
+from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -67,11 +68,24 @@ APPROVE = Action(
 
 class Denial(Arguments):
     reasons: ReasonCodes
+    unreviewed: bool | None = None  # the sender saw the case blocked, with no review
+
+
+def _check_may_deny(record: CaseRecord, user: User) -> None:
+    """The legal clock runs while no policy covers a case, so it must be possible to say no."""
+    if record.case.blocked_on and record.case.blocked_on not in LACKS_POLICY:
+        raise DoesNotApply("This case must be assessed before it is decided.")
+
+
+def _check_denial(record: CaseRecord, order: Order[Denial]) -> None:
+    if order.arguments.unreviewed and not record.case.blocked_on:
+        raise Refused("A policy now covers this case, and it has a review.", VerdictCause.STALE)
+    check_reasons(order)
 
 
 def _denial_rationale(record: CaseRecord, user: User) -> str:
     """Suggested only where rules failed. Any other denial needs the person's own words."""
-    concerns = record.review.policy_check.concerns
+    concerns = [] if record.case.blocked_on else findings_as_asked(record).concerns
     failed = [str(concern) for concern in concerns if concern.result is not Result.UNKNOWN]
     return f"Does not meet policy. {'; '.join(failed)}." if failed else ""
 
@@ -85,7 +99,9 @@ DENY = Action(
     shortcut="d",
     is_adverse=True,
     suggested_rationale=_denial_rationale,
-    check_arguments=lambda record, order: check_reasons(order.arguments.reasons),
+    statuses=(Status.AWAITING_REVIEW, Status.BLOCKED),
+    check_case=_check_may_deny,
+    check_arguments=_check_denial,
     answers_review=True,
     effect=lambda file, order: close_as(file, order, Outcome.DENIED, NoticeKind.ADVERSE_ACTION),
 )

@@ -5,13 +5,13 @@ from typing import Annotated
 from django.utils import timezone
 from pydantic import Field
 
-from underwriting.cases.actions.action import Action, DoesNotApply, Order
+from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, Line, ReplyBy
 from underwriting.cases.actions.rounds import Changes, check_changes, next_round_with_changes
 from underwriting.cases.actions.steps import await_applicant, awaited_decision, check_reply_date
 from underwriting.cases.lifecycle import close
 from underwriting.lending.deadlines import notice_due
-from underwriting.models import NoticeKind, Outcome, Status, User
+from underwriting.models import Case, EventKind, NoticeKind, Outcome, Status, User, Verdict
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -82,4 +82,39 @@ RECORD_REPLY = Action(
     check_case=_check_items_are_awaited,
     check_arguments=check_changes,
     effect=_record_reply,
+)
+
+
+class CorrectedItems(Arguments):
+    items: Items
+
+
+def items_asked_for(case: Case) -> tuple[str, ...]:
+    """In this round, as they were typed, or as they were last corrected."""
+    accepted = case.commands.filter(review_id=case.review_id, status=Verdict.ACCEPTED)
+    lists = accepted.filter(arguments__has_key="items").order_by("settled_at")
+    return tuple(lists.values_list("typed__arguments__items", flat=True).last() or ())
+
+
+def _check_items_differ(record: CaseRecord, order: Order[CorrectedItems]) -> None:
+    if tuple(order.command.typed.arguments["items"]) == items_asked_for(record.case):
+        raise Refused("These are the items that were asked for. Change one first.")
+
+
+def _ask_again(file: CaseFile, order: Order[CorrectedItems]) -> None:
+    file.case.notice_owed = NoticeKind.INCOMPLETENESS
+    file.log(EventKind.ITEMS_CORRECTED, actor=order.command.actor)
+
+
+CORRECT_ITEMS = Action(
+    name="correct_items",
+    arguments=CorrectedItems,
+    label="Correct the items",
+    button="Correct the items",
+    done="corrected the items asked for",
+    explanation="A new letter is owed, with the same reply date. The first list stays on file.",
+    statuses=(Status.AWAITING_APPLICANT,),
+    check_case=_check_items_are_awaited,
+    check_arguments=_check_items_differ,
+    effect=_ask_again,
 )

@@ -31,7 +31,7 @@ def _check_offer(record: CaseRecord, order: Order[OfferedTerms]) -> None:
         raise Refused("These are the terms that were asked for: approve them instead.")
     if offer.amount > asked.amount:
         raise Refused("A counteroffer is never for more than was asked.")
-    check_reasons(offer.reasons)
+    check_reasons(order)
     check_reply_date(offer.respond_by)
 
 

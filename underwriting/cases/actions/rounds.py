@@ -30,7 +30,7 @@ def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
     adjustments = order.arguments.adjustments
     if not (adjustments and adjustments.payoffs):
         return
-    if "consolidation" not in record.case.purpose:
+    if "consolidation" not in record.purpose:
         raise Refused("Only a consolidation loan pays off other debts.")
     debt = adjustments.corrections.monthly_debt
     if debt is None:
@@ -46,14 +46,18 @@ def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
     _next_round(file, order)
     case.evidence_to_refresh = list(changes.refresh or ())
     if adjustments := changes.adjustments:
-        case.adjustments = Adjustments.model_validate(case.adjustments).then(adjustments).as_json()
+        in_force = Adjustments.model_validate(case.adjustments).then(adjustments)
+        case.adjustments = in_force.as_json()
         if adjustments.change_figures:
             case.adjusted_by = sorted({*case.adjusted_by, order.command.actor})
+        elif not in_force.change_figures:  # the payoffs were all there was, and are removed
+            case.adjusted_by = []
 
 
 def _next_round(file: CaseFile, order: Order[Any], *, repin: bool = False) -> None:
-    """The rationale is passed on to the agent."""
-    command = order.command
+    """Terms are tried for one round; corrections and payoffs stay. The agent gets the rationale."""
+    command, kept = order.command, file.case.adjustments
+    file.case.adjustments = {name: kept[name] for name in kept.keys() - {"amount", "term_months"}}
     start_round(file, command.rationale, actor=command.actor, repin=repin)
     message_id = f"{file.case.review_id}:request"
     file.record_message(message_id, Speaker.USER, command.rationale, author=command.actor)

@@ -8,6 +8,7 @@ from django.utils import timezone
 from underwriting.cases.actions.action import Order, Refused
 from underwriting.cases.lifecycle import close
 from underwriting.cases.terms import assess_loan
+from underwriting.evidence.gathering import latest_evidence
 from underwriting.lending.deadlines import LONGEST_WAIT_DAYS, end_of_day
 from underwriting.lending.rules import Recommendation
 from underwriting.models import (
@@ -30,8 +31,11 @@ def check_may_lend(record: CaseRecord, user: User) -> None:
         raise Refused("The credit file has a fraud alert. Record that identity was verified first.")
 
 
-def check_reasons(codes: tuple[str, ...]) -> None:
-    if DenialReason.objects.filter(active=True, code__in=codes).count() != len(codes):
+def check_reasons(order: Order[Any]) -> None:
+    """A reason that was retired after the first signature still stands for the second."""
+    codes = order.arguments.reasons
+    listed = DenialReason.objects.filter(code__in=codes)
+    if (listed if order.countersigned_by else listed.filter(active=True)).count() != len(codes):
         raise Refused("Choose each reason once, from the list.")
 
 
@@ -48,19 +52,20 @@ def carry_out(file: CaseFile, order: Order[Any]) -> None:
 
 
 def _store_decision(file: CaseFile, order: Order[Any]) -> None:
-    command, review = order.command, file.review
+    case, command = file.case, order.command
+    review = None if case.status == Status.BLOCKED else file.review
     codes = getattr(order.arguments, "reasons", ())
     wording = DenialReason.objects.in_bulk(codes)
     decision = Decision(
-        id=f"{review.id}:decision",
-        case_id=file.case.id,
-        review_id=review.id,
+        id=Decision.id_for(case.id, case.round),
+        case_id=case.id,
+        review=review,
         command_id=command.id,
         action=command.action,
         decided_by=command.actor,
         countersigned_by=order.countersigned_by,
         rationale=command.rationale,
-        recommendation=review.recommendation,
+        recommendation=case.recommendation if review else "",
         reasons=[{"code": code, "text": wording[code].text} for code in codes],
         respond_by=getattr(order.arguments, "respond_by", None),
     )
@@ -70,11 +75,10 @@ def _store_decision(file: CaseFile, order: Order[Any]) -> None:
         decision.monthly_payment, decision.dti = loan.monthly_payment, stored_dti(loan.dti)
         if loan.recommendation is Recommendation.DECLINE:
             decision.override = Override.LOW_SIDE
-    elif codes and assess_loan(file).recommendation is Recommendation.APPROVE:
+    elif review and codes and assess_loan(file).recommendation is Recommendation.APPROVE:
         decision.override = Override.HIGH_SIDE
-    file.log(
-        EventKind.DECIDED, decision, actor=command.actor, covers=[review], action=command.action
-    )
+    seen = [review] if review else list(latest_evidence(file).values())
+    file.log(EventKind.DECIDED, decision, actor=command.actor, covers=seen, action=command.action)
 
 
 def close_as(
@@ -84,10 +88,14 @@ def close_as(
 
 
 def await_applicant(file: CaseFile, last_day: date, notice: NoticeKind, *, actor: str) -> None:
-    deadline = end_of_day(last_day, timezone.get_default_timezone())
-    file.move(Status.AWAITING_APPLICANT, wake_at=deadline)
+    wait_until(file, last_day)
     file.case.notice_owed = notice
     file.log(EventKind.AWAITING_APPLICANT, actor=actor, respond_by=str(last_day))
+
+
+def wait_until(file: CaseFile, last_day: date) -> None:
+    deadline = end_of_day(last_day, timezone.get_default_timezone())
+    file.move(Status.AWAITING_APPLICANT, wake_at=deadline)
 
 
 def awaited_decision(record: CaseRecord) -> Decision:

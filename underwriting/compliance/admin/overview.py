@@ -5,9 +5,12 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
+from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.compliance.reports.notices import running_clocks
-from underwriting.models import DraftState, Lender, PolicyDraft
+from underwriting.models import Blocker, Case, DraftState, Lender, PolicyDraft, Status
 from underwriting.policy.versions import NoPolicy, current_version, scheduled
+
+PURPOSES_NAMED = 10
 
 
 def overview() -> dict[str, Any]:
@@ -15,8 +18,14 @@ def overview() -> dict[str, Any]:
         policy: dict[str, Any] = {"version": current_version()}
     except NoPolicy as why:
         policy = {"no_policy": str(why)}
+    blocked = Case.objects.filter(
+        closed_at=None, status=Status.BLOCKED, blocked_on__in=LACKS_POLICY
+    )
+    uncovered = blocked.filter(blocked_on=Blocker.PURPOSE).order_by("purpose")
     return policy | {
         "from_table": settings.POLICY_FROM_TABLE,
+        "blocked": blocked.count(),
+        "uncovered": uncovered.values_list("purpose", flat=True).distinct()[:PURPOSES_NAMED],
         "scheduled": scheduled(),
         "drafts": PolicyDraft.objects.filter(state=DraftState.OPEN).order_by("pk"),
         "late_notices": running_clocks().filter(due_on__lt=timezone.localdate()).count(),

@@ -95,4 +95,4 @@ def _rounds(record: dict[str, list[Any]]) -> list[dict[str, Any]]:
             "decision": decisions.get(review.id),
         }
         for review in record["reviews"]
-    ]
+    ] + [{"decision": decision} for decision in record["decisions"] if not decision.review_id]

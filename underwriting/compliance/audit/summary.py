@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from underwriting.cases.terms import lent_terms
 from underwriting.lending.codes import in_words
 from underwriting.lending.money import dollars, interest_rate
 from underwriting.models import Applicant, Case
@@ -14,7 +15,7 @@ def application_of(case: Case) -> dict[str, Any]:
     rate = case.annual_rate
     return people | {
         "Purpose": in_words(case.purpose),
-        "Amount": dollars(case.amount),
+        "Amount asked": dollars(case.amount),
         "Term": f"{case.term_months} months" if case.term_months else "The policy's default",
         "Rate": "The policy's default" if rate is None else interest_rate(rate),
         "Stated income": dollars(case.stated_annual_income),
@@ -43,6 +44,7 @@ def standing_of(case: Case) -> dict[str, Any]:
         "Status": case.get_status_display(),
         "Blocked because": case.blocked_detail,
         "Outcome": case.get_outcome_display(),
+        "Lent": (lent := lent_terms(case)) and str(lent),
         "Closed": case.closed_at,
         "Recommendation": case.get_recommendation_display(),
         "Main concern": case.main_concern,

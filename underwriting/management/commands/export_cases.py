@@ -1,25 +1,16 @@
 import csv
 import sys
-from datetime import datetime
-from decimal import ROUND_HALF_UP, Decimal
 from io import TextIOWrapper
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
+from underwriting.cases.export import COLUMNS, exported_rows
 from underwriting.management.operator import operator
 from underwriting.management.progress import progress_bar
 from underwriting.models import Case, EventKind
-from underwriting.plumbing.paging import pages
 from underwriting.plumbing.spreadsheet import safe_row
 from underwriting.record.chain import log_installation_event
-
-COLUMNS = (
-    *("reference", "status", "recommendation", "monthly_payment", "dti", "policy_version"),
-    *("outcome", "amount", "purpose", "credit_score", "main_concern", "blocked_on", "round"),
-    *("owner", "received_on", "due_on", "closed_at", "notified_on"),
-)
-PAGE = 2000
 
 
 class Command(BaseCommand):
@@ -32,19 +23,6 @@ class Command(BaseCommand):
             sys.stdout.reconfigure(encoding="utf-8")
         writer = csv.writer(self.stdout, lineterminator="\n")
         writer.writerow(COLUMNS)
-        cases = Case.objects.values_list(*COLUMNS, named=True)
         with progress_bar(hidden=self.stdout.isatty()) as bar:
-            task = bar.add_task("Exporting", total=None)
-            for page in pages(cases, by="reference", size=PAGE):
-                writer.writerows(_cells(case._asdict()) for case in page)
-                bar.advance(task, len(page))
-
-
-def _cells(case: Any) -> list[object]:
-    dti: Decimal | None = case["dti"]
-    closed_at: datetime | None = case["closed_at"]
-    shown = {
-        "dti": None if dti is None else dti.quantize(Decimal("0.0001"), ROUND_HALF_UP),
-        "closed_at": closed_at and closed_at.isoformat(timespec="seconds"),
-    }
-    return safe_row((case | shown).values())
+            rows = bar.track(exported_rows(Case.objects.all()), description="Exporting")
+            writer.writerows(safe_row(row.values()) for row in rows)
