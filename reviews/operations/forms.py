@@ -10,6 +10,7 @@ from underwriting.cases.actions.blocked import RETRY
 from underwriting.cases.actions.closing import CANCEL
 from underwriting.cases.commands.request import CommandRequest, in_plain_words
 from underwriting.models import Case, User
+from underwriting.plumbing.fields import LongTextField
 
 INTERVENTIONS = (RETRY.name, CANCEL.name)
 
@@ -24,10 +25,9 @@ class InterventionForm(forms.Form):
     action = forms.ChoiceField(
         choices=[(action, action) for action in INTERVENTIONS], widget=forms.HiddenInput
     )
-    rationale = forms.CharField(
+    rationale = LongTextField(
         label="Reason",
         max_length=LONGEST_RATIONALE,
-        widget=forms.Textarea({"rows": 3}),
         help_text="Kept in the audit trail, with your name.",
     )
 

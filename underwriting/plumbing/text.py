@@ -19,9 +19,14 @@ class InvalidValue(ValueError):
         self.option = option
 
 
+def one_line_ending(text: str) -> str:
+    """Call it before measuring a text: a browser counts a line break once, but sends CR and LF."""
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def printable(text: str) -> str:
     """What a person typed, with one kind of line ending. Raises InvalidValue."""
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = one_line_ending(text)
     if found := _CONTROL.search(text):
         raise InvalidValue(f"Contains a control or damaged character (U+{ord(found[0]):04X}).")
     return text

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from datetime import date
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 from underwriting.lending.masking import Mask
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.lending.values import Value
-from underwriting.plumbing.text import printable
+from underwriting.plumbing.text import one_line_ending, printable
 
 LONGEST_RATIONALE = 4000
 LONGEST_LINE = 300
@@ -36,7 +36,10 @@ def _typed(longest: int) -> Callable[[str, ValidationInfo], str]:
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,100}$")]
 Line = Annotated[str, Field(max_length=LONGEST_LINE), AfterValidator(_typed(LONGEST_LINE))]
 Text = Annotated[
-    str, Field(max_length=LONGEST_RATIONALE), AfterValidator(_typed(LONGEST_RATIONALE))
+    str,
+    Field(max_length=LONGEST_RATIONALE),
+    BeforeValidator(lambda given: one_line_ending(given) if isinstance(given, str) else given),
+    AfterValidator(_typed(LONGEST_RATIONALE)),
 ]
 ReasonCodes = Annotated[tuple[Id, ...], Field(min_length=1, max_length=MOST_REASONS)]
 ReplyBy = Annotated[date, Field(title="Reply by")]
