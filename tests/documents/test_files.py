@@ -182,3 +182,27 @@ def test_the_command_explains_a_missing_or_unreadable_file(tmp_path):
         call_command("read_document", tmp_path / "absent.pdf")
     with pytest.raises(CommandError, match="not a PDF"):
         call_command("read_document", CHECKOUT / "Makefile")
+
+
+def test_ocr_opens_no_connection_and_starts_with_telemetry_off():
+    script = """
+import os, sys
+from PIL import Image, ImageDraw
+
+def watch(event, details):
+    if event in ("socket.connect", "socket.getaddrinfo"):
+        os._exit(3)
+    if event == "import" and details[0].startswith("onnxruntime"):
+        print(os.environ.get("ORT_DISABLE_TELEMETRY"))
+
+sys.addaudithook(watch)
+from underwriting.evidence.documents import ocr
+image = Image.new("RGB", (200, 60), "white")
+ImageDraw.Draw(image).text((20, 15), "1,234.50", "black", font_size=24)
+print(*(word.text for word in ocr.recognise(image)))
+"""
+    command = [sys.executable, "-c", script]
+
+    done = subprocess.run(command, cwd=CHECKOUT, env={}, capture_output=True, text=True, check=True)
+
+    assert set(done.stdout.split()) == {"1", "1,234.50"}
