@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -9,6 +10,7 @@ from underwriting.notices import envelope
 from underwriting.notices.draft import Draft, address_problem, owed_key
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis, factors_to_disclose
 from underwriting.notices.fields import PrintedField
+from underwriting.notices.sense import is_placeholder, list_items, score_date_problem
 from underwriting.plumbing.fields import DayField
 
 ANOTHER = "another"
@@ -25,7 +27,10 @@ FIELDS_FOR = {
 
 
 def _lines(text: str) -> tuple[str, ...]:
-    return tuple(line for line in text.split("\n") if line)
+    lines = list_items(text.split("\n"))
+    for line in filter(is_placeholder, lines):
+        raise forms.ValidationError(f"“{line}” would be printed in the letter as it stands.")
+    return lines
 
 
 class FactsForm(forms.Form):
@@ -46,8 +51,8 @@ class FactsForm(forms.Form):
     bureau_address = PrintedField(label="Bureau's address", max_length=300, required=False)
     bureau_phone = PrintedField(label="Bureau's phone", max_length=40, required=False)
     score_dated = DayField(label="Date of the score")
-    score_lowest = forms.IntegerField(label="Lowest possible", min_value=0, max_value=9999)
-    score_highest = forms.IntegerField(label="Highest possible", min_value=0, max_value=9999)
+    score_lowest = forms.IntegerField(label="Lowest possible", min_value=1, max_value=999)
+    score_highest = forms.IntegerField(label="Highest possible", min_value=1, max_value=999)
     checked = forms.BooleanField(
         error_messages={"required": "They are only suggestions until you have compared them."}
     )
@@ -145,6 +150,12 @@ class FactsForm(forms.Form):
             raise forms.ValidationError("Give four at most, and a fifth only for inquiries.")
         return factors
 
+    def clean_score_dated(self) -> date:
+        dated: date = self.cleaned_data["score_dated"]
+        if problem := score_date_problem(dated, self.draft.case.received_on):
+            raise forms.ValidationError(problem)
+        return dated
+
     def clean(self) -> None:
         data, credit = self.cleaned_data, self.draft.credit
         for name in TYPED_BUREAU if "bureau" in data else ():
@@ -152,8 +163,8 @@ class FactsForm(forms.Form):
                 self.add_error(name, "This is needed for a bureau that is not listed.")
             elif data["bureau"] != ANOTHER and data.get(name):
                 self.add_error(name, "Choose “Another bureau”, or empty this.")
-        if (dated := data.get("score_dated")) and dated > timezone.localdate():
-            self.add_error("score_dated", "The date is in the future.")
+        if data.get("score_lowest", 0) == data.get("score_highest"):
+            self.add_error("score_highest", "Give the range of all possible scores.")
         if credit and credit.score is not None:
             for name, wrong in (("score_lowest", int.__gt__), ("score_highest", int.__lt__)):
                 if name in data and wrong(data[name], credit.score):
@@ -183,5 +194,5 @@ class SentForm(forms.Form):
     def __init__(self, notice: Notice, data: Any = None) -> None:
         today = timezone.localdate()
         initial = {"method": SendingMethod.MAIL, "sent_on": today}
-        super().__init__(data, auto_id="notice_%s", initial=initial)
+        super().__init__(data, auto_id=f"notice_{notice.number}_%s", initial=initial)
         self.fields["sent_on"].widget.attrs |= {"min": str(notice.issued_on), "max": str(today)}

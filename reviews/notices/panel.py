@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reviews.notices.forms import FactsForm, SentForm
 from underwriting.models import Case, Notice, User
-from underwriting.notices.draft import Draft, awaiting_dispatch
+from underwriting.notices.draft import Draft, answered_on, awaiting_dispatch
 from underwriting.notices.issuing import may_send_notices
 
 
@@ -25,9 +25,14 @@ class Panel:
         """Issued, and fit to be sent."""
         return awaiting_dispatch(self.case) if self.draft and self.notices else None
 
-    @property
-    def earlier(self) -> list[Notice]:
-        return [notice for notice in self.notices if notice != self.waiting]
+    @cached_property
+    def earlier(self) -> list[tuple[Notice, SentForm | None]]:
+        """Each with a form, if the applicant answered it before its sending was recorded."""
+        return [
+            (notice, SentForm(notice) if answered_on(notice) else None)
+            for notice in self.notices
+            if notice != self.waiting
+        ]
 
     @property
     def days_left(self) -> int | None:

@@ -18,6 +18,11 @@ from underwriting.notices.draft import Draft
 from underwriting.notices.letter import Letter
 from underwriting.record.readings import log_reading
 
+CORRECTION_TYPED = (
+    "You typed a correction, which the issued letter does not have. Issue the notice again, or "
+    "take the correction out before you mark it sent."
+)
+
 
 @require_GET
 @role_required(*CASE_READERS)
@@ -56,10 +61,17 @@ def prepare(request: Request, reference: str) -> HttpResponse:
 def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
     case = case_or_404(reference)
     notice = get_object_or_404(case.notices.defer("pdf"), number=number)
-    form = SentForm(notice, request.POST)
-    if not form.is_valid():
-        panel = Panel(case, request.user)
+    panel, form = Panel(case, request.user), SentForm(notice, request.POST)
+    if panel.draft and notice == panel.waiting:
         panel.sent_form = form
+        # The fields for correcting the notice come in the same form.
+        if "owed" in request.POST and (facts := FactsForm(panel.draft, request.POST)).has_changed():
+            panel.facts_form = facts
+            facts.add_error(None, CORRECTION_TYPED)
+            return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+    if not form.is_valid():
+        if notice != panel.waiting:
+            messages.error(request, "Nothing was saved. Give the method and the day of sending.")
         return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
     method, day = SendingMethod(form.cleaned_data["method"]), form.cleaned_data["sent_on"]
     try:

@@ -5,6 +5,7 @@ from django.apps import apps
 from django.contrib.admin.utils import quote
 
 from tests.support.cases import assessed, do
+from tests.support.pages import case_page
 from underwriting.cases.ownership import add_note
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.holds import place_hold
@@ -57,3 +58,9 @@ def test_admin_and_the_timeline_read_as_typed(officer, case):
         shown = officer.get(page).text
         assert all(text in shown for text in texts), page
         assert "[applicant]" not in shown, page
+
+
+def test_the_reason_for_a_hold_does_not_take_the_place_of_the_latest_note(underwriter, case):
+    page = case_page(underwriter, case)
+    page.select_one("#history").decompose()
+    assert (NOTE in page.text, HOLD in page.text) == (True, False)

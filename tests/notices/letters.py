@@ -1,6 +1,5 @@
 """Bringing a case to each kind of notice, and reading the PDF back."""
 
-from datetime import date
 from io import BytesIO
 
 from django.utils import timezone
@@ -17,7 +16,7 @@ from underwriting.notices.facts import Entered, ScoreBasis
 BUREAU = Bureau(name="Test Bureau", address="PO Box 7, Allen, TX 75013", phone="800-555-0142")
 CREDIT_FACTS = {
     "bureau": BUREAU,
-    "score_basis": ScoreBasis(dated=date(2026, 12, 1), lowest=300, highest=850),
+    "score_basis": ScoreBasis(dated=in_days(-30), lowest=300, highest=850),
     "key_factors": ("Serious delinquency", "Balances are too high"),
 }
 

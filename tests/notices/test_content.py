@@ -23,6 +23,7 @@ from underwriting.models import NoticeWording, Tool
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
 from underwriting.notices.facts import Fact
+from underwriting.notices.letter import long_date
 from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("lender")
@@ -67,7 +68,8 @@ def test_a_denial_gives_the_reasons_the_rights_the_bureau_and_the_score(underwri
         "we have denied your application",
         "1. Excessive obligations in relation to income 2. Delinquent past or present",
         "Test Bureau Address PO Box 7, Allen, TX 75013 Phone 800-555-0142",
-        "Your score 585 Possible scores 300 to 850 Date of the score December 1, 2026",
+        "Your score 585 Possible scores 300 to 850 Date of the score "
+        + long_date(CREDIT_FACTS["score_basis"].dated),
         "1. Serious delinquency 2. Balances are too high",
         *ECOA,
         "Page 1 of 2",

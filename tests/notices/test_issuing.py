@@ -1,3 +1,4 @@
+from datetime import date
 from threading import Barrier
 
 import pytest
@@ -5,6 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, connection, transaction
 
 from tests.notices.letters import (
+    BUREAU,
     CREDIT_FACTS,
     approved,
     asked,
@@ -22,6 +24,7 @@ from underwriting.compliance.holds import place_hold
 from underwriting.models import Case, Event, Lender, Notice
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
+from underwriting.notices.facts import ScoreBasis
 from underwriting.record.chain import row_name
 from underwriting.record.signatures import current_signer
 
@@ -40,7 +43,13 @@ def test_missing_facts_block_the_notice_and_not_the_decision(underwriter):
 
 
 @pytest.mark.parametrize(
-    ("address", "why"), [("1\n2\n3\n4\n5", "envelope's window"), ("東京 1", "cannot print 東")]
+    ("address", "why"),
+    [
+        ("1\n2\n3\n4\n5", "envelope's window"),
+        ("東京 1", "cannot print 東"),
+        ("14 Birch Lane", "city, state and ZIP"),
+        ("N/A", "city, state and ZIP"),
+    ],
 )
 def test_an_address_that_cannot_be_mailed_blocks_the_notice(underwriter, address, why):
     with pytest.raises(Blocked, match=why):
@@ -72,17 +81,59 @@ def test_a_wrong_address_is_put_right_by_a_second_notice_and_both_are_kept(under
     old, new = (read(notice.pdf) for notice in case.notices.order_by("number"))
     assert "Larkspur" in old
     assert "9 Right Road" in new
+    assert ("Notice 1" in old, "Notice 2" in new) == (True, True)
 
 
-@pytest.mark.parametrize("action", ["withdraw", "accept_offer", "refuse_offer"])
-def test_a_notice_that_the_case_has_left_behind_goes_nowhere(underwriter, action):
+def test_a_notice_that_the_case_has_left_behind_goes_nowhere(underwriter):
     case = countered(underwriter)
     offer = issue(case, underwriter)
-    decide(Case.objects.get(), underwriter, action)
+    decide(Case.objects.get(), underwriter, "withdraw")
     with pytest.raises(Blocked, match="no longer owed"):
         issue(case, underwriter)
     with pytest.raises(Blocked, match="obsolete"):
         send_off(offer, underwriter)
+
+
+@pytest.mark.parametrize(
+    ("waiting", "answer"),
+    [(asked, "record_reply"), (countered, "accept_offer"), (countered, "refuse_offer")],
+)
+def test_a_mailing_recorded_after_the_answer_stops_no_clock(underwriter, clock, waiting, answer):
+    case, today = waiting(underwriter), in_days(0)
+    replaced = issue(case, underwriter)
+    mailed = issue(case, underwriter, address="9 Right Road\nReno, NV 89501")
+    answered = decide(Case.objects.get(), underwriter, answer)
+    clock(str(in_days(2)))
+    with pytest.raises(Blocked, match="no longer owed"):
+        issue(case, underwriter)
+    with pytest.raises(Blocked, match="obsolete"):
+        send_off(replaced, underwriter, today)
+    with pytest.raises(Blocked, match="after its answer"):
+        send_off(mailed, underwriter)
+
+    assert send_off(mailed, underwriter, today).sent_on == today
+    case.refresh_from_db()
+    assert answered.due_on
+    assert (case.due_on, case.notice_owed) == (answered.due_on, answered.notice_owed)
+
+
+@pytest.mark.parametrize(
+    "nonsense",
+    [
+        {"score_basis": ScoreBasis(dated=date(26, 12, 1), lowest=300, highest=850)},
+        {"bureau": BUREAU.model_copy(update={"address": "N/A"})},
+        {"key_factors": ("Late", "none")},
+    ],
+)
+def test_nonsense_that_was_already_entered_is_not_issued(underwriter, nonsense):
+    with pytest.raises(Blocked, match="The notice needs"):
+        issue(denied(underwriter), underwriter, **CREDIT_FACTS | nonsense)
+
+
+def test_typed_lists_are_numbered_once(underwriter):
+    items = ["- Bank statement", "2) A lease", "•W-2", "1099 forms", "1.5 years of stubs"]
+    printed = "1. Bank statement 2. A lease 3. W-2 4. 1099 forms 5. 1.5 years of stubs"
+    assert printed in read(issue(asked(underwriter, items), underwriter).pdf)
 
 
 def test_a_notice_whose_key_factors_were_corrected_must_be_issued_again(underwriter):
@@ -99,8 +150,9 @@ def test_an_earlier_rounds_request_does_not_stand_for_the_next(underwriter):
     first = issue(case, underwriter)
     decide(case, underwriter, "record_reply")
     decide(case, underwriter, "ask_applicant", items=["A W-2"], respond_by=in_days(5))
-    with pytest.raises(Blocked, match="obsolete"):
-        send_off(first, underwriter)
+    send_off(first, underwriter)
+    case.refresh_from_db()
+    assert (case.notice_owed, case.due_on) == ("incompleteness", in_days(30))
 
 
 def test_items_that_cannot_be_printed_can_be_retyped(underwriter):

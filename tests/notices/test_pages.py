@@ -1,8 +1,8 @@
 import pytest
 
-from tests.notices.letters import approved, decide, denied, issue, read
+from tests.notices.letters import approved, asked, decide, denied, issue, read
 from tests.support.cases import assessed, in_days
-from tests.support.pages import parsed
+from tests.support.pages import Form, parsed
 from underwriting.embedded.samples import DECLINE
 from underwriting.models import CreditBureau, Event, Lender, NoticeWording
 
@@ -41,7 +41,9 @@ def test_a_new_installation_takes_every_missing_fact_on_the_page(client, underwr
     assert submit(client, case, "prepare", issue="").status_code == 422
     typed = {f"lender_{name}": value for name, value in LENDER.items()}
     typed |= {"bureau_name": "Typed Bureau", "bureau_address": "Box 1", "bureau_phone": "555-0122"}
-    previewed = submit(client, case, "prepare", address="3 Elm St", key_factors="Late", **typed)
+    previewed = submit(
+        client, case, "prepare", address="3 Elm St, Reno, NV 89501", key_factors="Late", **typed
+    )
     assert "Typed Agency" in previewed.text
     assert "Preview: not issued" in read(client.get(url(case) + "preview.pdf").content)
     assert not case.notices.exists()
@@ -67,10 +69,18 @@ def test_bad_facts_are_explained_and_what_was_typed_is_kept(client, underwriter)
     case = denied(underwriter)
     client.force_login(underwriter)
     for typed, why in [
-        ({"key_factors": "A\nB\nC\nD\nE"}, "at most four"),
+        ({"key_factors": "A\nB\nC\nD\nE"}, "four at most"),
         ({"address": "12 Elm\x00"}, "U+0000"),
         ({"address": "W" * 100}, "must fit the envelope"),
         ({"score_dated": in_days(1)}, "in the future"),
+        ({"score_dated": "0026-12-01"}, "Check the year"),
+        ({"score_dated": "2006-12-01"}, "over a year before"),
+        ({"address": "N/A"}, "would be printed"),
+        ({"address": "14 Birch Lane"}, "city, state and ZIP"),
+        ({"key_factors": "Late\nn/a"}, "would be printed"),
+        ({"bureau": "another", "bureau_phone": "--"}, "would be printed"),
+        ({"score_lowest": 585, "score_highest": 585}, "all possible scores"),
+        ({"score_highest": 8500}, "999"),
         ({"checked": ""}, "only suggestions"),
         ({"score_lowest": 600}, "take in the score of 585"),
         ({"bureau": "another"}, "not listed"),
@@ -105,7 +115,9 @@ def test_reading_a_preview_is_audited(client, underwriter, compliance):
 
 def test_markup_stays_text_on_the_page(client, underwriter):
     NoticeWording.objects.update(opening="<i>{applicant_name}</i>")
-    case = approved(underwriter, applicant_name="<b>Al</b>", applicant_address="<u>1 Elm</u>")
+    case = approved(
+        underwriter, applicant_name="<b>Al</b>", applicant_address="<u>1 Elm</u>, Reno, NV 89501"
+    )
     client.force_login(underwriter)
     page = parsed(client.get(url(case)))
     assert "<i><b>Al</b></i>" in page.text
@@ -148,3 +160,29 @@ def test_compliance_edits_are_checked_and_audited(client, underwriter, complianc
     assert "Typed Bank" in text
     client.force_login(underwriter)
     assert client.post(wording, {"opening": "Mine"}, follow=True).status_code == 403
+
+
+def test_mark_sent_does_not_ignore_a_correction_typed_below_it(client, underwriter):
+    case = denied(underwriter, applicant_address="1  Wrong Way, Reno, NV 89501")
+    client.force_login(underwriter)
+    submit(client, case, "prepare", key_factors="Late\nToo new", issue="")
+    form = Form(client, url(case), "Mark sent")
+    refused = form.send(address="9 Right Road, Reno, NV 89501")
+    assert refused.status_code == 422
+    assert "You typed a correction" in refused.text
+    assert "9 Right Road" in parsed(refused).select_one("details[open] [name=address]").text
+    assert not case.notices.get().sent_on
+
+    form.send()
+    assert case.notices.get().sent_on == in_days(0)
+
+
+def test_a_requests_mailing_is_recorded_on_the_page_after_its_reply(client, underwriter):
+    case = asked(underwriter)
+    issue(case, underwriter)
+    decide(case, underwriter, "record_reply")
+    client.force_login(underwriter)
+    form = Form(client, url(case), "Record the sending")
+    assert "Give the method and the day" in form.send(sent_on="").text
+    form.send()
+    assert case.notices.get().sent_on == in_days(0)

@@ -206,7 +206,9 @@ class Dossier(CaseRecord):
 
     @cached_property
     def latest_note(self) -> Note | None:
-        return self.case.notes.order_by("position").last()
+        """The reasons for holds and corrections are kept in the same table, and are left out."""
+        noted = self.case.events.filter(kind=EventKind.NOTED).values("number")
+        return self.case.notes.filter(position__in=noted).order_by("position").last()
 
     @cached_property
     def related_cases(self) -> list[Case]:

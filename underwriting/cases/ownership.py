@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.db.models import Q
 
-from underwriting.cases.typed_text import note_for_next_event
 from underwriting.models import DECIDERS, Case, EventKind, Role, Status, User
 from underwriting.models.case import URGENCY
 from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.notes import note_for_next_event
 from underwriting.record.readings import log_reading
 
 # A case whose decision is being recorded is about to be its decider's.

@@ -4,13 +4,6 @@ from django.db.models import OuterRef, QuerySet, Subquery, TextField
 from django.db.models.functions import Coalesce
 
 from underwriting.models import Event, Note, TypedCommand
-from underwriting.record.casefile import CaseFile
-
-
-def note_for_next_event(file: CaseFile, text: str) -> Note:
-    """Pass it to `file.log`, to keep that event's words outside `agent_ops`."""
-    case_id, position = file.case.id, file.case.event_count + 1
-    return Note(id=f"{case_id}:note:{position}", case_id=case_id, position=position, text=text)
 
 
 def with_typed_reason(events: QuerySet[Event]) -> QuerySet[Event]:

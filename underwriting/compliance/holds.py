@@ -3,9 +3,10 @@
 A hold is the event that placed it, and is known by that event's number.
 """
 
-from underwriting.cases.typed_text import note_for_next_event, with_typed_reason
+from underwriting.cases.typed_text import with_typed_reason
 from underwriting.models import Case, Event, EventKind
 from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.notes import note_for_next_event
 
 
 class AlreadyLifted(Exception):

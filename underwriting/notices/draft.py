@@ -1,11 +1,14 @@
 """The notice that a case owes: the facts in hand, and what stands in the way of issuing it."""
 
+from datetime import date
 from functools import cached_property
 
 from django.utils import timezone
 
-from underwriting.cases.actions.items import items_asked_for
+from underwriting.cases.actions.items import RECORD_REPLY, items_asked_for
+from underwriting.cases.actions.offers import ACCEPT_OFFER, REFUSE_OFFER
 from underwriting.lending.reasons import INCOMPLETE
+from underwriting.lending.values import Value
 from underwriting.models import (
     Applicant,
     Case,
@@ -16,14 +19,17 @@ from underwriting.models import (
     Notice,
     NoticeKind,
     Status,
+    Verdict,
 )
 from underwriting.notices import envelope
 from underwriting.notices.credit import CreditUse
-from underwriting.notices.facts import Creditor, Entered, Fact
+from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.letter import long_date
+from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
 
 AWAIT_AN_ANSWER = (NoticeKind.COUNTEROFFER, NoticeKind.INCOMPLETENESS)
+ANSWERS = (RECORD_REPLY.name, ACCEPT_OFFER.name, REFUSE_OFFER.name)
 # After one of these, a letter that was issued must not go out.
 CORRECTIONS = (
     EventKind.NOTICE_FACTS_ENTERED,
@@ -45,6 +51,24 @@ def awaiting_dispatch(case: Case) -> Notice | None:
         latest and case.events.filter(kind__in=CORRECTIONS, number__gt=latest.position).exists()
     )
     return None if corrected else latest
+
+
+def answered_on(notice: Notice) -> date | None:
+    """For an offer or request that was fit to send, and was answered before it was marked sent."""
+    if notice.sent_on or notice.kind not in AWAIT_AN_ANSWER:
+        return None
+    case = notice.case
+    answers = case.commands.filter(
+        review_id=notice.review_id, action__in=ANSWERS, status=Verdict.ACCEPTED
+    )
+    if not (answer := answers.first()):
+        return None
+    outdated = case.events.filter(
+        kind__in=(*CORRECTIONS, EventKind.NOTICE_ISSUED),
+        number__gt=notice.position,
+        at__lt=answer.submitted_at,
+    )
+    return None if outdated.exists() else timezone.localdate(answer.submitted_at)
 
 
 class Draft:
@@ -98,7 +122,7 @@ class Draft:
     def items_as_typed(self) -> tuple[str, ...]:
         if self.kind != NoticeKind.INCOMPLETENESS:
             return ()
-        return items_asked_for(self.case)
+        return list_items(items_asked_for(self.case))
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -111,7 +135,9 @@ class Draft:
         """What the record lacks, whether or not someone has entered it since."""
         name = self.applicant.name
         lacking = {
-            Fact.ADDRESSEE: cannot_print(name) or not envelope.fits(name, within=2),
+            Fact.ADDRESSEE: cannot_print(name)
+            or is_placeholder(name)
+            or not envelope.fits(name, within=2),
             Fact.LENDER: not self._lender_on_record,
             Fact.ITEMS: cannot_print(*self.items_as_typed),
         }
@@ -120,8 +146,20 @@ class Draft:
 
     @property
     def missing(self) -> list[Fact]:
-        lacking = [fact for fact in self.to_enter if not getattr(self.entered, fact.name.lower())]
+        lacking = [fact for fact in self.to_enter if not self._has_entered(fact)]
         return lacking if self.applicant.address else [Fact.ADDRESS, *lacking]
+
+    def _has_entered(self, fact: Fact) -> bool:
+        """What is stored is judged too, since it may date from before the form refused nonsense."""
+        match getattr(self.entered, fact.name.lower()):
+            case ScoreBasis(dated=dated):
+                return not score_date_problem(dated, self.case.received_on)
+            case Value() as details:
+                return not any(is_placeholder(text) for _, text in details)
+            case tuple(lines):
+                return bool(lines) and not any(map(is_placeholder, lines))
+            case text:
+                return not is_placeholder(text or "")
 
     @property
     def address_problem(self) -> str:
@@ -147,4 +185,9 @@ def address_problem(addressee: str, address: str) -> str:
     if not envelope.fits(addressee, *envelope.address_lines(address)):
         lines = envelope.MOST_LINES
         return f"The name and address must fit the envelope's window: {lines} short lines in all."
+    if address and not is_mailable(address):
+        return (
+            "A letter needs the street, city, state and ZIP code. "
+            "For an address abroad, put the country's name on the last line."
+        )
     return ""

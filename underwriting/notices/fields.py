@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from underwriting.notices.sense import is_placeholder
 from underwriting.notices.typeface import cannot_print, tidy
 
 
@@ -23,3 +24,8 @@ class PrintedField(forms.CharField):
         super().validate(value)
         if unprintable := cannot_print(value):
             raise forms.ValidationError(unprintable)
+        if value and is_placeholder(value):
+            raise forms.ValidationError(f"“{value}” would be printed in the letter as it stands.")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)

@@ -20,9 +20,15 @@ from underwriting.models import (
 )
 from underwriting.notices import pdf
 from underwriting.notices.compose import Blocked, compose
-from underwriting.notices.draft import AWAIT_AN_ANSWER, Draft, awaiting_dispatch, owed_key
+from underwriting.notices.draft import (
+    AWAIT_AN_ANSWER,
+    Draft,
+    answered_on,
+    awaiting_dispatch,
+    owed_key,
+)
 from underwriting.notices.facts import Entered
-from underwriting.notices.letter import long_date
+from underwriting.notices.letter import Letter, long_date
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import CaseFile, open_case
 
@@ -68,9 +74,10 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
         case = file.case
         letter = compose(draft_for(file.case, user, owed))
         waiting = awaiting_dispatch(case)
-        if waiting and waiting.letter == letter.as_json():
+        if waiting and Letter.model_validate(waiting.letter).numbered(None) == letter:
             return waiting
         number = case.notices.count() + 1
+        letter = letter.numbered(number)
         notice = Notice.objects.create(
             id=f"{case.id}:notice:{number}",
             case_id=case.id,
@@ -102,12 +109,15 @@ def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day:
         notice = case.notices.defer("pdf").get(number=number)
         if (notice.sent_on, notice.sent_method) == (day, method):
             return notice
-        _check_sendable(file, notice, day)
+        answered = answered_on(notice)
+        _check_sendable(file, notice, day, answered)
         notice.sent_on, notice.sent_method, notice.sent_by = day, method, user.username
         notice.save(update_fields=Notice.changing_fields)
-        offered = notice.kind == NoticeKind.COUNTEROFFER
-        case.due_on = notice_due_after_counteroffer(day) if offered else None
-        case.notice_owed, case.notified_on = "", day
+        case.notified_on = max(day, case.notified_on or day)
+        if not answered:  # or else the clock now runs for whatever the answer led to
+            offered = notice.kind == NoticeKind.COUNTEROFFER
+            case.due_on = notice_due_after_counteroffer(day) if offered else None
+            case.notice_owed = ""
         file.log(
             EventKind.NOTICE_SENT,
             actor=user.username,
@@ -132,10 +142,12 @@ def draft_for(case: Case, user: User, owed: str) -> Draft:
     return Draft(case)
 
 
-def _check_sendable(file: CaseFile, notice: Notice, day: date) -> None:
+def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | None) -> None:
     if notice.sent_on:
         raise Blocked(f"{notice.sent_by} has marked it sent on {long_date(notice.sent_on)}.")
-    if notice != awaiting_dispatch(file.case):
+    if answered and day > answered:
+        raise Blocked(f"It cannot have been sent after its answer came, on {long_date(answered)}.")
+    if not answered and notice != awaiting_dispatch(file.case):
         raise Blocked("That notice is obsolete: it was corrected, or the case has moved on.")
     if day < notice.issued_on:
         raise Blocked(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
+from typing import Self
 
 from underwriting.lending.values import Value
 
@@ -18,9 +19,21 @@ class Letter(Value):
     title: str
     dated: date
     reference: str
+    number: int | None = None  # within its case; a preview has none
     sender: tuple[str, ...]
     recipient: tuple[str, ...]
     sections: tuple[Section, ...]
+
+    @property
+    def identifiers(self) -> list[str]:
+        """What an applicant quotes on the phone, and tells a corrected letter from the first."""
+        return [
+            f"Application {self.reference}",
+            *([f"Notice {self.number}"] if self.number else []),
+        ]
+
+    def numbered(self, number: int | None) -> Self:
+        return self.model_copy(update={"number": number})
 
     def texts(self) -> Iterator[str]:
         yield from (self.title, self.reference, *self.sender, *self.recipient)

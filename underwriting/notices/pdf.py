@@ -115,7 +115,7 @@ def _draw_head(letter: Letter, canvas: Canvas, _: BaseDocTemplate) -> None:
     name, *contact = letter.sender
     sender = [_text(name, ParagraphStyle("name", TITLE, spaceAfter=2))]
     sender.append(_text("\n".join(contact), TIGHT))
-    about = [_text(f"{long_date(letter.dated)}\nApplication {letter.reference}", RIGHT)]
+    about = [_text("\n".join([long_date(letter.dated), *letter.identifiers]), RIGHT)]
     height, bottom = 1.25 * inch, PAGE_HEIGHT - 1.85 * inch
     for content, left, width in ((sender, 0.0, 0.62), (about, 0.64, 0.36)):
         frame = Frame(MARGIN + left * WIDTH, bottom, width * WIDTH, height, 0, 0, 0, 0)
@@ -134,7 +134,7 @@ def _draw_footer(
     letter: Letter, preview: bool, pages: int, canvas: Canvas, document: BaseDocTemplate
 ) -> None:
     canvas.setFont(REGULAR, 8)
-    canvas.drawString(MARGIN, 0.55 * inch, f"Application {letter.reference}")
+    canvas.drawString(MARGIN, 0.55 * inch, " · ".join(letter.identifiers))
     canvas.drawRightString(PAGE_WIDTH - MARGIN, 0.55 * inch, f"Page {document.page} of {pages}")
     if preview:
         canvas.setFont(BOLD, 64)

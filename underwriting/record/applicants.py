@@ -2,6 +2,7 @@
 
 from underwriting.models import Applicant, EventKind
 from underwriting.record.casefile import CaseFile
+from underwriting.record.notes import note_for_next_event
 
 
 def correct_applicant(
@@ -29,6 +30,7 @@ def correct_applicant(
     applicant.save(update_fields=["corrections", *changes])
     file.log(
         EventKind.APPLICANT_CORRECTED,
+        *([note_for_next_event(file, reason)] if reason else []),
         actor=actor,
         reason=file.mask(reason),
         covers=[applicant],

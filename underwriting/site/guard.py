@@ -134,11 +134,11 @@ class GuardForms(MiddlewareMixin):
             sent, is_first = SentForm.objects.get_or_create(key=_digest_of_request(request))
             if not is_first:
                 return _same_answer(request, sent)
-            change = stamp.change_since()
+            change, errors_before = stamp.change_since(), _error_count(request)
             answer = (
                 _conflict(request, change, stamp.page) if change else view(request, *args, **kwargs)
             )
-            if _was_carried_out(request, answer):
+            if _was_carried_out(request, answer, errors_before):
                 sent.status, sent.headers = answer.status_code, dict(answer.headers)
                 sent.body = answer.content
                 sent.save()
@@ -160,13 +160,18 @@ def page_of(request: HttpRequest) -> str:
     return request.get_full_path()
 
 
-def _was_carried_out(request: HttpRequest, answer: HttpResponse) -> bool:
+def _was_carried_out(request: HttpRequest, answer: HttpResponse, errors_before: int) -> bool:
     """A view that refuses a form shows it again, or redirects with an error message."""
-    waiting: Any = messages.get_messages(request)
-    refused = any(message.level >= messages.ERROR for message in waiting)
-    waiting.used = False  # they are still to be shown
     success = HTTPStatus.OK if HtmxDetails(request) else HTTPStatus.FOUND
-    return answer.status_code == success and not refused
+    return answer.status_code == success and _error_count(request) <= errors_before
+
+
+def _error_count(request: HttpRequest) -> int:
+    waiting: Any = messages.get_messages(request)
+    were_shown = waiting.used
+    count = sum(message.level >= messages.ERROR for message in waiting)
+    waiting.used = were_shown  # looking at them does not show them
+    return count
 
 
 def _same_answer(request: HttpRequest, sent: SentForm) -> HttpResponse:
