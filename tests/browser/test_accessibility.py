@@ -60,6 +60,10 @@ def test_the_pages_for_a_stale_form_and_a_server_error(visit, underwriter, monke
     page = visit(underwriter)
     page.context.clear_cookies(name="csrftoken")
     page.get_by_role("button", name="Next case").click()
+    expect(page.get_by_role("heading", name="Not saved yet")).to_be_visible()
+    assert_accessible(page)
+    page.context.clear_cookies(name="csrftoken")
+    page.get_by_role("button", name="Sign out").click()  # a form that is not offered again
     expect(page.get_by_role("heading", name="That form was out of date")).to_be_visible()
     assert_accessible(page)
 

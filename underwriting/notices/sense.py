@@ -37,7 +37,7 @@ def is_mailable(address: str) -> bool:
 
 @cache
 def _ending_in_state_and_zip() -> re.Pattern[str]:
-    states = subdivisions.get(country_code="US")
+    states = subdivisions.get(country_code="US")  # type: ignore[no-untyped-call]
     codes = [*(state.code.removeprefix("US-") for state in states), *_ARMED_FORCES]
     spellings = [
         *(rf"{a}\.?{b}\.?" for a, b in map(tuple, codes)),
