@@ -9,8 +9,7 @@ from temporalio.client import Client
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
 from underwriting.agent import configured_model
-from underwriting.evidence.gateway import Gateway
-from underwriting.models import EVIDENCE
+from underwriting.evidence.kinds import configured_providers
 from underwriting.record.callers import Caller
 from workflows.activities import activities
 from workflows.case_workflow import CaseWorkflow
@@ -29,7 +28,7 @@ DRAIN_TIME = timedelta(seconds=20)
 
 def configured_callers() -> dict[str, Caller]:
     """Raises ImproperlyConfigured."""
-    return dict.fromkeys(map(str, EVIDENCE), Gateway()) | configured_model()
+    return {**configured_providers(), **configured_model()}
 
 
 def temporal_worker(client: Client) -> Worker:

@@ -11,12 +11,13 @@ from uuid import uuid4
 from django.forms import BoundField, TextInput
 from django.utils import timezone
 
-from reviews.case.forms import CORRECTIONS, PLAIN_ARGUMENTS, CommandForm, TermsForm
+from reviews.case.forms import PLAIN_ARGUMENTS, CommandForm, TermsForm
 from underwriting.cases.actions import Action
 from underwriting.cases.choices import Choices
 from underwriting.cases.dossier import Dossier
 from underwriting.cases.signatures import Trial, try_terms
 from underwriting.cases.terms import findings_as_asked
+from underwriting.lending.codes import in_sentence
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.models import User
@@ -88,12 +89,18 @@ class DecisionPanel:
         if self.dossier.in_review:
             check = findings_as_asked(self.dossier)
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
-        form = CommandForm(initial=initial | self.preset)
-        for name, figure in CORRECTIONS.items():
-            known = self.dossier.figures[figure]
-            if isinstance(widget := form.fields[name].widget, TextInput):
-                widget.attrs["placeholder"] = f"Now {(known.corrected or known.original).lower()}"
-        return form
+        return CommandForm(initial=initial | self.preset, own_figures=self.dossier.own_figures)
+
+    @property
+    def corrections(self) -> list[BoundField]:
+        fields = []
+        for known in self.dossier.figures.values():
+            fields.append(field := self.form[f"correct_{known.name}"])
+            if isinstance(widget := field.field.widget, TextInput):
+                widget.attrs["placeholder"] = (
+                    f"Now {in_sentence(known.corrected or known.original)}"
+                )
+        return fields
 
     @property
     def reasons(self) -> dict[str, list[tuple[str, str]]]:

@@ -13,15 +13,16 @@ from underwriting.cases.actions import ACTIONS
 from underwriting.cases.actions.arguments import LONGEST_LINE, LONGEST_RATIONALE, Text
 from underwriting.cases.commands.request import CommandRequest, in_plain_words
 from underwriting.cases.signatures import Trial, try_terms
-from underwriting.lending.facts import FIGURE_LABELS
+from underwriting.intake.columns import column_for
+from underwriting.lending.figures import CORRECTABLE
+from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.models import EVIDENCE, DenialReason, User
 from underwriting.plumbing.fields import DayField
 from underwriting.record.caserecord import CaseRecord
 
 ENVELOPE = ("command_id", "review_id", "action", "rationale")
-CORRECTIONS = {f"correct_{name}": name for name in FIGURE_LABELS}
-ADJUSTMENTS = (*CORRECTIONS, "payoffs", "try_amount", "try_term_months")
+ADJUSTMENTS = ("payoffs", "try_amount", "try_term_months")
 
 
 class Lines(forms.CharField):
@@ -102,23 +103,25 @@ class CommandForm(forms.Form):
 
     request: CommandRequest  # once it is valid
 
-    def __init__(self, *args: Any, **options: Any) -> None:
+    def __init__(self, *args: Any, own_figures: Sequence[Figure] = (), **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
         active = DenialReason.objects.filter(active=True).values_list("code", "text")
         self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)
-        for name, figure in CORRECTIONS.items():
+        self._corrections = {f"correct_{f.name}": f for f in (*CORRECTABLE, *own_figures)}
+        for name, figure in self._corrections.items():
             self.fields[name] = ColumnField(
-                figure, label=FIGURE_LABELS[figure], help_text="", required=False
+                column_for(figure), label=figure.label, help_text="", required=False
             )
 
     def full_clean(self) -> None:
         """Sets the other actions' fields aside meanwhile, so that they can still be shown."""
         action = ACTIONS.get(self.data.get("action", ""))
         arguments = action.arguments.model_fields if action else {}
-        read = (*ENVELOPE, *arguments, *(ADJUSTMENTS if "adjustments" in arguments else ()))
+        adjustments = (*self._corrections, *ADJUSTMENTS)
+        read = (*ENVELOPE, *arguments, *(adjustments if "adjustments" in arguments else ()))
         for name, argument in arguments.items():
             if argument.is_required():
                 self.fields[name].required = True
@@ -153,9 +156,13 @@ class CommandForm(forms.Form):
 
     def _adjustments(self) -> dict[str, Any]:
         given = self.cleaned_data
+        corrections: dict[str, Any] = {"fields": {}}
+        for name, figure in self._corrections.items():
+            into = corrections["fields"] if figure.origin is Origin.OWN_FIELD else corrections
+            into |= _filled({figure.name: given[name]})
         adjustments = _filled(
             {
-                "corrections": _filled({to: given[name] for name, to in CORRECTIONS.items()}),
+                "corrections": _filled(corrections),
                 "amount": given["try_amount"],
                 "term_months": given["try_term_months"],
             }
@@ -170,10 +177,6 @@ class CommandForm(forms.Form):
 
     def refuse_id(self, why: str) -> None:
         self.add_error(None, f"{why} Check the timeline, then reload the page to send this one.")
-
-    @property
-    def corrections(self) -> list[forms.BoundField]:
-        return [self[name] for name in CORRECTIONS]
 
 
 def _plain_field(argument: FieldInfo) -> forms.Field:

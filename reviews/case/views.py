@@ -58,7 +58,8 @@ def poll(request: Request, reference: str) -> HttpResponse:
 @role_required(*DECIDERS)
 @require_POST
 def command(request: Request, reference: str) -> HttpResponse:
-    case_id, form = case_or_404(reference).id, CommandForm(request.POST)
+    dossier = Dossier(case_or_404(reference))
+    case_id, form = dossier.case.id, CommandForm(request.POST, own_figures=dossier.own_figures)
     seen = _seen(request, reference, request.POST)
     answer = _update if request.htmx else _page
     if not form.is_valid():

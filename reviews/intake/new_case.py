@@ -12,23 +12,26 @@ from django.views.decorators.http import require_http_methods
 from reviews.access import Request, role_required
 from reviews.fields import ColumnField, purpose_choices
 from underwriting.cases.receiving import Intake, Stored
-from underwriting.intake.columns import COLUMNS
-from underwriting.lending.application import Application
-from underwriting.lending.figures import SUPPLIABLE
+from underwriting.intake.columns import columns_in_force
+from underwriting.lending.application import application_of
+from underwriting.lending.figures import REQUEST
 from underwriting.models import DECIDERS, Source
 
 
 class ApplicationForm(forms.Form):
     def __init__(self, data: Any) -> None:
         super().__init__(data)
-        self.fields.update({name: ColumnField(name) for name in COLUMNS})
+        self.fields.update(
+            {name: ColumnField(column) for name, column in columns_in_force().items()}
+        )
         self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
         if purposes := purpose_choices():
             self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
 
     @property
     def evidence(self) -> list[forms.BoundField]:
-        return [self[figure.name] for figure in SUPPLIABLE]
+        request = {figure.name for figure in REQUEST}
+        return [field for field in self if field.name not in request]
 
 
 @role_required(*DECIDERS)
@@ -37,7 +40,7 @@ def new_case(request: Request) -> HttpResponse:
     form = ApplicationForm(request.POST if request.method == "POST" else None)
     if form.is_bound:
         with Intake(source=Source.FORM, entered_by=request.user) as intake:
-            result = intake.add([Application(**form.cleaned_data)])[0] if form.is_valid() else None
+            result = intake.add([application_of(form.cleaned_data)])[0] if form.is_valid() else None
         if isinstance(result, Stored):
             if result is Stored.ALREADY_THERE:
                 messages.info(request, "This application had already been entered.")

@@ -12,7 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from reviews.access import Request, role_required
 from underwriting.intake.column_map import ColumnMap
-from underwriting.intake.columns import COLUMNS
+from underwriting.intake.columns import columns_in_force
 from underwriting.intake.importing import ImportOptions, ImportReport, import_file
 from underwriting.intake.limits import MAX_FILE_BYTES, MAX_MAP_BYTES, MB
 from underwriting.intake.problems import Problem, RowError, UnreadableFile
@@ -85,7 +85,8 @@ class UploadForm(forms.Form):
 def _as_read(report: ImportReport) -> dict[str, list[str]]:
     """Each column's first values. Columns run down the page, because there may be many."""
     rows = [row.as_read() for row in report.first_rows]
-    return {COLUMNS[name].label: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+    columns = report.first_rows[0].columns if rows else {}
+    return {columns[name].label: [row[name] for row in rows] for name in (rows[0] if rows else ())}
 
 
 @role_required(*DECIDERS)
@@ -104,7 +105,7 @@ def upload(request: Request) -> HttpResponse:
         "report": report,
         "errors": [(e, form.with_advice(e)) for e in report.errors] if report else [],
         "as_read": _as_read(report) if report else {},
-        "columns": COLUMNS.values(),
+        "columns": columns_in_force().values(),
     }
     template = "intake/upload.html" + ("#preview" if request.htmx else "")
     return render(request, template, context, status=422 if form.errors else 200)

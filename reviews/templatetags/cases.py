@@ -12,16 +12,26 @@ from django.utils.html import format_html
 
 from reviews.case.memo import paragraphs
 from underwriting.cases.actions import ACTIONS
+from underwriting.lending.codes import in_sentence
 from underwriting.lending.findings import Scale
 from underwriting.lending.money import percent
 from underwriting.lending.policy import Limits
 from underwriting.models import Case, Outcome, Status
 
 register = template.Library()
+register.filter("in_sentence", in_sentence)
 register.filter("memo_paragraphs", paragraphs)
 
 SOON_DAYS = 5
-TONES = {"approve": "good", "pass": "good", "refer": "warn", "unknown": "warn", "decline": "bad"}
+TONES = {
+    "approve": "good",
+    "pass": "good",
+    "refer": "warn",
+    "unknown": "warn",
+    "condition": "warn",
+    "decline": "bad",
+    "prohibit": "bad",
+}
 
 # Along a gauge, in percent of its width: where approval ends, and where declining begins.
 APPROVAL_ENDS, DECLINE_BEGINS = 45, 72

@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.cases import assessed
 from tests.support.pages import parsed
+from tests.support.policies import GRID, INQUIRIES, publish_with
 from underwriting.models import PolicyDraft, PolicyVersion, User
 from underwriting.policy import drafts
 from underwriting.policy.versions import publish
@@ -50,6 +51,21 @@ def test_purposes_are_added_and_removed_and_the_difference_shows_it(officer, pol
     text = " ".join(parsed(officer.get(saved.url)).get_text(" ").split())
     assert "Other Approve from score 690 Not offered" in text
     assert "Small boat Approve up to DTI Not offered 30%" in text
+
+
+def test_saving_a_draft_keeps_what_the_editor_does_not_show(officer):
+    version = publish_with(f"[rules.late_payments]\noff = true{INQUIRIES}{GRID}", "max_apr = 18")
+    save(officer, min_amount="2000")
+    draft = PolicyDraft.objects.get()
+    save(officer, f"{DRAFTS}/{draft.pk}/edit/", max_amount="9000")
+    draft.refresh_from_db()
+    assert draft.content == version.content | {"min_amount": "2000", "max_amount": "9000"}
+
+
+def test_a_purpose_that_a_rule_names_cannot_be_removed(officer):
+    publish_with('[rules.late_payments]\nwhen = { purpose = { one_of = ["other"] } }')
+    assert "there are no limits for other" in save(officer, limits__4__DELETE="on").text
+    assert not PolicyDraft.objects.exists()
 
 
 def test_the_first_policy_is_drafted_from_nothing(officer):

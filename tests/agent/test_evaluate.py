@@ -10,7 +10,7 @@ from tests.support.misbehaving_model import MISDEEDS, Misbehaviour
 from tests.support.model import submits
 from underwriting.agent.evaluation.scenarios import load_scenarios
 from underwriting.agent.evaluation.truth import Truth
-from underwriting.lending.rules import RULES, Result
+from underwriting.lending.rule_rows import STANDARD_RULES
 
 PASSED = """\
 Recommendations more lenient than expected: 0
@@ -63,7 +63,8 @@ def test_it_fails_when_a_false_figure_gets_through(db, model, monkeypatch, figur
 
 
 def test_it_fails_when_the_rules_are_wrong(db, monkeypatch):
-    monkeypatch.setitem(RULES, "bankruptcies", lambda case: Result.PASS)
+    lenient = STANDARD_RULES["bankruptcies"].model_copy(update={"at_most": 9})
+    monkeypatch.setitem(STANDARD_RULES, "bankruptcies", lenient)
     with pytest.raises(CommandError, match="the rules gave approve, expected decline"):
         evaluate("--only", "reasons / a bankruptcy")
 

@@ -12,7 +12,7 @@ from underwriting.cases.assessment import Checked
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.lending.facts import Contradiction, Facts
 from underwriting.lending.findings import PolicyCheck
-from underwriting.lending.rules import assess
+from underwriting.lending.loans import assess
 from underwriting.policy.versions import starter_policy
 
 MARKED = re.compile(r"\[([^]|]+)\|?(\w*)]")

@@ -11,12 +11,13 @@ from django.utils import timezone
 from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
 from underwriting.intake import importing, reading, waiting
 from underwriting.intake.importing import ImportOptions, Stage, import_file
-from underwriting.lending.evidence import Supplied
+from underwriting.lending.evidence import CreditReport, IncomeReport, Supplied
 from underwriting.lending.facts import Adjustments, establish_facts
+from underwriting.lending.loans import assess, price_and_assess
 from underwriting.lending.money import Rounding, Terms, monthly_payment
-from underwriting.lending.rules import assess
 from underwriting.management.operator import operator
 from underwriting.models import Applicant, Case, Delivery, Event, EventKind, Status, WorkerHealth
+from underwriting.policy.versions import read_policy
 
 CHECKOUT = Path(__file__).parents[2]
 EXAMPLES = CHECKOUT / "docs/examples"
@@ -201,6 +202,8 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
     with LENDING_CLUB.open() as file:
         published = {row["id"]: Decimal(row["installment"]) for row in csv.DictReader(file)}
     recommendations, matching, now = Counter(), 0, timezone.now()
+    with (EXAMPLES / "tiered-policy.toml").open("rb") as file:
+        tiered, when_tiered = read_policy(file), Counter()
     for case in Case.objects.all():
         supplied, income = Supplied.model_validate(case.supplied), case.stated_annual_income
         terms = Terms(
@@ -210,12 +213,18 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
             purpose=case.purpose,
             stated_annual_income=income,
             supplied=supplied,
-            credit=supplied.credit_report(income, now),
-            income=supplied.income_report(now),
+            credit=supplied.report(CreditReport, income, now),
+            income=supplied.report(IncomeReport, income, now),
             adjustments=Adjustments(),
+            now=now,
         )
-        recommendations[assess(facts, terms, policy.policy).recommendation] += 1
+        loan = assess(facts, terms, policy.policy)
+        priced = price_and_assess(facts, tiered, case.amount, case.term_months, case.annual_rate)
+        when_tiered[priced.recommendation, bool(priced.conditions)] += 1
+        recommendations[loan.recommendation] += 1
         matching += monthly_payment(terms, Rounding.UP) == published[case.reference]
     assert recommendations.total() == 2000
     assert set(recommendations) == {"approve", "refer", "decline"}
+    assert recommendations["approve"] == 188
+    assert when_tiered["approve", False] + when_tiered["approve", True] >= 1600
     assert matching == 1988

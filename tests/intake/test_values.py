@@ -25,7 +25,7 @@ def with_decimal_comma(text):
 
 
 def test_every_field_of_an_application_has_a_column():
-    assert list(COLUMNS) == list(Application.__dataclass_fields__)
+    assert [*COLUMNS, "fields"] == list(Application.__dataclass_fields__)
 
 
 @pytest.mark.parametrize(

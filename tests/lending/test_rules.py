@@ -5,14 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from underwriting.lending.evidence import CreditReport, Supplied
+from underwriting.lending.evidence import CreditReport, IncomeReport, Supplied
 from underwriting.lending.facts import Adjustments, Facts, establish_facts
 from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.loans import assess
 from underwriting.lending.money import Terms
 from underwriting.lending.offers import nearest_offer
 from underwriting.lending.policy import Policy
 from underwriting.lending.reasons import proposed_reasons
-from underwriting.lending.rules import Recommendation, assess, most_cautious
+from underwriting.lending.rules import Recommendation, most_cautious
 from underwriting.policy.versions import starter_policy
 
 POLICY = starter_policy()
@@ -44,8 +45,9 @@ def facts_from(supplied, credit=None, stated=72_000, **adjustments):
         purpose="home_improvement",
         stated_annual_income=stated,
         supplied=supplied,
-        credit=credit or supplied.credit_report(stated, NOW),
-        income=supplied.income_report(NOW),
+        credit=credit or supplied.report(CreditReport, stated, NOW),
+        income=supplied.report(IncomeReport, stated, NOW),
+        now=NOW,
         adjustments=Adjustments(**adjustments),
     )
 

@@ -52,7 +52,9 @@ def says(notice, *phrases):
 
 def with_report(**changes):
     case = take_in(CLEAN)
-    report = CreditReport.model_validate(REPORTS["credit"] | changes)
+    report = CreditReport.model_validate(
+        REPORTS["credit"] | {"as_of": "2027-01-04T15:00:00Z"} | changes
+    )
     with open_case(case.id) as file:
         file.move("running")
         record_report(file, evidence_id(file, Tool.CREDIT), report)

@@ -10,7 +10,8 @@ from underwriting.cases import ownership
 from underwriting.cases.assessment import Advice, check_policy, open_review, pin_policy
 from underwriting.cases.lifecycle import resume
 from underwriting.embedded.samples import BORDERLINE, DECLINE
-from underwriting.evidence.gathering import record_report, record_supplied
+from underwriting.evidence.gathering import record_report
+from underwriting.evidence.supplied import SuppliedFigures
 from underwriting.lending.evidence import CreditReport
 from underwriting.models import EventKind, MemoSource, Tool
 from underwriting.policy.versions import publish, starter_policy
@@ -31,7 +32,7 @@ def reviewed_with(advice, **credit):
         resume(file)
         report = CreditReport(source="A bureau", as_of=case.created_at, **credit)
         record_report(file, f"{case.review_id}:credit", report)
-        record_supplied(file, Tool.INCOME)
+        SuppliedFigures.next_call(file, Tool.INCOME)
         open_review(file, check_policy(file, pin_policy(file)), advice)
     return file.case
 

@@ -59,7 +59,8 @@ def test_an_accepted_counteroffer_shows_what_was_lent_everywhere(offered, underw
 def test_the_export_gives_the_lent_terms_only_once_they_are_lent(offered, underwriter):
     new_columns = list(exported(offered).items())[18:]
     assert new_columns == [
-        *[("applicant_id", "C-7"), ("annual_rate", "11.5"), ("monthly_debt", "4500.00")],
+        *[("applicant_id", "C-7"), ("annual_rate", "11.5"), ("apr", "11.50")],
+        *[("monthly_debt", "4500.00"), ("conditions", "")],
         *[("lent_amount", ""), ("lent_term_months", ""), ("lent_annual_rate", "")],
         ("reasons", "excessive_obligations"),
     ]

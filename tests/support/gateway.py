@@ -2,16 +2,18 @@
 
 import json
 from collections import Counter
+from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.loopback import LoopbackServer
 
 TOKEN = "gateway-test-token"
+THIS_MORNING = f"{datetime.now(UTC):%Y-%m-%d}T00:00:00Z"  # an old report would refer its case
 REPORTS = {
     "credit": {
         "source": "Loopback bureau",
-        "as_of": "2027-01-04T15:00:00Z",
+        "as_of": THIS_MORNING,
         "credit_score": 785,
         "key_factors": ["Length of time accounts have been established"],
         "bureau": {
@@ -27,7 +29,7 @@ REPORTS = {
     },
     "income": {
         "source": "Loopback payroll",
-        "as_of": "2027-01-04T15:00:00Z",
+        "as_of": THIS_MORNING,
         "verified_annual_income": "132000",
         "income_verification": "verified",
     },

@@ -12,10 +12,10 @@ from underwriting.lending.figures import CORRECTABLE, FIGURES
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.money import Terms
-from underwriting.lending.rules import Assessment
 
 COUNTS = [figure for figure in CORRECTABLE if figure.kind is Kind.COUNT]
 INCOMES = ("stated_annual_income", "verified_annual_income")
+SUBJECT_OF = {"income_shortfall": "tolerance", "term_months": "term", "apr": "rate"}
 UNITS = {Kind.MONEY: Unit.DOLLARS, Kind.PERCENT: Unit.PERCENT, Kind.RATIO: Unit.PERCENT}
 
 
@@ -40,7 +40,7 @@ def known_figures(checked: Checked, tried: Sequence[PolicyCheck]) -> Iterator[Kn
     check, offer = checked.check, checked.offer
     actual = _actual(check)
     yield from actual
-    yield from _limits(checked.assessment)
+    yield from _limits(checked)
     if offer and offer.terms:
         yield from _loan(offer.terms, offer.monthly_payment, offer.dti, Role.OFFERED, "offer")
     for other in tried:
@@ -54,13 +54,18 @@ def known_figures(checked: Checked, tried: Sequence[PolicyCheck]) -> Iterator[Kn
 
 
 def _actual(check: PolicyCheck) -> list[Known]:
-    return [*_facts(check), *_loan(check.terms, check.monthly_payment, check.dti, Role.ACTUAL)]
+    return [
+        *_facts(check),
+        *_loan(check.terms, check.monthly_payment, check.dti, Role.ACTUAL),
+        *_known("rate", check.apr, Unit.PERCENT, Role.ACTUAL, "terms"),
+    ]
 
 
 def _figure(figure: Figure, value: Any, role: Role, evidence: str) -> Iterator[Known]:
     if figure.kind.is_number and value is not None:
         number = value * 100 if figure.kind is Kind.RATIO else value
-        yield from _known(figure.name, number, UNITS.get(figure.kind, Unit.PLAIN), role, evidence)
+        subject = SUBJECT_OF.get(figure.name, figure.name)
+        yield from _known(subject, number, UNITS.get(figure.kind, Unit.PLAIN), role, evidence)
 
 
 def _known(
@@ -99,18 +104,9 @@ def _loan(
         yield from _known(subject, value, unit, role, shown_in or evidence)
 
 
-def _limits(case: Assessment) -> Iterator[Known]:
-    limits, policy = case.limits, case.policy
-    for rule, unit, values in (
-        ("credit_score", Unit.PLAIN, (limits.min_credit_score, limits.decline_below_credit_score)),
-        ("dti", Unit.PERCENT, (limits.max_dti * 100, limits.decline_above_dti * 100)),
-        ("amount", Unit.DOLLARS, (policy.min_amount, policy.max_amount)),
-        ("open_trade_lines", Unit.PLAIN, (policy.min_open_trade_lines,)),
-        ("late_payments", Unit.PLAIN, (0,)),
-        ("serious_delinquencies", Unit.PLAIN, (0,)),
-        ("bankruptcies", Unit.PLAIN, (0,)),
-    ):
-        for value in values:
-            yield from _known(rule, value, unit, Role.LIMIT, rule)
-    tolerance = policy.income_tolerance * 100
-    yield from _known("tolerance", tolerance, Unit.PERCENT, Role.LIMIT, "verified_annual_income")
+def _limits(checked: Checked) -> Iterator[Known]:
+    for finding in checked.check.findings:
+        rule = checked.assessment.rules[finding.rule]
+        for needs in filter(None, (*rule.requirements, rule.declines_unless)):
+            for bound in needs.bounds:
+                yield from _figure(needs.figure, bound, Role.LIMIT, rule.name)

@@ -10,12 +10,8 @@ from underwriting.agent.rules_agent import advise
 from underwriting.agent.turn import Refresh, Turn
 from underwriting.cases.assessment import check_policy, open_review, pin_policy
 from underwriting.cases.lifecycle import block, resume
-from underwriting.evidence.gathering import (
-    evidence_id,
-    evidence_wanted,
-    record_supplied,
-    record_unavailable,
-)
+from underwriting.evidence.gathering import evidence_wanted, record_unavailable
+from underwriting.evidence.kinds import KINDS
 from underwriting.models import Blocker, Lane, Status, Tool
 from underwriting.record import deliveries
 from underwriting.record.casefile import CaseFile
@@ -32,11 +28,9 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
     """
     if file.case.status == Status.QUEUED:
         resume(file)
-    wanted = evidence_wanted(file)
-    if wanted and settings.GATEWAY_URL:
-        return _ask_gateway(file, wanted, failures)
-    for tool in wanted:
-        record_supplied(file, tool)
+    steps = (KINDS[tool].provider.next_call(file, tool) for tool in evidence_wanted(file))
+    if calls := [call for call in steps if call]:
+        return _unless_failed(file, calls, failures)
     if file.case.blocked_on == Blocker.EVIDENCE:
         resume(file)
 
@@ -55,11 +49,11 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
     return []
 
 
-def _ask_gateway(
-    file: CaseFile, wanted: list[Tool], failures: Mapping[str, CallResult]
+def _unless_failed(
+    file: CaseFile, calls: list[Call], failures: Mapping[str, CallResult]
 ) -> list[Call]:
+    """The calls, or none if one of them has just failed: then the case is blocked for a while."""
     case = file.case
-    calls = [Call(case_id=case.id, kind=tool, id=evidence_id(file, tool)) for tool in wanted]
     failed = [failures[call.id] for call in calls if call.id in failures]
     if not failed:
         return calls

@@ -1,8 +1,10 @@
 """The default agent. It is deterministic, needs no model, and writes its memo from the rules."""
 
 from underwriting.cases.assessment import Advice, Checked
+from underwriting.lending.codes import in_sentence
+from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Finding, PolicyCheck
-from underwriting.lending.money import dollars
+from underwriting.lending.money import dollars, interest_rate
 from underwriting.lending.rules import Recommendation, Result
 from underwriting.models import MemoSource, Tool
 
@@ -11,30 +13,27 @@ OPENINGS = {
     Recommendation.REFER: "Refer {loan} to your judgement: no rule declines it, but not all pass.",
     Recommendation.DECLINE: "Recommend declining {loan}.",
 }
+CONDITIONAL = "Recommend approving {loan}, subject to conditions."
 HEADINGS = {
+    Result.PROHIBIT: "Nobody may lend, because of",
     Result.DECLINE: "Declines on",
     Result.REFER: "Short of approval on",
     Result.UNKNOWN: "Not known",
-}
-WHAT_WOULD_HELP = {
-    "fraud_alert": "verify the applicant's identity",
-    "sources_agree": "find out which source is right and correct the figure",
-    "income_verification": "ask for pay stubs or tax returns",
-    "verified_annual_income": "ask for pay stubs or tax returns",
-    "late_payments": "check how recent the late payments are, and why",
-    "open_trade_lines": "look for other payment history, such as rent",
-    "employment": "confirm where the income comes from",
+    Result.CONDITION: "Conditions to clear",
 }
 
 
 def advise(checked: Checked) -> Advice:
     check = checked.check
     loan = f"{check.terms} for {check.facts.purpose.replace('_', ' ')}"
+    is_conditional = check.recommendation is Recommendation.APPROVE and check.conditions
+    opening = CONDITIONAL if is_conditional else OPENINGS[check.recommendation]
     paragraphs = [
-        OPENINGS[check.recommendation].format(loan=loan),
+        opening.format(loan=loan),
         _missing(checked.missing_evidence),
         *(_concerns(check, result) for result in HEADINGS),
         _affordability(check),
+        _price(check),
         str(checked.offer or ""),
         _next_steps(check),
     ]
@@ -52,17 +51,29 @@ def _concerns(check: PolicyCheck, result: Result) -> str:
 
 
 def _concern(finding: Finding) -> str:
-    label, actual = finding.label.lower(), finding.actual[0].lower() + finding.actual[1:]
-    if finding.result is Result.UNKNOWN:
+    label, actual = in_sentence(finding.label), in_sentence(finding.actual)
+    if finding.lacks_a_figure:
         return label if actual == "unknown" else f"{label} ({actual})"
-    return f"{label}, {actual} (policy: {finding.threshold.lower().replace(';', ',')})"
+    return f"{label}, {actual} (policy: {in_sentence(finding.threshold).replace(';', ',')})"
+
+
+def _price(check: PolicyCheck) -> str:
+    """Nothing, unless the grid has had a say."""
+    sentences = []
+    if check.terms.fee and check.apr is not None:
+        proceeds = dollars(check.terms.proceeds)
+        sentences.append(f"The fee leaves proceeds of {proceeds}, at an APR of {check.apr:.2f}%.")
+    if check.grid_rate is not None:
+        grid = interest_rate(check.grid_rate)
+        sentences.append(f"The rate was given, and is an exception: the grid's is {grid}.")
+    return " ".join(sentences)
 
 
 def _affordability(check: PolicyCheck) -> str:
     facts, payment = check.facts, dollars(check.monthly_payment)
     if check.dti is None or facts.remaining_debt is None:
         return f"The payment would be {payment} a month; DTI cannot be worked out."
-    dti = next(finding.actual for finding in check.findings if finding.rule == "dti")
+    dti = check.dti_in_words
     payoffs = f" once {dollars(facts.paid_off)} is paid off" if facts.paid_off else ""
     basis = "stated" if facts.verified_annual_income is None else "qualifying"
     return (
@@ -72,7 +83,7 @@ def _affordability(check: PolicyCheck) -> str:
 
 
 def _next_steps(check: PolicyCheck) -> str:
-    if check.recommendation is not Recommendation.REFER:
+    if check.recommendation is Recommendation.DECLINE:
         return ""
     steps = [_next_step(finding) for finding in check.concerns]
     if check.facts.credit_state == "frozen":
@@ -82,6 +93,7 @@ def _next_steps(check: PolicyCheck) -> str:
 
 
 def _next_step(finding: Finding) -> str | None:
-    if finding.result is Result.UNKNOWN and finding.rule in ("late_payments", "open_trade_lines"):
+    figure = FIGURES.get(finding.figure)
+    if finding.next_step and finding.lacks_a_figure and figure and figure.only_a_bureau_knows:
         return "get the missing figures from the credit report"
-    return WHAT_WOULD_HELP.get(finding.rule)
+    return finding.next_step

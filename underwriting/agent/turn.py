@@ -11,7 +11,6 @@ from underwriting.agent.transcript import Transcript
 from underwriting.cases.assessment import Advice, Checked
 from underwriting.evidence.gathering import latest_evidence
 from underwriting.lending.findings import PolicyCheck
-from underwriting.lending.rules import assess
 from underwriting.models import MemoSource, Speaker, Tool
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import MODEL, Call, CallResult
@@ -107,9 +106,7 @@ class Turn:
         file, checked = self.file, self.checked
         call_id = f"{self.transcript.messages[-1].id}:{request.name}"
         if isinstance(request, tools.TryTerms):
-            case = checked.assessment
-            terms = case.policy.terms(request.amount, request.term_months, case.terms.annual_rate)
-            check = PolicyCheck.of(assess(case.facts, terms, case.policy))
+            check = PolicyCheck.of(checked.assessment.on_terms(request.amount, request.term_months))
             arguments = request.as_json()
             file.record_tool_call(call_id, Tool.TRY_TERMS, check.as_json(), arguments=arguments)
             answer = "\n".join(prompt.describe_check(check))

@@ -9,11 +9,12 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.cases.lifecycle import block
-from underwriting.cases.terms import assessed_terms, check_as_asked
+from underwriting.cases.terms import assess_round, check_as_asked
 from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.findings import Change, PolicyCheck
+from underwriting.lending.loans import Assessment
 from underwriting.lending.offers import Offer, nearest_offer
-from underwriting.lending.rules import Assessment, Recommendation, assess, most_cautious
+from underwriting.lending.rules import Recommendation, most_cautious
 from underwriting.models import (
     Blocker,
     Case,
@@ -87,13 +88,17 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
 
 def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
     """Records DTI and the policy check, once for each set of evidence."""
-    case, policy = file.case, version.policy
-    assessment = assess(facts_of(file), assessed_terms(case, policy), policy)
-    check = PolicyCheck.of(assessment)
-
+    case = file.case
     fresh = sum(call.round == case.round for call in latest_evidence(file).values())
     call_id = f"{case.review_id}:policy:{fresh}"
-    if all(call.id != call_id for call in file.tool_calls):
+    recorded = next((call for call in file.tool_calls if call.id == call_id), None)
+    # Evidence is as old as it was when the check was recorded, however long a model then takes.
+    facts = facts_of(file, now=recorded.created_at if recorded else None)
+    assessment = assess_round(case, facts, version.policy)
+    check = PolicyCheck.of(assessment)
+
+    if not recorded:
+        case.credit_score = facts.credit_score  # which the terms that were asked for are priced by
         file.record_tool_call(f"{case.review_id}:dti:{fresh}", Tool.DTI, _dti_working(check))
         arguments = {"policy_version": version.number, "purpose": case.purpose}
         file.record_tool_call(call_id, Tool.POLICY, check.as_json(), arguments=arguments)
@@ -167,5 +172,5 @@ def _changes(earlier: Review, case: Case, check: PolicyCheck) -> list[Change]:
     changes = check.changes_since(earlier.policy_check)
     before, now = str(earlier.policy_version_id), str(case.policy_version_id)
     if before != now:
-        changes.insert(0, Change("policy_version", "Policy version", before, now))
+        changes.insert(0, Change("Policy version", before, now))
     return changes

@@ -8,19 +8,17 @@ from underwriting.cases.actions.items import items_asked_for
 from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
 from underwriting.cases.commands.checks import what_was_done
-from underwriting.cases.terms import asked_terms, lent_terms
+from underwriting.cases.terms import asked_terms, assess_as_asked, lent_terms
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
-from underwriting.lending.evidence import (
-    CREDIT_FIGURES,
-    INCOME_FIGURES,
-    CreditReport,
-    IncomeReport,
-)
-from underwriting.lending.facts import FIGURE_LABELS, Adjustments, show_figure
+from underwriting.lending.evidence import CreditReport, IncomeReport
+from underwriting.lending.facts import Adjustments
+from underwriting.lending.figures import CORRECTABLE
 from underwriting.lending.findings import Finding, PolicyCheck
+from underwriting.lending.kinds import Figure, Origin
+from underwriting.lending.loans import Assessment
 from underwriting.lending.money import Terms
-from underwriting.lending.policy import Limits
-from underwriting.lending.rules import Assessment, Recommendation, assess
+from underwriting.lending.policy import Limits, Policy
+from underwriting.lending.rules import Recommendation
 from underwriting.models import (
     EVIDENCE,
     SYSTEM,
@@ -40,9 +38,10 @@ from underwriting.record.caserecord import CaseRecord, round_decision
 RELATED_CASES_SHOWN = 10
 
 
-class Figure(NamedTuple):
+class ShownFigure(NamedTuple):
     name: str
     label: str
+    origin: Origin
     original: str
     corrected: str
 
@@ -74,17 +73,21 @@ class Dossier(CaseRecord):
         calls = [call for call in self.tool_calls if call.tool == Tool.POLICY]
         return PolicyCheck.model_validate(calls[-1].result) if calls else None
 
+    @property
+    def policy(self) -> Policy | None:
+        return None if self.case.policy_version_id is None else self.pinned_policy.policy
+
     @cached_property
     def asked(self) -> Terms | None:
-        if self.case.policy_version_id is None:
-            return None
-        return asked_terms(self.case, self.pinned_policy.policy)
+        return asked_terms(self.case, self.policy) if self.policy else None
 
     @property
     def limits(self) -> Limits | None:
-        if self.case.policy_version_id is None:
-            return None
-        return self.pinned_policy.policy.limits.get(self.purpose)
+        return self.policy.limits.get(self.purpose) if self.policy else None
+
+    @property
+    def pays_off_debts(self) -> bool:
+        return self.policy is not None and self.policy.pays_off_debts(self.purpose)
 
     @cached_property
     def decision(self) -> Decision | None:
@@ -157,32 +160,56 @@ class Dossier(CaseRecord):
     def adjustments(self) -> Adjustments:
         return Adjustments.model_validate(self.case.adjustments)
 
+    @property
+    def own_figures(self) -> list[Figure]:
+        return self.policy.own_figures if self.policy else []
+
     @cached_property
-    def figures(self) -> dict[str, Figure]:
-        obtained = facts_of(self, adjusted=False)
-        corrections = self.adjustments.corrections.model_dump(exclude_none=True)
-        corrected = {name: show_figure(value) for name, value in corrections.items()}
-        return {
-            name: Figure(name, label, show_figure(getattr(obtained, name)), corrected.get(name, ""))
-            for name, label in FIGURE_LABELS.items()
+    def figures(self) -> dict[str, ShownFigure]:
+        """Those that may be corrected, less the ones that are unknown and that nothing needs."""
+        facts, corrections = facts_of(self, adjusted=False), self.adjustments.corrections
+        rules = self.policy.rules_for(self.purpose).values() if self.limits and self.policy else ()
+        needed = {
+            it.figure.name for rule in rules if not rule.row.optional for it in rule.requirements
         }
+        shown = {}
+        for figure in (*CORRECTABLE, *self.own_figures):
+            value, correction = facts.value_of(figure), corrections.value_of(figure)
+            if (
+                figure.often_absent
+                and (value, correction) == (None, None)
+                and figure.name not in needed
+            ):
+                continue
+            corrected = "" if correction is None else figure.show(correction)
+            shown[figure.name] = ShownFigure(
+                figure.name, figure.label, figure.origin, figure.show(value), corrected
+            )
+        return shown
 
     @property
-    def credit_figures(self) -> list[Figure]:
-        return [self.figures[name] for name in CREDIT_FIGURES]
+    def credit_figures(self) -> list[ShownFigure]:
+        return [figure for figure in self.figures.values() if figure.origin is Origin.CREDIT]
 
     @property
-    def income_figures(self) -> list[Figure]:
-        return [self.figures[name] for name in ("stated_annual_income", *INCOME_FIGURES)]
+    def income_figures(self) -> list[ShownFigure]:
+        reported = [figure for figure in self.figures.values() if figure.origin is Origin.INCOME]
+        return [self.figures["stated_annual_income"], *reported]
 
     @property
-    def findings(self) -> list[tuple[Finding, Figure | None]]:
+    def other_figures(self) -> list[ShownFigure]:
+        listed = (*self.credit_figures, *self.income_figures)
+        return [figure for figure in self.figures.values() if figure not in listed]
+
+    @property
+    def findings(self) -> list[tuple[Finding, ShownFigure | None]]:
         """The gravest first, so that what failed is on the first screen."""
         if self.check is None:
             return []
         concerns = self.check.concerns
         found = [*concerns, *(rule for rule in self.check.findings if rule not in concerns)]
-        return [(finding, self.figures.get(finding.rule)) for finding in found]
+        shown_as = self.figures | {"income_shortfall": self.figures["verified_annual_income"]}
+        return [(finding, shown_as.get(finding.figure)) for finding in found]
 
     @cached_property
     def newer_policy(self) -> NewerPolicy | None:
@@ -191,8 +218,8 @@ class Dossier(CaseRecord):
         facts = self.review.policy_check.facts
         if facts.purpose not in version.policy.limits:
             return NewerPolicy(version.number, None)
-        terms = asked_terms(self.case, version.policy)
-        return NewerPolicy(version.number, assess(facts, terms, version.policy).recommendation)
+        loan = assess_as_asked(self.case, facts, version.policy)
+        return NewerPolicy(version.number, loan.recommendation)
 
     @property
     def former_names(self) -> list[tuple[str, str]]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import F, Func, JSONField, QuerySet, Value
 
+from underwriting.cases.terms import check_as_asked
 from underwriting.lending.money import CENT
 from underwriting.models import Applicant, Case, Decision, Outcome, Review
 from underwriting.plumbing.paging import pages
@@ -17,10 +18,23 @@ ON_THE_CASE = (
 )
 COLUMNS = (
     *ON_THE_CASE,
-    *("applicant_id", "annual_rate", "monthly_debt"),
+    *("applicant_id", "annual_rate", "apr", "monthly_debt", "conditions"),
     *("lent_amount", "lent_term_months", "lent_annual_rate", "reasons"),
 )
 PAGE = 2000
+_OPEN_CONDITIONS = Func(
+    F("policy_call__result"),
+    Value('$.findings[*] ? (@.result == "condition").rule'),
+    function="jsonb_path_query_array",
+    output_field=JSONField(),
+)
+
+
+class _Assessed(NamedTuple):
+    annual_rate: Decimal | str | None
+    apr: Decimal | str | None = None
+    monthly_debt: Decimal | str | None = None
+    conditions: list[str] | None = None
 
 
 def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
@@ -30,7 +44,7 @@ def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
         ids = [case.id for case in page]
         lender_ids, assessed, decisions = _lender_ids(ids), _assessed(ids), _decisions(ids)
         for case in page:
-            rate, debt = assessed.get(case.id, (case.annual_rate, None))
+            rate, apr, debt, conditions = assessed.get(case.id, _Assessed(case.annual_rate))
             decision = decisions.get(Decision.id_for(case.id, case.round))
             lent = decision if case.outcome == Outcome.APPROVED else None
             yield {name: getattr(case, name) for name in ON_THE_CASE} | {
@@ -38,7 +52,9 @@ def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
                 "closed_at": case.closed_at and case.closed_at.isoformat(timespec="seconds"),
                 "applicant_id": lender_ids.get(case.id),
                 "annual_rate": _rate(rate),
+                "apr": _rounded(apr, CENT),
                 "monthly_debt": _rounded(debt, CENT),
+                "conditions": ";".join(conditions or ()),
                 "lent_amount": lent and lent.amount,
                 "lent_term_months": lent and lent.term_months,
                 "lent_annual_rate": lent and _rate(lent.annual_rate),
@@ -51,15 +67,26 @@ def _lender_ids(case_ids: list[str]) -> dict[str, str]:
     return dict(first.values_list("case_id", "lender_id"))
 
 
-def _assessed(case_ids: list[str]) -> dict[str, tuple[Any, Any]]:
-    """The rate and the monthly debt in each case's latest review."""
+def _assessed(case_ids: list[str]) -> dict[str, _Assessed]:
+    """What each case's latest review found for the loan that was asked for."""
     reviews = Review.objects.filter(case__in=case_ids).order_by("round")
     figures = reviews.values_list(
         "case_id",
         "policy_call__result__terms__annual_rate",
+        "policy_call__result__apr",  # the first release had no fees, and stored none
         "policy_call__result__facts__monthly_debt",
+        _OPEN_CONDITIONS,
     )
-    return {case_id: (rate, debt) for case_id, rate, debt in figures}
+    found = {key: _Assessed(rate, apr or rate, *rest) for key, rate, apr, *rest in figures}
+    # Other terms may have had another price, and other conditions.
+    tried = reviews.filter(case__adjustments__has_any_keys=["amount", "term_months"])
+    for review in tried.select_related("case", "policy_call", "policy_version"):
+        check = check_as_asked(review.policy_check, review.case, review.policy_version.policy)
+        rate, conditions = check.terms.annual_rate, [each.rule for each in check.conditions]
+        found[review.case_id] = _Assessed(
+            rate, check.apr or rate, check.facts.monthly_debt, conditions
+        )
+    return found
 
 
 def _decisions(case_ids: list[str]) -> dict[str, Any]:

@@ -201,6 +201,9 @@ class Intake:
         if not self._purposes and purpose not in _common_purposes():
             purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
         supplied = Supplied.model_validate(application, from_attributes=True)
+        if supplied.fields:
+            mask = Mask(application.applicant_name, application.applicant_address)
+            supplied = supplied.masked(mask)
         case = Case(
             id=case_id,
             reference=application.reference,

@@ -3,15 +3,15 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
-from underwriting.cases.terms import asked_terms, assess_loan
-from underwriting.lending.findings import RULE_LABELS, PolicyCheck
+from underwriting.cases.bars import lending_bars
+from underwriting.cases.terms import assess_loan
+from underwriting.lending.codes import in_sentence
+from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.loans import Assessment
 from underwriting.lending.money import dollars
-from underwriting.lending.rules import Assessment, Recommendation, Result, assess
-from underwriting.models import Case, Tool, User
+from underwriting.lending.rules import Recommendation
+from underwriting.models import Tool, User
 from underwriting.record.caserecord import CaseRecord
-
-# With one of these unknown, nobody can tell whether the rules would decline.
-DECISIVE_RULES = ("credit_score", "dti", "serious_delinquencies", "bankruptcies")
 
 
 @dataclass(frozen=True)
@@ -20,17 +20,15 @@ class Trial:
 
     check: PolicyCheck
     second_signature: list[str]
-
-    @property
-    def dti(self) -> str:
-        return next(found.actual for found in self.check.findings if found.rule == "dti")
+    bars: list[str]  # why nobody could
 
 
 def try_terms(
     record: CaseRecord, user: User, amount: Decimal | None = None, term_months: int | None = None
 ) -> Trial:
     loan = assess_loan(record, amount, term_months)
-    return Trial(PolicyCheck.of(loan), second_signature_reasons(record, loan, user, to_user=True))
+    reasons = second_signature_reasons(record, loan, user, to_user=True)
+    return Trial(PolicyCheck.of(loan), reasons, lending_bars(record, loan))
 
 
 def second_signature_reasons(
@@ -44,23 +42,13 @@ def second_signature_reasons(
     agent_declined = Recommendation.DECLINE == review.recommendation != review.rules_recommendation
     if agent_declined or loan.recommendation is Recommendation.DECLINE:
         reasons.append("it goes against a recommendation to decline")
-    elif longest := _declined_at_longest_term(record.case, loan):
-        reasons.append(f"the rules decline it at {longest} months, the longest term on offer")
+    if outside := [in_sentence(rule.label) for rule in loan.missed if rule.row.two_signatures]:
+        reasons.append(f"it is outside the policy on {' and '.join(outside)}")
     if user.username in record.case.adjusted_by:
         reasons.append(f"it rests on figures that {they} corrected")
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
-        RULE_LABELS[rule] for rule in DECISIVE_RULES if loan.results[rule] is Result.UNKNOWN
+        rule.label for rule in loan.might_decline
     ]
     if missing:
-        reasons.append(f"evidence is missing ({', '.join(missing).lower()})")
+        reasons.append(f"evidence is missing ({', '.join(map(in_sentence, missing))})")
     return reasons
-
-
-def _declined_at_longest_term(case: Case, loan: Assessment) -> int | None:
-    """No rule limits the term, so stretching it far enough would get round the DTI ceiling."""
-    policy = loan.policy
-    longest = max(policy.terms_on_offer(asked_terms(case, policy).term_months))
-    if loan.terms.term_months <= longest:
-        return None
-    at_longest = assess(loan.facts, loan.terms.model_copy(update={"term_months": longest}), policy)
-    return longest if at_longest.recommendation is Recommendation.DECLINE else None

@@ -2,26 +2,29 @@
 
 from decimal import Decimal
 
-from underwriting.lending.facts import Adjustments
+from underwriting.lending.facts import Adjustments, Facts
 from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.money import Terms
 from underwriting.lending.policy import Policy
-from underwriting.lending.rules import Assessment, assess
 from underwriting.models import Case, Outcome
 from underwriting.record.caserecord import CaseRecord, round_decision
 
 
 def asked_terms(case: Case, policy: Policy) -> Terms:
     """What the applicant asked for. Lending on any other terms is a counteroffer."""
-    return policy.terms(case.amount, case.term_months, case.annual_rate)
+    return policy.terms(case.amount, case.term_months, case.annual_rate, case.credit_score)
 
 
-def assessed_terms(case: Case, policy: Policy) -> Terms:
-    """What a round is assessed on: the terms asked for, or those that an underwriter tries."""
+def assess_as_asked(case: Case, facts: Facts, policy: Policy) -> Assessment:
+    return price_and_assess(facts, policy, case.amount, case.term_months, case.annual_rate)
+
+
+def assess_round(case: Case, facts: Facts, policy: Policy) -> Assessment:
+    """On the terms asked for, or those that an underwriter tries."""
     tried = Adjustments.model_validate(case.adjustments)
-    return policy.terms(
-        tried.amount or case.amount, tried.term_months or case.term_months, case.annual_rate
-    )
+    amount, months = tried.amount or case.amount, tried.term_months or case.term_months
+    return price_and_assess(facts, policy, amount, months, case.annual_rate)
 
 
 def lent_terms(case: Case) -> Terms | None:
@@ -32,8 +35,9 @@ def lent_terms(case: Case) -> Terms | None:
 
 def check_as_asked(check: PolicyCheck, case: Case, policy: Policy) -> PolicyCheck:
     """What the rules say of the loan asked for, even if `check` was made on other terms."""
-    asked = asked_terms(case, policy)
-    return check if check.terms == asked else PolicyCheck.of(assess(check.facts, asked, policy))
+    if check.terms == asked_terms(case, policy):
+        return check
+    return PolicyCheck.of(assess_as_asked(case, check.facts, policy))
 
 
 def findings_as_asked(record: CaseRecord) -> PolicyCheck:
@@ -46,5 +50,5 @@ def assess_loan(
 ) -> Assessment:
     """The open review's facts on the terms given, or else on those that were asked for."""
     case, policy = record.case, record.pinned_policy.policy
-    terms = policy.terms(amount or case.amount, term_months or case.term_months, case.annual_rate)
-    return assess(record.review.policy_check.facts, terms, policy)
+    facts, months = record.review.policy_check.facts, term_months or case.term_months
+    return price_and_assess(facts, policy, amount or case.amount, months, case.annual_rate)

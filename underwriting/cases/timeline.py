@@ -5,8 +5,10 @@ from decimal import Decimal
 from typing import Any
 
 from underwriting.cases.commands.checks import what_was_done
-from underwriting.lending.facts import show_figure
-from underwriting.lending.findings import RULE_LABELS, PolicyCheck
+from underwriting.lending.codes import in_words
+from underwriting.lending.figures import FIGURES
+from underwriting.lending.findings import PolicyCheck
+from underwriting.lending.kinds import Kind
 from underwriting.lending.money import dollars
 from underwriting.lending.offers import Offer
 from underwriting.models import (
@@ -154,9 +156,7 @@ def _command(event: Event, command: Command) -> Entry:
     details = _listed(typed.arguments)
     if event.kind == EventKind.COMMAND_REJECTED:
         text = f"{typed.rationale}\nWhy it was rejected: {command.reason}"
-        return Entry(
-            event, f"Rejected: {show_figure(command.action).lower()}", text, "bad", details
-        )
+        return Entry(event, f"Rejected: {in_words(command.action).lower()}", text, "bad", details)
     return Entry(event, what_was_done(command).capitalize(), typed.rationale, "info", details)
 
 
@@ -178,7 +178,7 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
         elif parts:
             lines.append(
                 (
-                    RULE_LABELS.get(name) or show_figure(name),
+                    FIGURES[name].label if name in FIGURES else in_words(name),
                     "\n".join(_shown(name, part) for part in parts),
                 )
             )
@@ -188,8 +188,10 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
 def _shown(name: str, value: Any) -> str:
     if name == "dti":
         return f"{Decimal(value):.6%}"  # the working; rounded further, it could read as its limit
-    if name.endswith(("amount", "payment", "debt", "income", "paid_off")):
+    if name in FIGURES and FIGURES[name].kind is not Kind.MONTHS:
+        return FIGURES[name].show(value)
+    if name == "paid_off":
         return dollars(Decimal(value))
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return show_figure(value) if name in ("reasons", "refresh", "employment") else str(value)
+    return in_words(value) if name in ("reasons", "refresh") else str(value)

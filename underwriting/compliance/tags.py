@@ -14,16 +14,15 @@ from django.utils.safestring import SafeString
 from underwriting.cases.actions import ACTIONS
 from underwriting.lending import money
 from underwriting.lending.codes import in_words
-from underwriting.lending.findings import RULE_LABELS
+from underwriting.lending.figures import FIGURES
+from underwriting.lending.kinds import Kind
 from underwriting.lending.offers import Offer
 from underwriting.lending.policy import Policy
+from underwriting.lending.rule_rows import standard_label
 from underwriting.models import Review
 from underwriting.policy import wording
 
-MONEY = (
-    *("amount", "monthly_debt", "monthly_payment", "paid_off"),
-    *("qualifying_income", "stated_annual_income", "verified_annual_income"),
-)
+MONEY = {"paid_off", *(name for name, figure in FIGURES.items() if figure.kind is Kind.MONEY)}
 
 register = template.Library()
 register.filter("dollars", money.dollars)
@@ -31,9 +30,9 @@ register.filter("label", in_words)
 
 
 @register.filter
-def rule_label(rule: str) -> str:
-    """As the underwriter read it."""
-    return RULE_LABELS[rule]
+def rule_label(finding: Mapping[str, Any]) -> str:
+    """As the underwriter read it. The first release stored only a standard rule's name."""
+    return finding.get("label") or standard_label(finding["rule"])
 
 
 @register.filter
@@ -101,6 +100,9 @@ def flagged(review: Review) -> Any:
 def policy_tables(policy: Policy) -> dict[str, Any]:
     return {
         "settings": wording.settings_in_words(policy),
+        "fields": wording.fields_in_words(policy).items(),
+        "rules": wording.rules_in_words(policy).items(),
+        "prices": wording.prices_in_words(policy).items(),
         "headings": wording.LIMIT_LABELS.values(),
         "purposes": [
             (purpose, wording.limits_in_words(limits).values())

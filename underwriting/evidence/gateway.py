@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
@@ -10,10 +11,15 @@ import httpx
 from django.conf import settings
 from pydantic import ValidationError
 
-from underwriting.evidence.gathering import evidence_id, record_report
-from underwriting.lending.evidence import CreditReport, IncomeReport, Report
+from underwriting.evidence.gathering import evidence_id
+from underwriting.evidence.kinds import KINDS
+from underwriting.evidence.provider import Provider
+from underwriting.lending.evidence import Report
+from underwriting.lending.figures import FIGURES
+from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.masking import Mask
-from underwriting.models import Tool, ToolCall
+from underwriting.lending.values import as_scalar
+from underwriting.models import PolicyVersion, Tool
 from underwriting.plumbing.services import (
     CallFailed,
     check_service,
@@ -26,7 +32,6 @@ from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
 
 WHO = "the gateway"
-REPORTS: dict[str, type[Report]] = {Tool.CREDIT: CreditReport, Tool.INCOME: IncomeReport}
 LARGEST_REPLY_BYTES = 256 * 1024
 TEXT_FIELDS = ("source", "key_factors", "bureau")
 LONGEST_LABEL = 300
@@ -37,14 +42,14 @@ SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 class Inquiry:
     body: dict[str, str]
     mask: Mask
+    own_figures: Sequence[Figure] = ()  # the lender's, which a reply may also hold
 
 
-class Gateway:
+class Gateway(Provider):
     def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
         url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
-        if url:
-            check_service("GATEWAY_URL", "GATEWAY_TOKEN")
-        self.turns = asyncio.Semaphore(settings.GATEWAY_CONCURRENCY)
+        check_service("GATEWAY_URL", "GATEWAY_TOKEN")
+        super().__init__(settings.GATEWAY_CONCURRENCY)
         self._http = httpx.AsyncClient(
             base_url=url,
             # Uncompressed, so that the size limit is on what is held in memory.
@@ -57,8 +62,9 @@ class Gateway:
             transport=transport,
         )
 
-    def stored(self, call: Call) -> dict[str, Any] | None:
-        return ToolCall.objects.filter(pk=call.id).values_list("result", flat=True).first()
+    @classmethod
+    def is_configured(cls) -> bool:
+        return bool(settings.GATEWAY_URL)
 
     def prepare(self, file: CaseFile, call: Call) -> Inquiry | None:
         if call.id != evidence_id(file, Tool(call.kind)):
@@ -70,7 +76,7 @@ class Gateway:
             "name": applicant.name,
             "address": applicant.address,
         }
-        return Inquiry(body, file.mask)
+        return Inquiry(body, file.mask, _own_figures(file))
 
     async def perform(self, call: Call, prepared: Inquiry) -> dict[str, Any]:
         try:
@@ -81,10 +87,7 @@ class Gateway:
             raise CallFailed(f"{WHO} did not answer in time") from error
         except httpx.HTTPError as error:
             raise CallFailed(f"{WHO} could not be reached") from error
-        return _report(REPORTS[call.kind], reply, prepared.mask).as_json()
-
-    def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
-        record_report(file, call.id, REPORTS[call.kind].model_validate(result))
+        return _report(KINDS[call.kind].schema, reply, prepared).as_json()
 
     async def _post(self, call: Call, body: dict[str, str]) -> dict[str, Any]:
         headers = {"Idempotency-Key": call.id}
@@ -94,20 +97,41 @@ class Gateway:
             return await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
 
 
-def _report(kind: type[Report], reply: dict[str, Any], mask: Mask) -> Report:
+def _own_figures(file: CaseFile) -> list[Figure]:
+    """A case is given its version only once it has its evidence."""
+    version = file.pinned_policy if file.case.policy_version_id else PolicyVersion.in_force()
+    return version.policy.own_figures if version else []
+
+
+def _report(kind: type[Report], reply: dict[str, Any], inquiry: Inquiry) -> Report:
+    given = {name: value for name, value in reply.items() if value is not None}
     known = {
-        name: _cleaned(value, mask) if name in TEXT_FIELDS else value
-        for name, value in reply.items()
-        if name in kind.model_fields and value is not None
+        name: _cleaned(value, inquiry.mask) if name in TEXT_FIELDS else value
+        for name, value in given.items()
+        if name in kind.model_fields and name != "fields"
     }
+    own = {f.name: _own_value(f, given[f.name]) for f in inquiry.own_figures if f.name in given}
     wrong = [name for name, value in known.items() if not _is_plain(name, value)]
+    wrong += [name for name, value in own.items() if value is None]
     try:
         if not wrong:
-            return kind.model_validate(known, extra="ignore")
+            filled = {name: value for name, value in own.items() if value != ""}
+            report = kind.model_validate(known | {"fields": filled or None}, extra="ignore")
+            return report.masked(inquiry.mask)
     except ValidationError as error:
         wrong = [str(problem["loc"][0]) for problem in error.errors()]
     fields = ", ".join(dict.fromkeys(wrong))
     raise CallFailed(f"{WHO}'s reply was not valid in {fields}", retry=False)
+
+
+def _own_value(figure: Figure, given: Any) -> bool | int | str | None:
+    """None if it is not valid."""
+    try:
+        plain = as_scalar(strip_controls(given).strip() if isinstance(given, str) else given)
+        value = figure.read(plain)
+        return None if value is None else as_scalar(value)
+    except ValueError:
+        return None
 
 
 def _cleaned(value: Any, mask: Mask, depth: int = 0) -> Any:
@@ -123,10 +147,11 @@ def _cleaned(value: Any, mask: Mask, depth: int = 0) -> Any:
 
 def _is_plain(name: str, value: Any) -> bool:
     """Refuses what the schema would read too kindly: true as 1, 0 as a date, 1e-999999 dollars."""
-    if isinstance(value, bool) != (name == "fraud_alert"):
+    kind = FIGURES[name].kind if name in FIGURES else None
+    if isinstance(value, bool) != (kind is Kind.YES_NO):
         return False
     if name == "as_of":
         return isinstance(value, str) and "-" in value[1:]
-    if name in ("monthly_debt", "verified_annual_income"):
+    if kind is Kind.MONEY:
         return bool(re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", str(value)))
     return not isinstance(value, Decimal) or abs(value.adjusted()) < 10

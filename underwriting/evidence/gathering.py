@@ -1,8 +1,14 @@
 """A case's credit and income evidence: what is still wanted, and recording what arrives."""
 
-from underwriting.lending.evidence import CreditReport, IncomeReport, Report, Supplied
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from underwriting.evidence.kinds import KINDS
+from underwriting.lending.evidence import CreditReport, Report, Supplied
 from underwriting.lending.facts import Adjustments, Facts, establish_facts
-from underwriting.models import EVIDENCE, Tool, ToolCall
+from underwriting.models import Tool, ToolCall
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -13,9 +19,13 @@ def evidence_id(record: CaseRecord, tool: Tool) -> str:
 
 
 def latest_evidence(record: CaseRecord) -> dict[str, ToolCall]:
-    return {
-        call.tool: call for call in record.tool_calls if call.tool in EVIDENCE and call.available
-    }
+    return {call.tool: call for call in record.tool_calls if call.tool in KINDS and call.available}
+
+
+def reports(record: CaseRecord, tool: Tool) -> list[Any]:
+    """Every report of this kind that the case has had, the latest first."""
+    calls = [call for call in record.tool_calls if call.tool == tool and call.available]
+    return [KINDS[tool].schema.model_validate(call.result) for call in reversed(calls)]
 
 
 def evidence_wanted(record: CaseRecord) -> list[Tool]:
@@ -28,27 +38,20 @@ def evidence_wanted(record: CaseRecord) -> list[Tool]:
             tool in case.evidence_to_refresh and have[tool].round < case.round
         )
 
-    return [tool for tool in EVIDENCE if wanted(tool)]
+    return [kind.tool for kind in KINDS.values() if wanted(kind.tool)]
 
 
 def record_report(file: CaseFile, call_id: str, report: Report) -> None:
-    tool = Tool.CREDIT if isinstance(report, CreditReport) else Tool.INCOME
+    [tool] = (kind.tool for kind in KINDS.values() if isinstance(report, kind.schema))
     file.record_tool_call(call_id, tool, report.as_json())
+    if file.case.adjustments:
+        before = Adjustments.model_validate(file.case.adjustments)
+        if (after := before.after(report)) != before:
+            file.case.adjustments = after.as_json()
     if isinstance(report, CreditReport) and report.fraud_alert and not file.case.fraud_alert:
         # It stays set: only verifying the applicant's identity after it answers an alert.
         file.case.fraud_alert, file.case.identity_verified_by = True, ""
         file.void_proposal("A fraud alert arrived.")
-
-
-def record_supplied(file: CaseFile, tool: Tool) -> None:
-    """The default provider: the figures that came with the application, labelled as such."""
-    case, supplied = file.case, Supplied.model_validate(file.case.supplied)
-    report = (
-        supplied.credit_report(case.stated_annual_income, case.created_at)
-        if tool == Tool.CREDIT
-        else supplied.income_report(case.created_at)
-    )
-    record_report(file, evidence_id(file, tool), report)
 
 
 def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:
@@ -56,14 +59,16 @@ def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:
     file.record_tool_call(call_id, tool, {"cause": cause}, available=False)
 
 
-def facts_of(record: CaseRecord, *, adjusted: bool = True) -> Facts:
-    case, have = record.case, latest_evidence(record)
-    credit, income = have.get(Tool.CREDIT), have.get(Tool.INCOME)
+def facts_of(record: CaseRecord, *, adjusted: bool = True, now: datetime | None = None) -> Facts:
+    case = record.case
+    credit, income = reports(record, Tool.CREDIT), reports(record, Tool.INCOME)
     return establish_facts(
         purpose=record.purpose,
         stated_annual_income=case.stated_annual_income,
         supplied=Supplied.model_validate(case.supplied),
-        credit=CreditReport.model_validate(credit.result) if credit else None,
-        income=IncomeReport.model_validate(income.result) if income else None,
+        credit=credit[0] if credit else None,
+        earlier_credit=credit[1:],
+        income=income[0] if income else None,
         adjustments=Adjustments.model_validate(case.adjustments if adjusted else {}),
+        now=now or timezone.now(),
     )

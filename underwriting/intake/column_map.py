@@ -12,12 +12,11 @@ from pydantic import (
     ConfigDict,
     Field,
     ValidationError,
-    field_validator,
     model_validator,
 )
 
 from underwriting.intake.cells import NumberCell, as_shown, quoted
-from underwriting.intake.columns import COLUMNS
+from underwriting.intake.columns import Column, Columns
 from underwriting.intake.limits import MAX_MAP_TEXT
 from underwriting.intake.problems import UnreadableFile
 from underwriting.intake.values import Notation
@@ -140,17 +139,18 @@ class ColumnMap(BaseModel):
     ignore: list[str] = []
     notation: Notation = Notation()
 
-    @field_validator("columns")
-    @classmethod
-    def _check_columns(cls, columns: dict[str, Origin]) -> dict[str, Origin]:
-        for name, origin in columns.items():
-            if name not in COLUMNS:
-                raise ValueError(f"{quoted(name)} is not one of: {', '.join(COLUMNS)}")
-            if (origin.is_scaled or origin.lower_end) and not COLUMNS[name].is_number:
-                raise ValueError(f"multiply, divide and lower_end are for numbers, not {name}")
-            if origin.otherwise is not None and not _takes_one_of_a_list(name):
-                raise ValueError(f"otherwise is for a column with a list of values, not {name}")
-        return columns
+    def check(self, columns: Columns) -> None:
+        """Raises UnreadableFile if it does not suit the columns that an application now has."""
+        for name, origin in self.columns.items():
+            if name not in columns:
+                fault = f"{quoted(name)} is not one of: {', '.join(columns)}"
+            elif (origin.is_scaled or origin.lower_end) and not columns[name].is_number:
+                fault = f"multiply, divide and lower_end are for numbers, not {name}"
+            elif origin.otherwise is not None and not _takes_one_of_a_list(columns[name]):
+                fault = f"otherwise is for a column with a list of values, not {name}"
+            else:
+                continue
+            raise UnreadableFile(f"The column map is not valid. columns: {fault}.")
 
     @property
     def sources(self) -> list[str]:
@@ -167,6 +167,6 @@ class ColumnMap(BaseModel):
             raise UnreadableFile(f"The column map is not valid. {faults}.") from error
 
 
-def _takes_one_of_a_list(name: str) -> bool:
+def _takes_one_of_a_list(column: Column) -> bool:
     """Anywhere else, a catch-all would turn a slip into a figure."""
-    return name == "purpose" or bool(COLUMNS[name].figure.choices)
+    return column.name == "purpose" or bool(column.figure.choices)

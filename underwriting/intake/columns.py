@@ -4,7 +4,7 @@
 Decimal('25000.00')
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import ROUND_UP, Decimal
@@ -18,6 +18,7 @@ from underwriting.intake.values import Notation
 from underwriting.lending.figures import APPLICATION_FIGURES
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind
 from underwriting.plumbing.text import InvalidValue
+from underwriting.policy.versions import published_in_force
 
 Parser = Callable[[str, Notation], Any]
 
@@ -114,21 +115,23 @@ def _dti(text: str, notation: Notation) -> Decimal:
 
 def _number(text: str, notation: Notation) -> Decimal:
     """Of the kinds of figure, only this one may be negative."""
-    if text[0] in "-−" and (digits := type(text)(text[1:].strip())):
-        return -values.count(digits, notation.decimal_mark)
-    return values.count(text, notation.decimal_mark)
+    is_negative = text[0] in "-−" and len(text) > 1
+    digits = type(text)(text[1:].strip()) if is_negative else text
+    # Like a percentage, it may well have three decimal places.
+    size = values.percent(digits, notation.decimal_mark, "percent", doubt_below=0, option="")
+    return -size if is_negative else size
 
 
 _YES_OR_NO = {
-    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), "yes"),
-    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), "no"),
+    **dict.fromkeys(("yes", "y", "true", "t", "1", "1.0"), True),
+    **dict.fromkeys(("no", "n", "false", "f", "0", "0.0"), False),
 }
 
 
 def _yes_or_no(text: str, notation: Notation) -> bool:
     if (answer := _YES_OR_NO.get(text.lower())) is None:
         raise InvalidValue(f"{quoted(text)} is not yes or no.")
-    return answer == "yes"
+    return answer
 
 
 def _choice(figure: Figure) -> Parser:
@@ -178,8 +181,12 @@ def column_for(figure: Figure) -> Column:
     )
 
 
-def columns_for(figures: Iterable[Figure]) -> dict[str, Column]:
-    return {figure.name: column_for(figure) for figure in figures}
+Columns = Mapping[str, Column]
+COLUMNS: Columns = {figure.name: column_for(figure) for figure in APPLICATION_FIGURES}
 
 
-COLUMNS: Mapping[str, Column] = columns_for(APPLICATION_FIGURES)
+def columns_in_force() -> Columns:
+    """With those for the lender's own fields, as the policy now has them."""
+    version = published_in_force()
+    own = version.policy.own_figures if version else []
+    return {**COLUMNS, **{figure.name: column_for(figure) for figure in own}}

@@ -11,6 +11,7 @@ from typing import IO
 from django.utils.text import capfirst
 
 from underwriting.cases.receiving import Draft, Intake, Refusal, Stored
+from underwriting.intake.columns import columns_in_force
 from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
 from underwriting.intake.values import Notation
@@ -69,7 +70,9 @@ def import_file(
     `on_error` hears of every error, however many. The callbacks run inside the transaction.
     """
     with TemporaryFile() as spool:
-        source = ApplicationFile(file, options, spool, lambda n: progress(Stage.READING, n, None))
+        source = ApplicationFile(
+            file, options, spool, lambda n: progress(Stage.READING, n, None), columns_in_force()
+        )
         if not source.row_count:
             raise UnreadableFile("The file has a header but no applications under it.")
         report = ImportReport(

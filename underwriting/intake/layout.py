@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from underwriting.intake import address
 from underwriting.intake.cells import header_key, quoted
 from underwriting.intake.column_map import ROW_NUMBER, ColumnMap, Origin, position_named
-from underwriting.intake.columns import COLUMNS
+from underwriting.intake.columns import Column, Columns
 from underwriting.intake.limits import MAX_COLUMNS
 from underwriting.intake.problems import Problem, UnreadableFile
 from underwriting.intake.values import snake_case
@@ -28,9 +28,9 @@ _PERIODS = {
 }
 
 
-def wanted_headers(column_map: ColumnMap) -> set[str]:
+def wanted_headers(column_map: ColumnMap, columns: Columns) -> set[str]:
     named = (source for source in column_map.sources if _is_header(source))
-    return {header_key(header) for header in (*COLUMNS, *named)} - {""}
+    return {header_key(header) for header in (*columns, *named)} - {""}
 
 
 def least_width(column_map: ColumnMap) -> int:
@@ -42,7 +42,10 @@ def least_width(column_map: ColumnMap) -> int:
 class Layout:
     """Refuses a header under which a supplied figure would be lost or taken for another."""
 
-    def __init__(self, header: Sequence[str], column_map: ColumnMap, *, is_workbook: bool) -> None:
+    def __init__(
+        self, header: Sequence[str], column_map: ColumnMap, columns: Columns, *, is_workbook: bool
+    ) -> None:
+        self.columns = columns
         self.header = [cell.strip() for cell in header]
         if is_workbook:
             self.header += [""] * (least_width(column_map) - len(header))
@@ -75,7 +78,8 @@ class Layout:
         self._numbers_rows = ROW_NUMBER in column_map.sources
         self._readers = {
             name: origin.reader(
-                self._used[name], shown=is_workbook and COLUMNS[name].figure.kind in _READ_AS_SHOWN
+                self._used[name],
+                shown=is_workbook and self.columns[name].figure.kind in _READ_AS_SHOWN,
             )
             for name, origin in self.origins.items()
         }
@@ -98,7 +102,9 @@ class Layout:
         long, and not all of those may hold such a number.
         """
         longer = [row for row in sample if len(row) == len(self.header) + 1 and not row[-1].strip()]
-        money = [at for name, used in self._used.items() if COLUMNS[name].is_money for at in used]
+        money = [
+            at for name, used in self._used.items() if self.columns[name].is_money for at in used
+        ]
         if 2 * len(longer) > sum(len(row) > 1 for row in sample) and not all(
             any(_SPLIT_NUMBER.fullmatch(",".join(row[at : at + 2])) for at in money)
             for row in longer
@@ -140,7 +146,7 @@ class Layout:
         mapped = column_map.columns
         taken = {at for each in mapped.values() if each.header for at in self._find(each.header)}
         origins = {}
-        for name in COLUMNS:
+        for name in self.columns:
             if name in mapped:
                 origins[name] = mapped[name]
             elif set(self._find(name)) - taken and header_key(name) not in ignored:
@@ -162,7 +168,11 @@ class Layout:
                         f'or "#{found[1] + 1}".',
                         "map",
                     )
-        absent = [name for name in COLUMNS if COLUMNS[name].required and name not in self.origins]
+        absent = [
+            name
+            for name in self.columns
+            if self.columns[name].required and name not in self.origins
+        ]
         if absent:
             yield Problem(
                 f"Required columns are missing: {', '.join(absent)}. "
@@ -172,7 +182,7 @@ class Layout:
 
     def _other_periods(self) -> Iterator[Problem]:
         for name, origin in self.origins.items():
-            if not COLUMNS[name].is_number or origin.is_scaled or not (own := _periods(name)):
+            if not self.columns[name].is_number or origin.is_scaled or not (own := _periods(name)):
                 continue
             for header in (self.header[at] for at in self._used[name] if at >= 0):
                 if (theirs := _periods(header)) and own[0] not in theirs:
@@ -183,9 +193,11 @@ class Layout:
                     )
 
     def _near_misses(self, unexplained: Sequence[str], *, by_meaning: bool) -> Iterator[Problem]:
-        unfilled = [name for name in COLUMNS if name not in self.origins]
+        unfilled = [name for name in self.columns if name not in self.origins]
         for header in unexplained:
-            likeness = {name: _likeness(header, name, by_meaning) for name in unfilled}
+            likeness = {
+                name: _likeness(header, self.columns[name], by_meaning) for name in unfilled
+            }
             if likeness and likeness[name := max(unfilled, key=likeness.__getitem__)] >= _ALIKE:
                 yield Problem(
                     f"The header {quoted(header)} looks like {name}. Rename it, name it in a "
@@ -203,9 +215,9 @@ def _periods(header: str) -> list[str]:
     return [period for period, sign in _PERIODS.items() if sign.search(words)]
 
 
-def _likeness(header: str, name: str, by_meaning: bool) -> float:
+def _likeness(header: str, column: Column, by_meaning: bool) -> float:
     """A likeness is reported, never assumed: an APR is not the note rate."""
-    header, telltales = header[:100], set(COLUMNS[name].figure.telltales.split())
+    header, name, telltales = header[:100], column.name, set(column.figure.telltales.split())
     words = set(snake_case(header).split("_"))
     telling = words & telltales or words >= set(name.split("_"))
     spelling = SequenceMatcher(None, header_key(header), header_key(name)).ratio()

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from underwriting.intake.cells import FormattedNumber, NumberCell, header_key
 from underwriting.intake.column_map import ColumnMap
-from underwriting.intake.columns import COLUMNS
+from underwriting.intake.columns import COLUMNS, Columns
 from underwriting.intake.delimited import MISQUOTED
 from underwriting.intake.layout import Layout, least_width, wanted_headers
 from underwriting.intake.limits import MAX_APPLICATIONS
@@ -19,7 +19,7 @@ from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.survey import Survey
 from underwriting.intake.table import Table, open_table
 from underwriting.intake.values import Notation
-from underwriting.lending.application import Application
+from underwriting.lending.application import Application, application_of
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.money import CENT
 from underwriting.plumbing.text import InvalidValue
@@ -48,11 +48,12 @@ class Row:
     values: dict[str, Any]  # Those that could be read.
     application: Application | None
     errors: list[RowError]
+    columns: Columns
 
     def as_read(self) -> dict[str, str]:
         """Each value in one plain spelling, for a person to compare with the file."""
         return {
-            name: "" if value is None else _spelled(COLUMNS[name].figure, value)
+            name: "" if value is None else _spelled(self.columns[name].figure, value)
             for name, value in self.values.items()
         }
 
@@ -71,16 +72,25 @@ class ApplicationFile:
     """
 
     def __init__(
-        self, file: IO[bytes], options: ReadOptions, spool: IO[bytes], seen: Callable[[int], None]
+        self,
+        file: IO[bytes],
+        options: ReadOptions,
+        spool: IO[bytes],
+        seen: Callable[[int], None],
+        columns: Columns = COLUMNS,
     ) -> None:
+        options.column_map.check(columns)
+        self._columns = columns
         ignore = [*options.column_map.ignore, *options.ignore_columns]
         column_map = options.column_map.model_copy(update={"ignore": ignore})
         self.row_count = 0
         self.summary_rows: list[int] = []
         self._spool = spool
-        wanted, width = wanted_headers(column_map), least_width(column_map)
+        wanted, width = wanted_headers(column_map, columns), least_width(column_map)
         with open_table(file, wanted, options.sheet, width) as table:
-            self.layout = Layout(table.header.cells, column_map, is_workbook=not table.delimiter)
+            self.layout = Layout(
+                table.header.cells, column_map, columns, is_workbook=not table.delimiter
+            )
             survey = Survey(semicolons=table.delimiter == ";")
             rows = self._application_rows(table)
             while batch := list(islice(rows, BATCH_ROWS)):
@@ -135,12 +145,12 @@ class ApplicationFile:
             )
         aligned = zip(*(texts for _, texts, fault in batch if not fault), strict=True)
         for name, texts in zip(self.layout.origins, aligned, strict=False):
-            survey.observe(name, texts)
+            survey.observe(self._columns[name], texts)
         pickle.dump(batch, self._spool)
 
     def _parse(self, parsers: dict[str, Parser], number: int, texts: list[str], fault: str) -> Row:
         if fault:
-            return Row(number, {}, None, [RowError(number, "", fault)])
+            return Row(number, {}, None, [RowError(number, "", fault)], self._columns)
         values, errors = {}, []
         for (name, parse), text in zip(parsers.items(), texts, strict=True):
             try:
@@ -152,10 +162,12 @@ class ApplicationFile:
                         values[name] = parse(text.rounded())
                         continue
                 errors.append(RowError(number, self.column_label(name), str(error), error.option))
-        return Row(number, values, None if errors else Application(**values), errors)
+        return Row(
+            number, values, None if errors else application_of(values), errors, self._columns
+        )
 
     def _value(self, name: str, policy_purpose: PolicyPurpose, text: str) -> Any:
-        column, origin = COLUMNS[name], self.layout.origins[name]
+        column, origin = self._columns[name], self.layout.origins[name]
         try:
             value = column.parse(text, self.notation)
         except InvalidValue:

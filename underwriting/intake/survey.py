@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeVar
 
 from underwriting.intake import values
-from underwriting.intake.columns import COLUMNS, DTI_DOUBT_BELOW
+from underwriting.intake.columns import DTI_DOUBT_BELOW, Column
 from underwriting.intake.values import DateOrder, DecimalMark, Notation
 from underwriting.lending.kinds import Kind
 
@@ -28,14 +28,13 @@ class Survey:
         self._small_dtis = 0
         self._large_dtis = 0
 
-    def observe(self, name: str, texts: Sequence[str]) -> None:
-        column = COLUMNS[name]
+    def observe(self, column: Column, texts: Sequence[str]) -> None:
         texts = [text for text in texts if len(text) <= column.max_length]
         if column.is_number:
             self._note(texts, self._money_mark if column.is_money else values.decimal_mark_shown)
         if column.figure.kind is Kind.DATE:
             self._note(texts, values.date_order_shown)
-        if name == "current_dti":
+        if column.name == "current_dti":
             self._observe_dtis(texts)
 
     def notation(self, *stated: Notation) -> Notation:

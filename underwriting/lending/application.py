@@ -1,10 +1,12 @@
 """A loan application as it was supplied. None means "not supplied", never zero."""
 
+from collections.abc import Mapping
 from dataclasses import field, make_dataclass
 from typing import Any
 
 from underwriting.lending.figures import APPLICATION_FIGURES
 from underwriting.lending.kinds import Figure, Kind
+from underwriting.lending.values import as_scalar
 
 
 def _field(figure: Figure) -> tuple[Any, ...]:
@@ -15,7 +17,25 @@ def _field(figure: Figure) -> tuple[Any, ...]:
     return figure.name, figure.type | None, field(default=None)
 
 
-# A dataclass with a field for each figure. It checks nothing, because an import makes very many.
+_NAMES = {figure.name for figure in APPLICATION_FIGURES}
+_OWN_FIELDS = ("fields", dict[str, Any] | None, field(default=None))
+
+# A dataclass with a field for each figure, and `fields` for the lender's own. It checks nothing,
+# because an import makes very many.
 Application: Any = make_dataclass(
-    "Application", map(_field, APPLICATION_FIGURES), frozen=True, slots=True
+    "Application", [*map(_field, APPLICATION_FIGURES), _OWN_FIELDS], frozen=True, slots=True
 )
+
+
+def application_of(values: Mapping[str, Any]) -> Application:
+    """From the values of its columns, the lender's own fields among them."""
+    if values.keys() <= _NAMES:
+        return Application(**values)
+    own = {
+        name: as_scalar(values[name])
+        for name in sorted(values.keys() - _NAMES)  # the fingerprint depends on their order
+        if values[name] not in (None, "")
+    }
+    return Application(
+        **{name: values[name] for name in values.keys() & _NAMES}, fields=own or None
+    )

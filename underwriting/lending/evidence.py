@@ -2,19 +2,19 @@
 
 from decimal import Decimal
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
 from pydantic import AwareDatetime, Field
 
 from underwriting.lending.figures import SUPPLIABLE, figures_from
-from underwriting.lending.kinds import Origin, with_figures
-from underwriting.lending.values import Value
+from underwriting.lending.kinds import Figure, Origin, with_figures
+from underwriting.lending.masking import Mask
+from underwriting.lending.values import DECIMAL_OR_DATE, Code, Scalar, Value
 
 Label = Annotated[str, Field(max_length=300, pattern=r"^[^\x00-\x08\x0b-\x1f]*$")]
 
 SUPPLIED = "Supplied with the application"
-CREDIT_FIGURES = tuple(figure.name for figure in figures_from(Origin.CREDIT))
-INCOME_FIGURES = tuple(figure.name for figure in figures_from(Origin.INCOME))
+LONGEST_OWN_TEXT = 200
 
 
 class CreditState(StrEnum):
@@ -34,6 +34,24 @@ class Bureau(Value):
 
 class Figures(Value):
     """The base of the schemas that `with_figures` completes."""
+
+    fields: dict[Code, Scalar] | None = None  # the lender's own, as JSON holds them
+
+    def value_of(self, figure: Figure) -> Any:
+        if figure.origin is Origin.OWN_FIELD:
+            return figure.read((self.fields or {}).get(figure.name))
+        return getattr(self, figure.name)
+
+    def masked(self, mask: Mask) -> Self:
+        """A field of text could hold the applicant's name or address."""
+        if not self.fields:
+            return self
+        hidden = {
+            name: mask.whole(value)[:LONGEST_OWN_TEXT]
+            for name, value in self.fields.items()
+            if isinstance(value, str) and not DECIMAL_OR_DATE.fullmatch(value)
+        }
+        return self.model_copy(update={"fields": self.fields | hidden})
 
     if TYPE_CHECKING:
 
@@ -86,11 +104,5 @@ class Supplied(Figures):
     ) -> AnyReport:
         """Those of the figures that belong in a report of this kind."""
         figures = {"monthly_debt": self.debt_from_dti(stated_annual_income)}
-        figures |= self.model_dump(exclude_none=True)
+        figures |= self.model_dump(exclude_none=True, exclude={"fields"})
         return schema.model_validate(figures | {"source": SUPPLIED, "as_of": as_of}, extra="ignore")
-
-    def credit_report(self, stated_annual_income: Decimal, as_of: AwareDatetime) -> CreditReport:
-        return self.report(CreditReport, stated_annual_income, as_of)
-
-    def income_report(self, as_of: AwareDatetime) -> IncomeReport:
-        return self.report(IncomeReport, Decimal(0), as_of)

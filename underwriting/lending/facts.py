@@ -1,40 +1,29 @@
 """The figures that the rules weigh: evidence, then an underwriter's adjustments on top."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 from decimal import Decimal
 from typing import Annotated, Any, Self
 
 from pydantic import Field
 
-from underwriting.lending.codes import in_words
 from underwriting.lending.evidence import (
-    CREDIT_FIGURES,
-    INCOME_FIGURES,
     SUPPLIED,
     CreditReport,
     CreditState,
     Figures,
     IncomeReport,
+    Report,
     Supplied,
 )
-from underwriting.lending.figures import CORRECTABLE, FIGURES, figures_from
-from underwriting.lending.kinds import Origin, with_figures
-from underwriting.lending.money import dollars
+from underwriting.lending.figures import CORRECTABLE, FIGURES, SUPPLIABLE, Verification
+from underwriting.lending.kinds import Figure, Kind, Origin, with_figures
 from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
 
 CORRECTED = "Corrected by an underwriter"
 LONGEST_CREDITOR = 200
-
-FIGURE_LABELS = {figure.name: figure.label for figure in CORRECTABLE}
-
-
-def show_figure(value: object) -> str:
-    if value is None:
-        return "Unknown"
-    if isinstance(value, Decimal):
-        return dollars(value)
-    return in_words(str(value))
+_FLAGS = {figure.name: figure for figure in SUPPLIABLE if figure.kind is Kind.YES_NO}
 
 
 @with_figures(CORRECTABLE)
@@ -68,7 +57,14 @@ class Adjustments(Value):
     def then(self, later: Self) -> Self:
         """Later values win; a list of payoffs replaces the earlier list."""
         corrections = self.corrections.as_json() | later.corrections.as_json()
+        if self.corrections.fields and later.corrections.fields:
+            corrections["fields"] = self.corrections.fields | later.corrections.fields
         return self.model_validate(self.as_json() | later.as_json() | {"corrections": corrections})
+
+    def after(self, report: Report) -> Self:
+        """A flag that a person has cleared stands again when a later report raises it."""
+        raised = {name: None for name, value in report if value is True and name in _FLAGS}
+        return self.model_copy(update={"corrections": self.corrections.model_copy(update=raised)})
 
 
 class Contradiction(Value):
@@ -94,13 +90,15 @@ class Contradiction(Value):
         return self.describe(self.other_source)
 
 
-@with_figures((*figures_from(Origin.CREDIT), *figures_from(Origin.INCOME)))
+@with_figures(SUPPLIABLE)
 class Facts(Figures):
     purpose: str
     stated_annual_income: Decimal
     paid_off: Decimal = Decimal(0)
     credit_state: CreditState | None = None  # None: no report was obtained
     fraud_alert: bool = False
+    credit_report_age_days: int | None = None  # when the facts were established
+    income_report_age_days: int | None = None
     contradictions: tuple[Contradiction, ...] = ()
     sources: dict[str, str] = {}
 
@@ -115,6 +113,28 @@ class Facts(Figures):
         debt: Decimal | None = self.monthly_debt
         return None if debt is None else max(debt - self.paid_off, Decimal(0))
 
+    @property
+    def income_shortfall(self) -> Decimal | None:
+        """How far verified income falls below stated, as a fraction of stated."""
+        stated = self.stated_annual_income
+        if self.verified_annual_income is None:
+            return Decimal(0) if self.income_verification is Verification.VERIFIED else None
+        return (stated - self.qualifying_income) / stated if stated else Decimal(0)
+
+    @property
+    def hits(self) -> list[Figure]:
+        """The flags that bar lending, and that nobody has cleared."""
+        return [flag for flag in _FLAGS.values() if flag.bars_lending and getattr(self, flag.name)]
+
+    def weighed(self) -> dict[str, Any]:
+        """By name, the figures that depend on neither the terms nor the policy."""
+        return vars(self) | {
+            "qualifying_income": self.qualifying_income,
+            "income_shortfall": self.income_shortfall,
+            "fraud_alert": self.fraud_alert if self.credit_state or self.fraud_alert else None,
+            "sources_agree": not self.contradictions,
+        }
+
 
 def establish_facts(
     *,
@@ -124,34 +144,70 @@ def establish_facts(
     credit: CreditReport | None,
     income: IncomeReport | None,
     adjustments: Adjustments,
+    now: datetime,
+    earlier_credit: Sequence[CreditReport] = (),
 ) -> Facts:
     figures: dict[str, Any] = {"stated_annual_income": stated_annual_income}
     sources = {"stated_annual_income": "Stated by the applicant"}
-    for report, names in ((credit, CREDIT_FIGURES), (income, INCOME_FIGURES)):
-        figures |= {name: getattr(report, name, None) for name in names}
-        sources |= dict.fromkeys(names, report.source if report else "Not obtained")
+    reports = {Origin.CREDIT: credit, Origin.INCOME: income}
+    for figure in SUPPLIABLE:
+        if figure.kind is Kind.YES_NO:
+            value, source = _flag(figure, supplied, credit, earlier_credit)
+        elif figure.origin in reports:
+            report = reports[figure.origin]
+            value = getattr(report, figure.name, None)
+            source = report.source if report else "Not obtained"
+        else:
+            value, source = getattr(supplied, figure.name), SUPPLIED
+        figures[figure.name] = value
+        if value is not None or (figure.origin in reports and not figure.often_absent):
+            sources[figure.name] = source
     figures["credit_score"] = credit.score if credit else None
     if figures["employment"] is None and supplied.employment:
         figures["employment"], sources["employment"] = supplied.employment, SUPPLIED
 
-    corrected = adjustments.corrections.model_dump(exclude_none=True)
+    corrections, own = adjustments.corrections, dict(supplied.fields or {})
+    sources |= dict.fromkeys(own, SUPPLIED)
+    for report in reports.values():
+        if report and report.fields:
+            own |= report.fields
+            sources |= dict.fromkeys(report.fields, report.source)
+
+    corrected = corrections.model_dump(exclude_none=True, exclude={"fields"})
     contradictions = _contradictions(supplied, stated_annual_income, figures, sources)
     return Facts(
         purpose=purpose,
+        fields=own | (corrections.fields or {}) or None,
         paid_off=adjustments.paid_off,
         credit_state=credit.state if credit else None,
         fraud_alert=bool(credit and credit.fraud_alert),
+        credit_report_age_days=_age_in_days(credit, now),
+        income_report_age_days=_age_in_days(income, now),
         # Correcting a figure is how a person settles a contradiction.
         contradictions=tuple(found for found in contradictions if found.figure not in corrected),
-        sources=sources | dict.fromkeys(corrected, CORRECTED),
+        sources=sources | dict.fromkeys([*corrected, *(corrections.fields or ())], CORRECTED),
         **figures | corrected,
     )
+
+
+def _flag(
+    flag: Figure, supplied: Supplied, credit: CreditReport | None, earlier: Sequence[CreditReport]
+) -> tuple[bool | None, str]:
+    """A yes from any source outweighs a no, and pulling the report again does not clear a hit."""
+    reports = (credit, *earlier) if flag.bars_lending else (credit,)
+    answers = [(getattr(report, flag.name), report.source) for report in reports if report]
+    answers.append((getattr(supplied, flag.name), SUPPLIED))
+    return max(answers, key=lambda answer: (None, False, True).index(answer[0]))
+
+
+def _age_in_days(report: Report | None, now: datetime) -> int | None:
+    return max((now - report.as_of).days, 0) if report else None
 
 
 def _contradictions(
     supplied: Supplied, stated_income: Decimal, figures: dict[str, Any], sources: dict[str, str]
 ) -> Iterator[Contradiction]:
-    claimed = supplied.model_dump(exclude_none=True)
+    claimed = supplied.model_dump(exclude_none=True, exclude={"fields"})
     from_dti = supplied.debt_from_dti(stated_income)
     pairs = [(name, figures.get(name), sources.get(name, "")) for name in claimed]
     pairs.append(("monthly_debt", from_dti, "the supplied DTI"))

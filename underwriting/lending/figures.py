@@ -10,6 +10,7 @@ from typing import Any
 
 from underwriting.lending.kinds import Figure, Kind, Origin
 from underwriting.lending.money import CENT
+from underwriting.lending.states import STATE_SPELLINGS, State
 
 
 class Verification(StrEnum):
@@ -47,8 +48,18 @@ def _both_or_neither_unemployed(one: Employment, other: Employment) -> bool:
 
 
 def _bureau_count(name: str, label: str, **details: Any) -> Figure:
-    usual = {"most": 10_000, "most_typed": 999, "correctable": True, "only_a_bureau_knows": True}
-    return Figure(name, label, Kind.COUNT, Origin.CREDIT, **usual | details)
+    usual: dict[str, Any] = {"most": 10_000, "most_typed": 999, "only_a_bureau_knows": True}
+    return Figure(name, label, Kind.COUNT, Origin.CREDIT, correctable=True, **usual | details)
+
+
+def _flag(name: str, label: str, **details: Any) -> Figure:
+    return Figure(
+        name, label, Kind.YES_NO, Origin.CREDIT, correctable=True, often_absent=True, **details
+    )
+
+
+def _calculated(name: str, label: str, kind: Kind, **details: Any) -> Figure:
+    return Figure(name, label, kind, Origin.CALCULATED, **details)
 
 
 # Who applies, and for what. The case and its applicant have a column for each of these.
@@ -59,6 +70,7 @@ REQUEST = (
         Kind.TEXT,
         required=True,
         help="Your number for this application: letters, digits, '.', '_' and '-'.",
+        weighable=False,
     ),
     Figure(
         "applicant_name", "Applicant name", Kind.TEXT, required=True, longest=200, personal=True
@@ -104,6 +116,7 @@ REQUEST = (
         Kind.DATE,
         help="YYYY-MM-DD. Today if left empty.",
         telltales="received",
+        weighable=False,
     ),
     Figure(
         "term_months",
@@ -228,11 +241,84 @@ SUPPLIABLE = (
         },
         correctable=True,
         agree=_both_or_neither_unemployed,
+        kept_from_model=True,
+    ),
+    _bureau_count(
+        "credit_inquiries",
+        "Credit inquiries",
+        help="Hard inquiries in the last 6 months.",
+        often_absent=True,
+        in_memos=r"(?:credit |recent )?inquir\w+",
+    ),
+    _bureau_count(
+        "months_since_delinquency",
+        "Months since delinquency",
+        help="Since the latest. Empty if there was none.",
+        often_absent=True,
+    ),
+    _bureau_count(
+        "months_since_bankruptcy",
+        "Months since bankruptcy",
+        help="Since the latest. Empty if there was none.",
+        often_absent=True,
+    ),
+    Figure(
+        "applicant_state",
+        "State",
+        Kind.CHOICE,
+        choices=State,
+        spellings=STATE_SPELLINGS,
+        help="Where the applicant lives.",
+        correctable=True,
+        often_absent=True,
+        kept_from_model=True,
+    ),
+    _flag(
+        "military",
+        "Military",
+        help="A covered borrower under the Military Lending Act.",
+        kept_from_model=True,
+    ),
+    _flag(
+        "ofac_match", "OFAC match", help="A possible match on a sanctions list.", bars_lending=True
+    ),
+    _flag(
+        "deceased",
+        "Reported deceased",
+        help="The taxpayer number is reported as a dead person's.",
+        bars_lending=True,
+    ),
+    _flag(
+        "address_discrepancy",
+        "Address discrepancy",
+        help="The bureau has a substantially different address.",
+        bars_lending=True,
     ),
 )
 
+# Worked out in `Facts.weighed` and `loans.figures_of_terms`.
+CALCULATED = (
+    _calculated("qualifying_income", "Qualifying income", Kind.MONEY),
+    _calculated("income_shortfall", "Verified income's shortfall", Kind.RATIO),
+    _calculated("fraud_alert", "Fraud alert", Kind.YES_NO),
+    _calculated("sources_agree", "Sources agree", Kind.YES_NO),
+    _calculated("credit_report_age_days", "Credit report's age in days", Kind.COUNT),
+    _calculated("income_report_age_days", "Income report's age in days", Kind.COUNT),
+    _calculated("priced", "Price", Kind.YES_NO),
+    _calculated("apr", "APR", Kind.PERCENT),
+    _calculated("monthly_payment", "Monthly payment", Kind.MONEY),
+    _calculated("payment_to_income", "Payment to income", Kind.RATIO),
+    _calculated("dti", "Debt to income", Kind.RATIO),
+)
+# Those that other terms would change.
+FROM_TERMS = (
+    *("amount", "term_months", "annual_rate", "priced", "apr"),
+    *("monthly_payment", "payment_to_income", "dti"),
+)
+
 APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE)
-FIGURES = {figure.name: figure for figure in APPLICATION_FIGURES}
+FIGURES = {figure.name: figure for figure in (*APPLICATION_FIGURES, *CALCULATED)}
+WEIGHABLE = {name: f for name, f in FIGURES.items() if f.weighable and not f.personal}
 
 
 def figures_from(origin: Origin) -> tuple[Figure, ...]:

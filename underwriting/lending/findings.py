@@ -1,31 +1,18 @@
-"""Rule results in words: what is stored with a review and shown to its underwriter."""
+"""Rule results as a review stores them: all that its underwriter saw, whatever changes later."""
 
 from decimal import Decimal
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from underwriting.lending.evidence import CreditState
-from underwriting.lending.facts import FIGURE_LABELS, Facts, show_figure
-from underwriting.lending.figures import CORRECTABLE
-from underwriting.lending.money import Terms, dollars, percent, percent_limit
-from underwriting.lending.rules import Assessment, Recommendation, Result
+from pydantic import model_validator
+
+from underwriting.lending import rule_wording
+from underwriting.lending.facts import Facts
+from underwriting.lending.figures import CORRECTABLE, FIGURES
+from underwriting.lending.loans import Assessment
+from underwriting.lending.money import Terms, dollars, percent
+from underwriting.lending.rule_rows import STANDARD_RULES, Otherwise, standard_label
+from underwriting.lending.rules import Recommendation, Result, Rule
 from underwriting.lending.values import Value
-
-RULE_LABELS = FIGURE_LABELS | {
-    "fraud_alert": "Fraud alert",
-    "dti": "Debt to income",
-    "amount": "Loan amount",
-    "sources_agree": "Sources agree",
-}
-
-NO_SCORE_BECAUSE = {
-    None: "No credit report",
-    CreditState.AVAILABLE: "No score",
-    CreditState.NO_SCORE: "No score",
-    CreditState.NO_FILE: "No credit file",
-    CreditState.FROZEN: "Credit file frozen",
-}
-
-WORST_FIRST = (Result.DECLINE, Result.REFER, Result.UNKNOWN)
 
 
 class Scale(Value):
@@ -38,15 +25,56 @@ class Scale(Value):
 
 class Finding(Value):
     rule: str
+    label: str
+    figure: str
     result: Result
     actual: str
     threshold: str
     source: str
     scale: Scale | None = None
+    kept_from_model: bool | None = None
 
-    @property
-    def label(self) -> str:
-        return RULE_LABELS[self.rule]
+    # From the rule, if it did not pass.
+    otherwise: Otherwise | None = None
+    reason: str | None = None
+    next_step: str | None = None
+    lacks_a_figure: bool | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_first_release(cls, stored: Any) -> Any:
+        """It had only the standard rules, and stored only their names."""
+        if not isinstance(stored, dict) or "label" in stored:
+            return stored
+        if (row := STANDARD_RULES.get(stored.get("rule", ""))) is None:
+            return stored
+        return stored | {
+            "label": standard_label(stored["rule"]),
+            "figure": row.figure,
+            "otherwise": row.otherwise,
+            "reason": row.reason,
+            "lacks_a_figure": stored.get("result") == Result.UNKNOWN,
+        }
+
+    @classmethod
+    def of(cls, loan: Assessment, rule: Rule) -> Self:
+        result, row = loan.results[rule.name], rule.row
+        missed: dict[str, Any] = {}
+        if result is not Result.PASS:
+            missed = {"otherwise": row.otherwise, "reason": row.reason, "next_step": row.next_step}
+            missed["lacks_a_figure"] = loan.lacks(rule) or None
+        return cls(
+            rule=rule.name,
+            label=rule.label,
+            figure=row.figure,
+            result=result,
+            actual=rule_wording.actual(loan, rule),
+            threshold=rule_wording.threshold(loan, rule),
+            source=rule_wording.source(loan, rule),
+            scale=_scale(loan, rule),
+            kept_from_model=any(each.figure.kept_from_model for each in rule.requirements) or None,
+            **missed,
+        )
 
     def __str__(self) -> str:
         return f"{self.label}: {self.actual}"
@@ -55,10 +83,10 @@ class Finding(Value):
 class Change(NamedTuple):
     """Something that differs from one review to the next."""
 
-    subject: str  # the name of a figure or rule
     label: str
     before: str
     after: str
+    kept_from_model: bool = False
 
     def __str__(self) -> str:
         return f"{self.label}: {self.before} → {self.after}"
@@ -71,17 +99,26 @@ class PolicyCheck(Value):
     terms: Terms
     monthly_payment: Decimal
     dti: Decimal | None = None
+    apr: Decimal | None = None  # percent; the first release did not work it out
+    grid_rate: Decimal | None = None  # where a given rate differs from it
     findings: tuple[Finding, ...]
     recommendation: Recommendation
 
     @classmethod
     def of(cls, loan: Assessment) -> Self:
+        rules = loan.rules
         return cls(
             facts=loan.facts,
             terms=loan.terms,
             monthly_payment=loan.monthly_payment,
             dti=loan.dti,
-            findings=tuple(_finding(loan, rule) for rule in loan.results),
+            apr=loan.apr,
+            grid_rate=loan.grid_rate,
+            findings=tuple(
+                Finding.of(loan, rules[name])
+                for name, result in loan.results.items()
+                if result is not Result.PASS or not rules[name].row.quiet
+            ),
             recommendation=loan.recommendation,
         )
 
@@ -89,109 +126,48 @@ class PolicyCheck(Value):
     def concerns(self) -> list[Finding]:
         """The findings that did not pass, the gravest first."""
         failed = [finding for finding in self.findings if finding.result is not Result.PASS]
-        return sorted(failed, key=lambda finding: WORST_FIRST.index(finding.result))
+        return sorted(failed, key=lambda finding: -list(Result).index(finding.result))
+
+    @property
+    def conditions(self) -> list[Finding]:
+        """Those that are still open."""
+        return [finding for finding in self.findings if finding.result is Result.CONDITION]
+
+    @property
+    def dti_in_words(self) -> str:
+        """As its rule shows it, which is never equal to a limit that it misses."""
+        shown = (finding.actual for finding in self.findings if finding.figure == "dti")
+        return next(shown, "Unknown" if self.dti is None else percent(self.dti))
 
     def changes_since(self, earlier: Self) -> list[Change]:
         before, after = earlier._in_words(), self._in_words()
+        private = earlier._kept_from_model() | self._kept_from_model()
         return [
-            Change(*subject, before.get(subject, "none"), after.get(subject, "none"))
-            for subject in before | after
-            if before.get(subject) != after.get(subject)
+            Change(label, before.get(label, "none"), after.get(label, "none"), label in private)
+            for label in before | after
+            if before.get(label) != after.get(label)
         ]
 
-    def _in_words(self) -> dict[tuple[str, str], str]:
-        """By name and label."""
+    def _in_words(self) -> dict[str, str]:
         facts = self.facts
         return {
-            ("terms", "Terms"): str(self.terms),
-            ("monthly_payment", "Monthly payment"): dollars(self.monthly_payment),
-            **{(f.name, f.label): f.show(getattr(facts, f.name)) for f in CORRECTABLE},
-            ("paid_off", "Debts paid off, monthly"): dollars(facts.paid_off),
-            **{(f.rule, f.label): f.actual for f in self.findings if f.rule != "amount"},
-            ("recommendation", "Result of the rules"): self.recommendation,
+            "Terms": str(self.terms),
+            "Monthly payment": dollars(self.monthly_payment),
+            **{figure.label: figure.show(getattr(facts, figure.name)) for figure in CORRECTABLE},
+            "Debts paid off, monthly": dollars(facts.paid_off),
+            **{found.label: found.actual for found in self.findings if found.figure != "amount"},
+            "Result of the rules": self.recommendation,
         }
 
-
-def _finding(loan: Assessment, rule: str) -> Finding:
-    return Finding(
-        rule=rule,
-        result=loan.results[rule],
-        actual=_actual(loan, rule),
-        threshold=_threshold(loan, rule),
-        source=_source(loan, rule),
-        scale=_scale(loan, rule),
-    )
+    def _kept_from_model(self) -> set[str]:
+        figures = {figure.label for figure in CORRECTABLE if figure.kept_from_model}
+        findings = {finding.label for finding in self.findings if finding.kept_from_model}
+        # A contradiction names its source in the provider's own words.
+        return figures | findings | {FIGURES["sources_agree"].label}
 
 
-def _actual(loan: Assessment, rule: str) -> str:
-    facts = loan.facts
-    match rule:
-        case "fraud_alert":
-            return "On the credit file"
-        case "credit_score" if facts.credit_score is None:
-            return NO_SCORE_BECAUSE[facts.credit_state]
-        case "dti" if loan.dti is not None:
-            return percent(loan.dti, loan.limits.max_dti, loan.limits.decline_above_dti)
-        case "dti":
-            return "Debts unknown" if facts.qualifying_income else "Undefined (no income)"
-        case "verified_annual_income" if facts.verified_annual_income is None:
-            return "Amount not given"
-        case "amount":
-            return dollars(loan.terms.amount)
-        case "sources_agree":
-            return "; ".join(map(str, facts.contradictions))
-        case _:
-            return show_figure(getattr(facts, rule))
-
-
-def _threshold(loan: Assessment, rule: str) -> str:
-    limits, policy = loan.limits, loan.policy
-    match rule:
-        case "credit_score":
-            floor = limits.decline_below_credit_score
-            return f"{limits.min_credit_score} or more; decline below {floor}"
-        case "dti":
-            ceiling = percent_limit(limits.decline_above_dti)
-            return f"{percent_limit(limits.max_dti)} or less; decline above {ceiling}"
-        case "serious_delinquencies" | "bankruptcies":
-            return "None; any declines"
-        case "open_trade_lines":
-            return f"{policy.min_open_trade_lines} or more"
-        case "income_verification":
-            return "Fully verified"
-        case "verified_annual_income":
-            stated = dollars(loan.facts.stated_annual_income)
-            return f"Within {percent_limit(policy.income_tolerance)} of the {stated} stated"
-        case "employment":
-            return "Not unemployed"
-        case "amount":
-            return f"{dollars(policy.min_amount)} to {dollars(policy.max_amount)}"
-        case "sources_agree":
-            return "No contradiction"
-        case _:
-            return "None"
-
-
-def _source(loan: Assessment, rule: str) -> str:
-    match rule:
-        case "dti" | "sources_agree":
-            return "Calculated"
-        case "amount":
-            return "Loan terms"
-        case "fraud_alert":
-            return "Credit report"
-        case _:
-            return loan.facts.sources.get(rule, "")
-
-
-def _scale(loan: Assessment, rule: str) -> Scale | None:
-    limits = loan.limits
-    if rule == "dti" and loan.dti is not None:
-        return Scale(value=loan.dti, approve_at=limits.max_dti, decline_at=limits.decline_above_dti)
-    if rule == "credit_score" and loan.facts.credit_score is not None:
-        return Scale(
-            value=Decimal(loan.facts.credit_score),
-            approve_at=Decimal(limits.min_credit_score),
-            decline_at=Decimal(limits.decline_below_credit_score),
-        )
-    return None
+def _scale(loan: Assessment, rule: Rule) -> Scale | None:
+    value, further = loan.values[rule.row.figure], rule.declines_unless
+    if further is None or value is None or rule.row.figure not in ("credit_score", "dti"):
+        return None
+    return Scale(value=value, approve_at=rule.needs.bounds[0], decline_at=further.bounds[0])

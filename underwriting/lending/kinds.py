@@ -42,6 +42,7 @@ class Origin(StrEnum):
     CREDIT = "credit"
     INCOME = "income"
     CALCULATED = "calculated"
+    OWN_FIELD = "own_field"  # the lender's: from a report if one has it, else the application
 
 
 @dataclass(frozen=True)
@@ -65,8 +66,12 @@ class Figure:
     spellings: Mapping[Any, str] = field(default_factory=dict)  # each choice's, in lower case
     telltales: str = ""  # words that make another header look meant for this column
 
-    personal: bool = False  # so it stays out of `agent_ops`, the rules and the prompt
+    weighable: bool = True  # by a rule
+    personal: bool = False  # so it stays out of `agent_ops`, the prompt and the rules
+    kept_from_model: bool = False  # rules may weigh it, but it could bias a model
     correctable: bool = False  # by an underwriter
+    often_absent: bool = False  # so a page lists it only if it is known, or a rule weighs it
+    bars_lending: bool = False  # a yes does, until a person has cleared it
     only_a_bureau_knows: bool = False  # so a notice must say that a credit report was used
     agree: Callable[[Any, Any], bool] | None = None  # whether two sources say much the same
     in_memos: str = ""  # a pattern for what a memo may call it, if not only its label
@@ -94,6 +99,8 @@ class Figure:
         """The value that JSON holds. Whatever is not of this kind, or out of bounds, is unknown."""
         if stored is None or isinstance(stored, bool) != (self.kind is Kind.YES_NO):
             return None
+        if self.kind is Kind.DATE and not (isinstance(stored, str) and "-" in stored[1:]):
+            return None  # the schema would take a number for a count of seconds
         try:
             return self._schema.validate_python(stored)
         except ValidationError:

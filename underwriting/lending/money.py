@@ -21,10 +21,22 @@ class Terms(Value):
     amount: Decimal
     term_months: int
     annual_rate: Decimal  # percent
+    fee: Decimal | None = None  # a fraction of the amount, taken from the proceeds
+
+    @property
+    def fee_amount(self) -> Decimal:
+        fee = (self.amount * (self.fee or 0)).quantize(CENT, ROUND_HALF_UP)
+        return min(fee, self.amount - CENT)
+
+    @property
+    def proceeds(self) -> Decimal:
+        """What the borrower receives, which Regulation Z calls the amount financed."""
+        return self.amount - self.fee_amount
 
     def __str__(self) -> str:
         rate = interest_rate(self.annual_rate)
-        return f"{dollars(self.amount)} over {self.term_months} months at {rate}"
+        fee = f" with a fee of {percent_limit(self.fee)}" if self.fee else ""
+        return f"{dollars(self.amount)} over {self.term_months} months at {rate}{fee}"
 
 
 def monthly_payment(terms: Terms, rounding: Rounding) -> Decimal:

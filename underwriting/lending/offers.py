@@ -1,79 +1,121 @@
 """The nearest approvable offer: the largest loan, up to what was asked, that the rules pass."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from decimal import Decimal
+from functools import partial
 from math import ceil
+from typing import Any
 
-from underwriting.lending.findings import RULE_LABELS
-from underwriting.lending.money import Terms, debt_to_income, dollars, monthly_payment, percent
-from underwriting.lending.rules import Assessment, Result, assess
+from underwriting.lending.codes import in_sentence
+from underwriting.lending.figures import FROM_TERMS
+from underwriting.lending.loans import Assessment, figures_of_terms
+from underwriting.lending.money import Terms, dollars, percent
+from underwriting.lending.rule_rows import standard_label
+from underwriting.lending.rules import Result, Rule
 from underwriting.lending.values import Value
 
-RULES_THAT_TERMS_MOVE = ("dti", "amount")
+GROW_WITH_THE_AMOUNT = ("amount", "monthly_payment", "payment_to_income", "dti")
 
 
 class Offer(Value):
-    """Terms that pass on DTI and amount, if any do, and the rules that no terms can fix."""
+    """Terms that pass the rules that terms can move, if any do, and the rules that none can fix."""
 
     terms: Terms | None = None
     monthly_payment: Decimal | None = None
     dti: Decimal | None = None
     max_dti: Decimal | None = None  # an offer lies just under it, and must not read as equal
-    unfixable: tuple[str, ...] = ()
+    unfixable: tuple[str, ...] = ()  # rules, by name
+    labels: tuple[str, ...] | None = None  # theirs; the first release stored only the names
+    has_conditions: bool | None = None
 
     @property
     def approvable(self) -> bool:
         return self.terms is not None and not self.unfixable
 
     def __str__(self) -> str:
-        unfixable = ", ".join(RULE_LABELS[rule].lower() for rule in self.unfixable)
-        if self.terms is None or self.monthly_payment is None or self.dti is None:
+        labels = self.labels or map(standard_label, self.unfixable)
+        unfixable = ", ".join(dict.fromkeys(map(in_sentence, labels)))
+        if self.terms is None or self.monthly_payment is None:
             return f"No amount or term can fix: {unfixable}."
-        dti = percent(self.dti, self.max_dti or self.dti)
+        dti = "unknown" if self.dti is None else percent(self.dti, self.max_dti or self.dti)
         offer = f"{self.terms} ({dollars(self.monthly_payment)} a month, DTI {dti})"
-        if self.approvable:
-            return f"{offer} would pass every rule."
-        return f"{offer} would be affordable, but no amount or term can fix: {unfixable}."
+        if not self.approvable:
+            return f"{offer} would be affordable, but no amount or term can fix: {unfixable}."
+        if self.has_conditions:
+            return f"{offer} would be approved, subject to conditions."
+        return f"{offer} would pass every rule."
 
 
 def nearest_offer(loan: Assessment) -> Offer:
-    failed = [rule for rule, result in loan.results.items() if result is not Result.PASS]
-    unfixable = tuple(rule for rule in failed if rule not in RULES_THAT_TERMS_MOVE)
-    if len(unfixable) == len(failed):
-        return Offer(unfixable=unfixable)
+    fixed = [rule for rule in _failing(loan) if not _terms_can_move(rule)]
+    movable = [rule for rule in _failing(loan) if _terms_can_move(rule)]
+    if not movable:
+        return Offer(**_unfixable(fixed))
 
-    asked = loan.terms.term_months
-    terms_to_try = loan.policy.terms_on_offer(asked)
-    passing = [terms for months in terms_to_try if (terms := largest_loan(loan, months))]
+    asked, passing = loan.terms.term_months, []
+    always_failing = {rule.name for rule in movable}
+    for months in loan.policy.terms_on_offer(asked):
+        for amount in sorted(set(_amounts_to_try(loan, months)), reverse=True):
+            tried = loan.on_terms(amount, months)
+            failing = {rule.name for rule in _failing(tried) if _terms_can_move(rule)}
+            if not failing:
+                passing.append(tried)
+                break
+            if "amount" not in failing:  # any DTI passes on a loan too small to be made
+                always_failing &= failing
     if not passing:
-        too_small = loan.terms.amount < loan.policy.min_amount
-        return Offer(unfixable=(*unfixable, "amount" if too_small else "dti"))
-    best = max(passing, key=lambda terms: (terms.amount, -abs(terms.term_months - asked)))
-    offered = assess(loan.facts, best, loan.policy)
+        hopeless = [rule for rule in movable if rule.name in always_failing]
+        return Offer(**_unfixable(fixed + (hopeless or movable)))
+    best = max(passing, key=lambda it: (it.terms.amount, -abs(it.terms.term_months - asked)))
     return Offer(
-        terms=best,
-        monthly_payment=offered.monthly_payment,
-        dti=offered.dti,
-        max_dti=loan.limits.max_dti,
-        unfixable=unfixable,
+        terms=best.terms,
+        monthly_payment=best.monthly_payment,
+        dti=best.dti,
+        max_dti=_tightest_dti_limit(best),
+        has_conditions=bool(best.conditions) or None,
+        **_unfixable(fixed),
     )
 
 
-def largest_loan(loan: Assessment, term_months: int) -> Terms | None:
-    """The amount asked if that passes on DTI and amount, else the most in whole dollars."""
-    facts, policy = loan.facts, loan.policy
+def _failing(loan: Assessment) -> list[Rule]:
+    return [rule for rule in loan.missed if loan.results[rule.name] is not Result.CONDITION]
 
-    def terms(amount: Decimal | int) -> Terms:
-        return policy.terms(Decimal(amount), term_months, loan.terms.annual_rate)
 
-    def too_much(amount: Decimal | int) -> bool:
-        payment = monthly_payment(terms(amount), policy.rounding)
-        dti = debt_to_income(facts.remaining_debt, payment, facts.qualifying_income)
-        return dti is None or dti > loan.limits.max_dti
+def _terms_can_move(rule: Rule) -> bool:
+    return any(needs.figure.name in FROM_TERMS for needs in rule.requirements)
 
-    most = min(loan.terms.amount, policy.max_amount)
-    if most >= policy.min_amount and not too_much(most):
-        return terms(most)
-    amounts = range(ceil(policy.min_amount), int(most) + 1)
-    affordable = bisect_right(amounts, False, key=too_much)
-    return terms(amounts[affordable - 1]) if affordable else None
+
+def _unfixable(rules: list[Rule]) -> dict[str, Any]:
+    labels = tuple(rule.label for rule in rules)
+    return {"unfixable": tuple(rule.name for rule in rules), "labels": labels or None}
+
+
+def _amounts_to_try(loan: Assessment, months: int) -> Iterator[Decimal]:
+    """The amount asked, and each whole amount below it at which a dollar more changes a result."""
+    facts, policy, asked = loan.facts, loan.policy, loan.terms.amount
+    smaller = range(1, ceil(asked))
+
+    def figure_at(name: str, amount: int) -> Any:
+        if name == "amount":
+            return amount
+        terms = policy.terms(Decimal(amount), months, loan.given_rate, facts.credit_score)
+        without_fee = terms.model_copy(update={"fee": None})  # which spares working out the APR
+        return figures_of_terms(facts, without_fee, policy)[name]
+
+    yield asked
+    for needs in (needs for rule in loan.rules.values() for needs in rule.requirements):
+        name = needs.figure.name
+        if name not in GROW_WITH_THE_AMOUNT or loan.values[name] is None:
+            continue
+        last_within = [(bisect_right, limit) for limit in (needs.at_most, *(needs.one_of or ()))]
+        last_below = [(bisect_left, limit) for limit in (needs.at_least, *(needs.none_of or ()))]
+        for find, limit in last_within + last_below:
+            if limit is not None and (count := find(smaller, limit, key=partial(figure_at, name))):
+                yield Decimal(smaller[count - 1])
+
+
+def _tightest_dti_limit(loan: Assessment) -> Decimal | None:
+    passed = (loan.rules[name] for name, result in loan.results.items() if result is Result.PASS)
+    limits = (rule.needs.at_most for rule in passed if rule.row.figure == "dti")
+    return min((limit for limit in limits if limit is not None), default=None)

@@ -1,12 +1,24 @@
 """What a lending policy holds, and what makes one nonsense."""
 
+import json
 from decimal import Decimal
-from typing import Annotated
+from functools import cached_property, lru_cache
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator, model_validator
 
+from underwriting.lending.figures import WEIGHABLE
+from underwriting.lending.kinds import Figure
 from underwriting.lending.money import Rounding, Terms
-from underwriting.lending.values import Value
+from underwriting.lending.own_fields import OwnField, check_field
+from underwriting.lending.requirements import check_requirement
+from underwriting.lending.rule_rows import STANDARD_RULES, RuleRow, in_order, with_standard_rules
+from underwriting.lending.rules import Rule
+from underwriting.lending.values import Code, Value
+
+# The context in which to validate what was stored. It was checked when it was written, and must
+# keep its own rules, whatever a later release would add or refuse.
+AS_STORED = {"stored": True}
 
 
 def _fraction(value: Decimal) -> Decimal:
@@ -56,7 +68,23 @@ class Limits(Value):
         return dti
 
 
+class Price(Value):
+    """A row of the price grid. A bound that is left out fits every loan."""
+
+    min_credit_score: Score | None = None
+    max_term_months: Months | None = None
+    annual_rate: Rate
+    fee: Annotated[Fraction, Field(lt=1)] = Decimal(0)  # of the amount, taken from the proceeds
+
+    def fits(self, credit_score: int | None, term_months: int) -> bool:
+        return (self.min_credit_score or 0) <= (credit_score or 0) and (
+            self.max_term_months is None or term_months <= self.max_term_months
+        )
+
+
 class Policy(Value):
+    """All that decides a result. Make a changed one by validating, never by `model_copy`."""
+
     annual_rate: Rate
     term_months: Months
     other_terms_months: tuple[Months, ...] = ()  # also tried for the nearest approvable offer
@@ -65,7 +93,29 @@ class Policy(Value):
     max_amount: Amount
     min_open_trade_lines: Annotated[int, Field(ge=0, le=100)]
     income_tolerance: Fraction  # how far verified income may fall below stated
+    max_term_months: Months | None = None  # if absent, the longest term that the policy names
+    max_apr: Annotated[
+        Decimal, Field(gt=0, le=1000, decimal_places=4), AfterValidator(_rate_in_percent)
+    ] = Decimal(36)
+    max_evidence_age_days: Annotated[int, Field(ge=1, le=3650)] = 120
+    payoff_purposes: tuple[Purpose, ...] | None = None  # see `pays_off_debts`
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]
+    fields: Annotated[dict[Code, OwnField], Field(max_length=100)] = {}
+    rules: Annotated[dict[Code, RuleRow], Field(max_length=300)] = Field(
+        default_factory=lambda: dict(STANDARD_RULES)
+    )
+    prices: Annotated[tuple[Price, ...], Field(max_length=300)] = ()
+
+    @classmethod
+    def stored(cls, content: dict[str, Any]) -> "Policy":
+        """Every case reads its policy, so the latest few are kept ready."""
+        return _stored(json.dumps(content))
+
+    @field_validator("rules", mode="before")
+    @classmethod
+    def _add_standard_rules(cls, rules: Any, given: ValidationInfo) -> Any:
+        is_written = isinstance(rules, dict) and given.context != AS_STORED
+        return with_standard_rules(rules) if is_written else rules
 
     @field_validator("max_amount")
     @classmethod
@@ -74,14 +124,121 @@ class Policy(Value):
             raise ValueError(f"the smallest amount ({smallest}) is above the largest ({largest})")
         return largest
 
+    @model_validator(mode="after")
+    def _could_work(self, given: ValidationInfo) -> Self:
+        if given.context != AS_STORED and (faults := self._faults()):
+            raise ValueError("; ".join(faults))
+        return self
+
+    def _faults(self) -> list[str]:
+        faults = []
+        if (longest := max(self._named_terms)) > self.longest_term:
+            faults.append(f"max_term_months: it is below a term that the policy names, {longest}")
+        if unknown := sorted(set(self.payoff_purposes or ()) - self.limits.keys()):
+            faults.append(f"payoff_purposes: there are no limits for {', '.join(unknown)}")
+        for number, price in enumerate(self.prices, 1):
+            if price.annual_rate > self.max_apr:
+                faults.append(f"prices: the rate in row {number} is above max_apr")
+        for name, field in self.fields.items():
+            try:
+                check_field(name, field)
+            except ValueError as fault:
+                faults.append(f"fields.{name}: {fault}")
+        for name, row in self.rules.items():
+            try:
+                self._check_rule(name, row)
+            except ValueError as fault:
+                faults.append(f"rules.{name}: {fault}")
+        return faults
+
+    def _check_rule(self, name: str, row: RuleRow) -> None:
+        for purpose in self.limits:
+            rule = Rule.of(name, row, self.figures, self._settings[purpose])
+            for needs in filter(None, (*rule.requirements, rule.declines_unless)):
+                check_requirement(needs)
+                listed = {*(needs.one_of or ()), *(needs.none_of or ())}
+                if needs.figure.name == "purpose" and (unknown := listed - self.limits.keys()):
+                    raise ValueError(f"there are no limits for {', '.join(sorted(unknown))}")
+
+    @cached_property
+    def own_figures(self) -> list[Figure]:
+        return [self.fields[name].figure(name) for name in sorted(self.fields)]
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """All that a rule may weigh."""
+        return WEIGHABLE | {figure.name: figure for figure in self.own_figures}
+
+    def rules_for(self, purpose: str) -> dict[str, Rule]:
+        """Those that are on, in order. Raises KeyError for a purpose that has no limits."""
+        if purpose not in self._rules_by_purpose:
+            settings = self._settings[purpose]
+            self._rules_by_purpose[purpose] = {
+                name: Rule.of(name, row, self.figures, settings)
+                for name, row in in_order(self.rules).items()
+                if not row.off
+            }
+        return self._rules_by_purpose[purpose]
+
+    @cached_property
+    def _rules_by_purpose(self) -> dict[str, dict[str, Rule]]:
+        return {}
+
+    @cached_property
+    def _settings(self) -> dict[str, dict[str, Any]]:
+        """For each purpose, the numbers that a rule's bound may name."""
+        numbers = {name: value for name, value in self if isinstance(value, int | Decimal)}
+        numbers["max_term_months"] = self.longest_term
+        return {purpose: numbers | dict(limits) for purpose, limits in self.limits.items()}
+
+    @property
+    def _named_terms(self) -> set[int]:
+        priced = (price.max_term_months for price in self.prices if price.max_term_months)
+        return {self.term_months, *self.other_terms_months, *priced}
+
+    @property
+    def longest_term(self) -> int:
+        return self.max_term_months or max(self._named_terms)
+
     def terms_on_offer(self, asked_months: int) -> list[int]:
         """In months, the shortest first."""
-        return sorted({asked_months, self.term_months, *self.other_terms_months})
+        return sorted({asked_months, self.longest_term, *self._named_terms})
 
-    def terms(self, amount: Decimal, term_months: int | None, annual_rate: Decimal | None) -> Terms:
-        """The given terms, with this policy's defaults for those left open."""
+    def pays_off_debts(self, purpose: str) -> bool:
+        """A policy that lists no such purposes is read as the first release read it."""
+        listed = self.payoff_purposes
+        return "consolidation" in purpose if listed is None else purpose in listed
+
+    def price_for(self, credit_score: int | None, term_months: int) -> Price | None:
+        """Of the rows that fit, the one with the lowest rate, and then the lowest fee."""
+        for price in self._cheapest_first:
+            if price.fits(credit_score, term_months):
+                return price
+        return None
+
+    @cached_property
+    def _cheapest_first(self) -> list[Price]:
+        return sorted(self.prices, key=lambda price: (price.annual_rate, price.fee))
+
+    def terms(
+        self,
+        amount: Decimal,
+        term_months: int | None,
+        given_rate: Decimal | None,
+        credit_score: int | None = None,
+    ) -> Terms:
+        """A given rate stands. Else it is the grid's, or the default where no row fits."""
+        months = term_months or self.term_months
+        price = self.price_for(credit_score, months)
+        rate = price.annual_rate if price else self.annual_rate
         return Terms(
             amount=amount,
-            term_months=term_months or self.term_months,
-            annual_rate=self.annual_rate if annual_rate is None else annual_rate,
+            term_months=months,
+            annual_rate=rate if given_rate is None else given_rate,
+            fee=price.fee if price and price.fee else None,
         )
+
+
+@lru_cache(maxsize=32)
+def _stored(content: str) -> Policy:
+    return Policy.model_validate_json(content, context=AS_STORED)

@@ -3,7 +3,6 @@
 from underwriting.lending.evidence import CreditState
 from underwriting.lending.facts import Facts
 from underwriting.lending.findings import Finding, PolicyCheck
-from underwriting.lending.rules import Result
 
 MOST_REASONS = 4
 INCOMPLETE = "incomplete"
@@ -25,22 +24,10 @@ STANDARD_REASONS = {
     "recent_inquiries": "Number of recent inquiries on credit bureau report",
     "unverifiable_identity": "Unable to verify identity",
     "amount_not_offered": "Amount requested is outside the range that we lend",
+    "terms_not_offered": "We do not grant credit on the terms that you requested",
 }
 
-# A low score is not here. "Your score was too low" is too vague to give as a reason, so the
-# underwriter names the facts beneath it.
-_WHEN_FAILED = {
-    "dti": "excessive_obligations",
-    "serious_delinquencies": "delinquency",
-    "late_payments": "delinquency",
-    "bankruptcies": "bankruptcy",
-    "open_trade_lines": "limited_credit",
-    "income_verification": "unverifiable_income",
-    "verified_annual_income": "unverifiable_income",
-    "employment": "unemployed",
-    "amount": "amount_not_offered",
-}
-_WITHOUT_A_SCORE = {
+_WITHOUT_A_SCORE: dict[CreditState | None, str] = {
     CreditState.NO_FILE: "no_credit_file",
     CreditState.NO_SCORE: "limited_credit",
     CreditState.FROZEN: "credit_file_frozen",
@@ -54,12 +41,11 @@ def proposed_reasons(check: PolicyCheck) -> list[str]:
 
 
 def _reason(facts: Facts, finding: Finding) -> str | None:
-    if finding.rule == "dti" and not facts.qualifying_income:
+    if finding.figure in ("dti", "payment_to_income") and not facts.qualifying_income:
         return "insufficient_income"
-    if finding.rule == "dti" and finding.result is not Result.UNKNOWN and not facts.remaining_debt:
+    if finding.lacks_a_figure:
+        lacks_a_score = finding.figure == "credit_score" and facts.credit_score is None
+        return _WITHOUT_A_SCORE.get(facts.credit_state) if lacks_a_score else None
+    if finding.reason == "excessive_obligations" and facts.remaining_debt == 0:
         return "insufficient_income"
-    if finding.result is not Result.UNKNOWN:
-        return _WHEN_FAILED.get(finding.rule)
-    if finding.rule == "credit_score" and facts.credit_state:
-        return _WITHOUT_A_SCORE.get(facts.credit_state)
-    return None
+    return finding.reason

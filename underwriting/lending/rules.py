@@ -1,18 +1,18 @@
-"""The policy check: each rule's result on a case's facts, and the recommendation they give."""
+"""A policy's rule, made ready for one loan purpose, and its result on a loan's figures."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from enum import StrEnum
+from typing import Any, Self
 
-from underwriting.lending.facts import Facts
-from underwriting.lending.figures import Employment, Verification
-from underwriting.lending.money import Terms, debt_to_income, monthly_payment
-from underwriting.lending.policy import Limits, Policy
+from underwriting.lending.kinds import Figure
+from underwriting.lending.own_fields import refuse_prohibited_basis
+from underwriting.lending.requirements import Requirement, read_limit
+from underwriting.lending.rule_rows import Otherwise, RuleRow
 
 
 class Recommendation(StrEnum):
-    """From most lenient to most cautious."""
+    """From most lenient to most cautious. An approval may be subject to conditions."""
 
     APPROVE = "approve"
     REFER = "refer"
@@ -24,111 +24,96 @@ def most_cautious(*recommendations: Recommendation) -> Recommendation:
 
 
 class Result(StrEnum):
+    """From the mildest to the gravest."""
+
     PASS = "pass"
+    CONDITION = "condition"
     UNKNOWN = "unknown"
     REFER = "refer"
     DECLINE = "decline"
+    PROHIBIT = "prohibit"
 
 
-@dataclass(slots=True)
-class Assessment:
-    facts: Facts
-    terms: Terms
-    policy: Policy
-    limits: Limits
-    monthly_payment: Decimal
-    dti: Decimal | None
-    results: dict[str, Result]
+LEADS_TO = {
+    Result.PASS: Recommendation.APPROVE,
+    Result.CONDITION: Recommendation.APPROVE,
+    Result.UNKNOWN: Recommendation.REFER,
+    Result.REFER: Recommendation.REFER,
+    Result.DECLINE: Recommendation.DECLINE,
+    Result.PROHIBIT: Recommendation.DECLINE,
+}
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Rule:
+    name: str
+    row: RuleRow
+    needs: Requirement
+    when: tuple[Requirement, ...]
+    declines_unless: Requirement | None  # from the row's `decline_beyond`
+
+    @classmethod
+    def of(
+        cls, name: str, row: RuleRow, figures: Mapping[str, Figure], settings: Mapping[Any, Any]
+    ) -> Self:
+        """Raises ValueError for a figure that may not be weighed, or a limit of the wrong kind."""
+        needs = Requirement.of(_find(row.figure, figures), row, settings)
+        when = [Requirement.of(_find(f, figures), row.when[f], settings) for f in sorted(row.when)]
+        return cls(name, row, needs, tuple(when), _further(needs, row.decline_beyond, settings))
 
     @property
-    def recommendation(self) -> Recommendation:
-        results = set(self.results.values())
-        if Result.DECLINE in results:
-            return Recommendation.DECLINE
-        return Recommendation.APPROVE if results == {Result.PASS} else Recommendation.REFER
+    def label(self) -> str:
+        return self.row.label or self.needs.figure.label
+
+    @property
+    def otherwise(self) -> Otherwise:
+        return self.row.otherwise
+
+    @property
+    def requirements(self) -> tuple[Requirement, ...]:
+        return (self.needs, *self.when)
+
+    @property
+    def can_decline(self) -> bool:
+        grave = self.otherwise in (Otherwise.DECLINE, Otherwise.PROHIBIT)
+        return grave or self.declines_unless is not None
+
+    def result(self, values: Mapping[str, Any]) -> Result | None:
+        """None where the rule does not apply."""
+        row, value = self.row, values[self.row.figure]
+        is_known = value is not None
+        for requirement in self.when:
+            if (other := values[requirement.figure.name]) is None:
+                is_known = False
+            elif not requirement.is_met_by(other):
+                return None
+        if not is_known:
+            if row.optional:
+                return None
+            return Result.CONDITION if row.otherwise is Otherwise.CONDITION else Result.UNKNOWN
+        if self.needs.is_met_by(value):
+            return Result.PASS
+        is_beyond = self.declines_unless and not self.declines_unless.is_met_by(value)
+        if is_beyond and row.otherwise is not Otherwise.PROHIBIT:
+            return Result.DECLINE
+        return Result(row.otherwise)
 
 
-def assess(facts: Facts, terms: Terms, policy: Policy) -> Assessment:
-    """Raises KeyError for a purpose that the policy does not cover: there is no default."""
-    payment = monthly_payment(terms, policy.rounding)
-    dti = debt_to_income(facts.remaining_debt, payment, facts.qualifying_income)
-    loan = Assessment(facts, terms, policy, policy.limits[facts.purpose], payment, dti, {})
-    loan.results = {name: result for name, rule in RULES.items() if (result := rule(loan))}
-    return loan
+def _find(name: str, figures: Mapping[str, Figure]) -> Figure:
+    if name not in figures:
+        refuse_prohibited_basis(name)
+        known = ", ".join(sorted(figures))
+        raise ValueError(f"a rule cannot weigh {name}; declare it under fields, or use: {known}")
+    return figures[name]
 
 
-def _refer_unless(passes: bool) -> Result:
-    return Result.PASS if passes else Result.REFER
-
-
-def _none_of(count: int | None, otherwise: Result) -> Result:
-    if count is None:
-        return Result.UNKNOWN
-    return otherwise if count else Result.PASS
-
-
-def _credit_score(loan: Assessment) -> Result:
-    score = loan.facts.credit_score
-    if score is None:
-        return Result.UNKNOWN
-    if score < loan.limits.decline_below_credit_score:
-        return Result.DECLINE
-    return _refer_unless(score >= loan.limits.min_credit_score)
-
-
-def _dti(loan: Assessment) -> Result:
-    if loan.dti is None:
-        return Result.UNKNOWN
-    if loan.dti > loan.limits.decline_above_dti:
-        return Result.DECLINE
-    return _refer_unless(loan.dti <= loan.limits.max_dti)
-
-
-def _open_trade_lines(loan: Assessment) -> Result:
-    if loan.facts.open_trade_lines is None:
-        return Result.UNKNOWN
-    return _refer_unless(loan.facts.open_trade_lines >= loan.policy.min_open_trade_lines)
-
-
-def _income_verification(loan: Assessment) -> Result:
-    if loan.facts.income_verification is None:
-        return Result.UNKNOWN
-    return _refer_unless(loan.facts.income_verification is Verification.VERIFIED)
-
-
-def _verified_income(loan: Assessment) -> Result:
-    facts = loan.facts
-    if facts.verified_annual_income is None:
-        verified = facts.income_verification is Verification.VERIFIED
-        return Result.PASS if verified else Result.UNKNOWN
-    floor = facts.stated_annual_income * (1 - loan.policy.income_tolerance)
-    return _refer_unless(facts.verified_annual_income >= floor)
-
-
-def _employment(loan: Assessment) -> Result | None:
-    if loan.facts.employment is None:
+def _further(needs: Requirement, limit: Any, settings: Mapping[Any, Any]) -> Requirement | None:
+    """The rule's one bound, moved out to the limit. What passes the rule is never declined."""
+    if limit is None:
         return None
-    return _refer_unless(loan.facts.employment is not Employment.UNEMPLOYED)
-
-
-def _amount(loan: Assessment) -> Result:
-    return _refer_unless(loan.policy.min_amount <= loan.terms.amount <= loan.policy.max_amount)
-
-
-# A rule that returns None does not apply to the case.
-RULES: dict[str, Callable[[Assessment], Result | None]] = {
-    "fraud_alert": lambda loan: Result.REFER if loan.facts.fraud_alert else None,
-    "credit_score": _credit_score,
-    "dti": _dti,
-    "serious_delinquencies": lambda loan: _none_of(
-        loan.facts.serious_delinquencies, Result.DECLINE
-    ),
-    "bankruptcies": lambda loan: _none_of(loan.facts.bankruptcies, Result.DECLINE),
-    "late_payments": lambda loan: _none_of(loan.facts.late_payments, Result.REFER),
-    "open_trade_lines": _open_trade_lines,
-    "income_verification": _income_verification,
-    "verified_annual_income": _verified_income,
-    "employment": _employment,
-    "amount": _amount,
-    "sources_agree": lambda loan: Result.REFER if loan.facts.contradictions else None,
-}
+    if len(needs.bounds) != 1:
+        raise ValueError("decline_beyond goes with one of at_least and at_most, and not both")
+    bound = read_limit(needs.figure, settings.get(limit, limit))
+    if needs.at_least is None:
+        return Requirement(needs.figure, at_most=max(bound, needs.at_most))
+    return Requirement(needs.figure, at_least=min(bound, needs.at_least))

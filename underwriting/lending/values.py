@@ -1,8 +1,34 @@
 """The base of every value that is stored as JSON."""
 
-from typing import Any
+import re
+from datetime import date
+from decimal import Decimal
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
+
+DECIMAL_OR_DATE = re.compile(r"-?\d+\.\d+|\d{4}-\d\d-\d\d")  # JSON holds these as text
+
+
+def as_scalar(value: Any) -> bool | int | str:
+    """One value as JSON holds it, and always in the same way: 3.0 is 3, and 0.450 is "0.45"."""
+    if isinstance(value, Decimal | float):
+        number = Decimal(str(value))
+        if not number.is_finite() or abs(number.adjusted()) > 20:
+            raise ValueError("this is not a number of an ordinary size")
+        return int(number) if number == int(number) else f"{number.normalize():f}"
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, int):
+        return value
+    if isinstance(value, str) and "\0" not in value:
+        return str(value)
+    raise ValueError("give one number, date or text, or true or false")
+
+
+Scalar = Annotated[bool | int | str, PlainValidator(as_scalar)]
+Code = Annotated[str, Field(pattern=r"^[a-z][a-z0-9]*(_[a-z0-9]+)*$", max_length=64)]
+Words = Annotated[str, Field(pattern=r"^[^\s\x00-\x1f][^\x00-\x1f]*$", max_length=200)]
 
 
 class Value(BaseModel):

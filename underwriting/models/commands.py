@@ -1,9 +1,12 @@
 """What people ask of a case, and the decisions that come of it."""
 
+from decimal import Decimal
+
 from django.db import models
 from django.db.models import F, Q
 from django.utils import timezone
 
+from underwriting.lending.apr import apr_of
 from underwriting.lending.money import Terms
 from underwriting.models.agent import Review
 from underwriting.models.base import Record, dti_field, money_field, rate_field
@@ -109,6 +112,7 @@ class Decision(Record):
     amount = money_field(null=True)
     term_months = models.PositiveSmallIntegerField(null=True)
     annual_rate = rate_field(null=True)
+    fee = rate_field(null=True)  # a fraction of the amount, taken from the proceeds
     monthly_payment = money_field(null=True)
     dti = dti_field()
 
@@ -142,7 +146,17 @@ class Decision(Record):
     def terms(self) -> Terms | None:
         if self.amount is None or self.term_months is None:
             return None
-        return Terms(amount=self.amount, term_months=self.term_months, annual_rate=self.annual_rate)
+        return Terms(
+            amount=self.amount,
+            term_months=self.term_months,
+            annual_rate=self.annual_rate,
+            fee=self.fee,
+        )
+
+    @property
+    def apr(self) -> Decimal | None:
+        terms, payment = self.terms, self.monthly_payment
+        return None if terms is None or payment is None else apr_of(terms, payment)
 
 
 class DenialReason(models.Model):

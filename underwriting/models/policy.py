@@ -28,9 +28,15 @@ class PolicyVersion(models.Model):
     def __str__(self) -> str:
         return f"Policy version {self.number}"
 
+    @classmethod
+    def in_force(cls) -> "PolicyVersion | None":
+        """The last to be published wins, so a scheduled version never undoes a later one."""
+        published = cls.objects.filter(settings_from=None, effective_at__lte=timezone.now())
+        return published.order_by("number").last()
+
     @cached_property
     def policy(self) -> Policy:
-        return Policy.model_validate(self.content)
+        return Policy.stored(self.content)
 
 
 class DraftState(models.TextChoices):
@@ -60,7 +66,7 @@ class PolicyDraft(models.Model):
 
     @property
     def policy(self) -> Policy:
-        return Policy.model_validate(self.content)
+        return Policy.stored(self.content)
 
     @property
     def is_open(self) -> bool:

@@ -5,28 +5,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
+from functools import cache
 from typing import NamedTuple
 
 from django.db import connection
 
 from underwriting.lending.facts import Facts
-from underwriting.lending.findings import RULE_LABELS
+from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.policy import Policy
-from underwriting.lending.rules import Assessment, Recommendation, Result, assess
-from underwriting.models import Case
+from underwriting.lending.rules import LEADS_TO, Recommendation
+from underwriting.models import Case, PolicyVersion
 
 MOST_CASES = 100_000  # of open cases, and again of past ones
 BATCH = 2000
 BLOCKED = "blocked"  # the policy has no limits for the case's purpose
 RESULTS = (*(result.value for result in Recommendation), BLOCKED)
 
-# The stored terms may hold the old policy's defaults, so the rate and term are read from the case,
-# where they are null unless the applicant or an underwriter chose them.
+# The stored terms may hold the old policy's defaults, or be those of a trial. So the terms are read
+# from the case, where the rate and term are null unless the applicant chose them.
 _EVIDENCE = """
 SELECT c.id, c.reference, c.outcome, r.policy_version_id, r.rules_recommendation,
-    ((t.result -> 'facts') - 'sources')::text,
-    coalesce((c.adjustments ->> 'amount')::numeric, c.amount),
-    coalesce((c.adjustments ->> 'term_months')::int, c.term_months), c.annual_rate
+    c.adjustments ?| array['amount', 'term_months'], ((t.result -> 'facts') - 'sources')::text,
+    c.amount, c.term_months, c.annual_rate
 FROM agent_runs c
 CROSS JOIN LATERAL (
     SELECT policy_version_id, rules_recommendation, policy_call_id FROM agent_reviews
@@ -52,9 +52,12 @@ class Rerun(NamedTuple):
         """The rules that lead to the new result."""
         if self.assessment is None:
             return "The purpose has no limits"
-        worst = [Result.DECLINE] if self.after == "decline" else [Result.REFER, Result.UNKNOWN]
-        rules = [RULE_LABELS[rule] for rule, got in self.assessment.results.items() if got in worst]
-        return ", ".join(rules) or "Passes every rule"
+        loan = self.assessment
+        rules = [rule for rule in loan.missed if LEADS_TO[loan.results[rule.name]] == self.after]
+        labels = ", ".join(rule.label for rule in rules)
+        if self.after == Recommendation.APPROVE:
+            return f"Subject to: {labels}" if rules else "Passes every rule"
+        return labels
 
 
 @dataclass
@@ -116,14 +119,15 @@ def past_cases(since: datetime) -> list[str]:
 
 def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> Iterator[Rerun]:
     """With no baseline, "before" is what the rules said at the time. Unreviewed cases drop out."""
+    policy_of = cache(lambda number: PolicyVersion.objects.get(number=number).policy)
     for start in range(0, len(case_ids), BATCH):
         with connection.cursor() as cursor:
             cursor.execute(_EVIDENCE, [list(case_ids[start : start + BATCH])])
             batch = cursor.fetchall()
-        for case_id, reference, outcome, version, before, stored, *asked in batch:
+        for case_id, reference, outcome, version, before, was_a_trial, stored, *asked in batch:
             facts = Facts.model_validate_json(stored)
-            if baseline:
-                before, _ = _under(baseline, facts, *asked)
+            if baseline or was_a_trial:
+                before, _ = _under(baseline or policy_of(version), facts, *asked)
             after = _under(policy, facts, *asked)
             yield Rerun(
                 case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
@@ -147,5 +151,5 @@ def _under(
 ) -> tuple[str, Assessment | None]:
     if facts.purpose not in policy.limits:
         return BLOCKED, None
-    assessment = assess(facts, policy.terms(amount, months, rate), policy)
+    assessment = price_and_assess(facts, policy, amount, months, rate)
     return assessment.recommendation.value, assessment

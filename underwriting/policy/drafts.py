@@ -7,7 +7,14 @@ from django.utils import timezone
 
 from underwriting.lending.policy import Policy
 from underwriting.models import DraftState, EventKind, PolicyDraft, PolicyVersion, User
-from underwriting.policy.versions import lock_versions, publish, published_in_force, scheduled
+from underwriting.policy.versions import (
+    InvalidPolicy,
+    check_reasons,
+    lock_versions,
+    publish,
+    published_in_force,
+    scheduled,
+)
 from underwriting.record.chain import log_installation_event
 
 SECOND_PERSON = "You worked on this draft, so a second person must publish it."
@@ -59,6 +66,10 @@ def publish_draft(
     draft = _lock(draft_id, revision)
     if user.username in draft.editors:
         raise DraftRefused(SECOND_PERSON)
+    try:
+        check_reasons(draft.policy)
+    except InvalidPolicy as fault:
+        raise DraftRefused(f"{fault}.") from fault
     lock_versions()
     if seen_standing != standing():
         raise DraftRefused("The published policy changed while you were reading. Look again.")

@@ -10,7 +10,7 @@ from django.utils import timezone
 from psycopg import errors
 from pydantic import TypeAdapter, ValidationError
 
-from underwriting.lending.policy import Limits, Policy
+from underwriting.lending.policy import AS_STORED, Limits, Policy
 from underwriting.lending.values import problems
 from underwriting.policy.errors import NoPolicy
 
@@ -45,7 +45,7 @@ def with_synced_limits(policy: Policy) -> Policy:
     if len(limits) < len(found):
         raise Unusable("lists a purpose twice")
     try:
-        return Policy.model_validate(policy.model_dump() | {"limits": limits})
+        return Policy.model_validate(policy.as_json() | {"limits": limits}, context=AS_STORED)
     except ValidationError as error:
         raise Unusable(f"is invalid: {min(problems(error)).removeprefix('limits.')}") from error
 

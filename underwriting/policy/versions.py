@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from underwriting.lending.policy import Policy
 from underwriting.lending.values import problems
-from underwriting.models import SYSTEM, EventKind, PolicyVersion
+from underwriting.models import SYSTEM, DenialReason, EventKind, PolicyVersion
 from underwriting.plumbing.toml import InvalidToml, read_toml
 from underwriting.policy.errors import NoPolicy as NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
@@ -45,6 +45,20 @@ def read_policy(file: IO[bytes]) -> Policy:
         raise InvalidPolicy("; ".join(problems(error))) from error
 
 
+def check_reasons(policy: Policy) -> None:
+    """Raises InvalidPolicy if a rule gives a reason that is not on compliance's list."""
+    given = {name: row.reason for name, row in policy.rules.items() if row.reason}
+    listed = sorted(DenialReason.objects.values_list("code", flat=True))
+    if faults := [
+        f"rules.{name}: there is no reason {code}"
+        for name, code in given.items()
+        if code not in listed
+    ]:
+        raise InvalidPolicy(
+            f"{'; '.join(faults)}. Add it under Denial reasons, or use: {', '.join(listed)}"
+        )
+
+
 def current_version() -> PolicyVersion:
     """What a new case is assessed under. Never cached, so it needs no restart. Raises NoPolicy."""
     published = published_in_force()
@@ -54,8 +68,7 @@ def current_version() -> PolicyVersion:
 
 
 def published_in_force() -> PolicyVersion | None:
-    """The last to be published wins, so a scheduled version never undoes a later one."""
-    return _published().filter(effective_at__lte=timezone.now()).order_by("number").last()
+    return PolicyVersion.in_force()
 
 
 def scheduled() -> list[PolicyVersion]:

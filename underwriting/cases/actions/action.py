@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, Generic, TypeVar
 
 from underwriting.cases.actions.arguments import Arguments
-from underwriting.lending.rules import Assessment
+from underwriting.lending.loans import Assessment
 from underwriting.models import DECIDERS, Blocker, Case, Command, Role, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord

@@ -2,11 +2,11 @@
 
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes
-from underwriting.cases.actions.steps import check_may_lend, check_reasons, close_as
+from underwriting.cases.actions.steps import check_not_barred, check_reasons, close_as
 from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.cases.signatures import second_signature_reasons
 from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked
-from underwriting.lending.rules import Recommendation, Result
+from underwriting.lending.rules import Recommendation
 from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
@@ -36,7 +36,7 @@ VERIFY_IDENTITY = Action(
 
 
 def _check_may_approve(record: CaseRecord, user: User) -> None:
-    check_may_lend(record, user)
+    check_not_barred(record, assess_loan(record))
     asked = asked_terms(record.case, record.pinned_policy.policy)
     if record.review.policy_check.terms != asked:
         raise Refused(f"The applicant asked for {asked}. Lending on other terms is a counteroffer.")
@@ -44,8 +44,9 @@ def _check_may_approve(record: CaseRecord, user: User) -> None:
 
 def _approval_rationale(record: CaseRecord, user: User) -> str:
     """Suggested only where there is nothing to explain."""
-    advised = record.review.recommendation == Recommendation.APPROVE
-    if advised and not second_signature_reasons(record, assess_loan(record), user):
+    advised, loan = record.review.recommendation == Recommendation.APPROVE, assess_loan(record)
+    is_exception = loan.missed or loan.grid_rate is not None
+    if advised and not is_exception and not second_signature_reasons(record, loan, user):
         return "Every rule passes, and I agree with the recommendation."
     return ""
 
@@ -86,7 +87,7 @@ def _check_denial(record: CaseRecord, order: Order[Denial]) -> None:
 def _denial_rationale(record: CaseRecord, user: User) -> str:
     """Suggested only where rules failed. Any other denial needs the person's own words."""
     concerns = [] if record.case.blocked_on else findings_as_asked(record).concerns
-    failed = [str(concern) for concern in concerns if concern.result is not Result.UNKNOWN]
+    failed = [str(concern) for concern in concerns if not concern.lacks_a_figure]
     return f"Does not meet policy. {'; '.join(failed)}." if failed else ""
 
 

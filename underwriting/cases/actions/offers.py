@@ -6,6 +6,7 @@ from underwriting.cases.actions.steps import (
     await_applicant,
     awaited_decision,
     check_may_lend,
+    check_not_barred,
     check_reasons,
     check_reply_date,
     close_as,
@@ -31,6 +32,7 @@ def _check_offer(record: CaseRecord, order: Order[OfferedTerms]) -> None:
         raise Refused("These are the terms that were asked for: approve them instead.")
     if offer.amount > asked.amount:
         raise Refused("A counteroffer is never for more than was asked.")
+    check_not_barred(record, assess_loan(record, offer.amount, offer.term_months))
     check_reasons(order)
     check_reply_date(offer.respond_by)
 
@@ -65,6 +67,13 @@ def _check_offer_is_open(record: CaseRecord, user: User) -> None:
         raise DoesNotApply("No counteroffer has been made.")
 
 
+def _check_may_accept(record: CaseRecord, user: User) -> None:
+    """An offer made before an upgrade, or before a late report, may be one that is barred."""
+    _check_offer_is_open(record, user)
+    offer = awaited_decision(record)
+    check_not_barred(record, assess_loan(record, offer.amount, offer.term_months))
+
+
 def _accept(file: CaseFile, order: Order[Arguments]) -> None:
     offer = awaited_decision(file)
     file.case.monthly_payment, file.case.dti = offer.monthly_payment, offer.dti
@@ -79,7 +88,7 @@ ACCEPT_OFFER = Action(
     done="recorded that the counteroffer was accepted",
     explanation="The loan is approved on the terms offered.",
     statuses=(Status.AWAITING_APPLICANT,),
-    check_case=_check_offer_is_open,
+    check_case=_check_may_accept,
     effect=_accept,
 )
 

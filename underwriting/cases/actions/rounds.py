@@ -23,15 +23,23 @@ class Changes(Arguments):
         content = self.as_json()
         for payoff in content.get("adjustments", {}).get("payoffs", []):
             payoff["creditor"] = mask(payoff["creditor"])[:LONGEST_CREDITOR]
+        if self.adjustments and self.adjustments.corrections.fields:
+            content["adjustments"]["corrections"] = self.adjustments.corrections.masked(mask)
         return self.model_validate(content, context=mask)
 
 
 def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
     adjustments = order.arguments.adjustments
-    if not (adjustments and adjustments.payoffs):
+    if not adjustments:
         return
-    if "consolidation" not in record.purpose:
-        raise Refused("Only a consolidation loan pays off other debts.")
+    policy = record.pinned_policy.policy
+    for name, value in (adjustments.corrections.fields or {}).items():
+        if name not in policy.fields or policy.figures[name].read(value) is None:
+            raise Refused(f"This case's policy has no field {name} that could hold that value.")
+    if not adjustments.payoffs:
+        return
+    if not policy.pays_off_debts(record.purpose):
+        raise Refused("Under this policy, a loan for this purpose does not pay off other debts.")
     debt = adjustments.corrections.monthly_debt
     if debt is None:
         debt = record.review.policy_check.facts.monthly_debt

@@ -6,10 +6,12 @@ from typing import Any
 from django.utils import timezone
 
 from underwriting.cases.actions.action import Order, Refused
+from underwriting.cases.bars import lending_bars, uncleared_hits
 from underwriting.cases.lifecycle import close
 from underwriting.cases.terms import assess_loan
 from underwriting.evidence.gathering import latest_evidence
 from underwriting.lending.deadlines import LONGEST_WAIT_DAYS, end_of_day
+from underwriting.lending.loans import Assessment
 from underwriting.lending.rules import Recommendation
 from underwriting.models import (
     Decision,
@@ -27,8 +29,13 @@ from underwriting.record.caserecord import CaseRecord
 
 
 def check_may_lend(record: CaseRecord, user: User) -> None:
-    if record.case.fraud_alert and not record.case.identity_verified_by:
-        raise Refused("The credit file has a fraud alert. Record that identity was verified first.")
+    if bars := uncleared_hits(record):
+        raise Refused(" ".join(bars))
+
+
+def check_not_barred(record: CaseRecord, loan: Assessment) -> None:
+    if bars := lending_bars(record, loan):
+        raise Refused(" ".join(bars))
 
 
 def check_reasons(order: Order[Any]) -> None:
@@ -70,12 +77,13 @@ def _store_decision(file: CaseFile, order: Order[Any]) -> None:
         respond_by=getattr(order.arguments, "respond_by", None),
     )
     if loan := order.loan(file):
+        check_not_barred(file, loan)  # again, so that no action can lend by forgetting to
         decision.amount, decision.term_months = loan.terms.amount, loan.terms.term_months
-        decision.annual_rate = loan.terms.annual_rate
+        decision.annual_rate, decision.fee = loan.terms.annual_rate, loan.terms.fee
         decision.monthly_payment, decision.dti = loan.monthly_payment, stored_dti(loan.dti)
         if loan.recommendation is Recommendation.DECLINE:
             decision.override = Override.LOW_SIDE
-    elif review and codes and assess_loan(file).recommendation is Recommendation.APPROVE:
+    elif review and codes and not assess_loan(file).missed:
         decision.override = Override.HIGH_SIDE
     seen = [review] if review else list(latest_evidence(file).values())
     file.log(EventKind.DECIDED, decision, actor=command.actor, covers=seen, action=command.action)

@@ -26,6 +26,7 @@ REVIEW = "admin:underwriting_policydraft_change"
 
 class StartForm(forms.Form):
     copy = forms.ModelChoiceField(PolicyVersion.objects.all(), required=False)
+    base = forms.ModelChoiceField(PolicyVersion.objects.all(), required=False)
 
 
 @admin.register(PolicyDraft, site=site)
@@ -54,9 +55,12 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
         ]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if not (start := StartForm(request.GET)).is_valid():
+        if not (
+            start := StartForm(request.GET.dict() | {"base": request.POST.get("base")})
+        ).is_valid():
             raise Http404
-        base = published_in_force()
+        # Once posted, the version that was being edited, though another may be in force by now.
+        base = start.cleaned_data["base"] if request.POST else published_in_force()
         source = start.cleaned_data["copy"] or base
         editor = PolicyEditor(request.POST or None, source.policy if source else None, base=base)
         if policy := editor.policy():

@@ -37,7 +37,7 @@ def _whole(help_text: str = "") -> forms.IntegerField:
     return forms.IntegerField(help_text=help_text, widget=forms.TextInput)
 
 
-class TermsField(SimpleArrayField):  # type: ignore[type-arg]
+class TermsField(SimpleArrayField):
     def __init__(self, **options: Any) -> None:
         super().__init__(forms.IntegerField(), max_length=MOST_TERMS, **options)
 
@@ -71,8 +71,11 @@ class SettingsForm(forms.Form):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        for name, label in SETTING_LABELS.items():
-            self.fields[name].label = label
+        for name in EDITED_SETTINGS:
+            self.fields[name].label = SETTING_LABELS[name]
+
+
+EDITED_SETTINGS = [name for name in SETTING_LABELS if name in SettingsForm.base_fields]
 
 
 class LimitsForm(forms.Form):
@@ -92,9 +95,13 @@ class LimitsForm(forms.Form):
 
 
 class PolicyEditor:
-    """The settings, and a row of limits for each purpose, validated as one policy."""
+    """The settings, and a row of limits for each purpose, validated as one policy.
+
+    All that the form does not show, such as the rules and prices, is kept from `start`.
+    """
 
     def __init__(self, posted: QueryDict | None, start: Policy | None, **initial: Any) -> None:
+        self._kept = start.as_json() if start else {}
         content = start.model_dump() if start else {}
         limits = [
             {"purpose": name, **row} for name, row in sorted(content.pop("limits", {}).items())
@@ -120,7 +127,9 @@ class PolicyEditor:
             is_wanted = row.cleaned_data and not row.cleaned_data.get("DELETE")
             if is_wanted and kept.setdefault(row.cleaned_data["purpose"], row) is not row:
                 row.add_error("purpose", "This purpose is already listed.")
-        content = {name: self.form.cleaned_data[name] for name in SETTING_LABELS}
+        content = self._kept | {name: self.form.cleaned_data[name] for name in EDITED_SETTINGS}
+        if "payoff_purposes" in content:
+            content["payoff_purposes"] = [it for it in content["payoff_purposes"] if it in kept]
         content["limits"] = {
             purpose: {name: row.cleaned_data[name] for name in Limits.model_fields}
             for purpose, row in kept.items()
@@ -143,8 +152,10 @@ class PolicyEditor:
                 kept[purpose].add_error("purpose", "Use only letters, digits and single spaces.")
             case ("limits", purpose, name):
                 kept[purpose].add_error(name, cause)
+            case (name, *_) if name in self.form.fields:
+                self.form.add_error(name, cause)
             case _:
-                self.form.add_error(where[0], cause)
+                self.form.add_error(None, cause)
 
 
 class PublishForm(forms.Form):

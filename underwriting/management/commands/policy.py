@@ -6,13 +6,14 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.utils import timezone
 
-from underwriting.lending.policy import Policy
 from underwriting.management.operator import operator
 from underwriting.models import PolicyVersion
+from underwriting.policy.as_toml import as_toml
 from underwriting.policy.synced_table import TABLE
 from underwriting.policy.versions import (
     InvalidPolicy,
     NoPolicy,
+    check_reasons,
     current_version,
     publish,
     published_in_force,
@@ -56,7 +57,7 @@ class Command(BaseCommand):
             raise CommandError(f"{error}{hint}") from error
         except PolicyVersion.DoesNotExist as error:
             raise CommandError(f"There is no policy version {number}.") from error
-        self.stdout.write(f"# {_heading(version)}\n{_as_toml(version.policy)}")
+        self.stdout.write(f"# {_heading(version)}\n{as_toml(version.policy)}")
 
     def load(self, file: Path | None, note: str, open_cases: bool) -> None:
         try:
@@ -65,6 +66,7 @@ class Command(BaseCommand):
                     policy = read_policy(content)
             else:
                 policy = starter_policy()
+            check_reasons(policy)
         except (OSError, InvalidPolicy) as error:
             raise CommandError(f"{file}: {error}") from error
         in_force, overtaken = published_in_force(), scheduled()
@@ -90,15 +92,3 @@ def _heading(version: PolicyVersion) -> str:
     start = timezone.localtime(version.effective_at)
     source = " ".join(version.source.split())
     return f"{version}: from {start:%Y-%m-%d %H:%M %Z}, by {version.published_by} ({source})"
-
-
-def _as_toml(policy: Policy) -> str:
-    content = policy.model_dump()
-    limits = content.pop("limits")
-    content["rounding"] = f'"{policy.rounding}"'
-    content["other_terms_months"] = list(policy.other_terms_months)
-    lines = [f"{name} = {value}" for name, value in content.items()]
-    for purpose in sorted(limits):
-        lines += ["", f"[limits.{purpose}]"]
-        lines += [f"{name} = {value}" for name, value in limits[purpose].items()]
-    return "\n".join(lines)

@@ -1,0 +1,42 @@
+"""What a source of evidence must do. `kinds.py` says which one is used."""
+
+from asyncio import Semaphore
+from typing import Any
+
+from underwriting.evidence.gathering import evidence_id, record_report
+from underwriting.evidence.kinds import KINDS
+from underwriting.models import Tool, ToolCall
+from underwriting.record.casefile import CaseFile
+from underwriting.record.messages import Call
+
+
+class Provider:
+    """One that asks an outside service gives `prepare` and `perform`, as `Caller` describes them.
+
+    One that needs only the record gives `next_call`, and records its report there.
+    """
+
+    def __init__(self, calls_at_once: int = 8) -> None:
+        self.turns = Semaphore(calls_at_once)
+
+    @classmethod
+    def is_configured(cls) -> bool:
+        return True
+
+    @classmethod
+    def next_call(cls, file: CaseFile, tool: Tool) -> Call | None:
+        """Asked at each step for as long as the report is wanted. None once it is recorded."""
+        return Call(case_id=file.case.id, kind=tool, id=evidence_id(file, tool))
+
+    def prepare(self, file: CaseFile, call: Call) -> Any:
+        """With None, nothing is performed: so ends a call that was meant for another provider."""
+        return None
+
+    async def perform(self, call: Call, prepared: Any) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def stored(self, call: Call) -> dict[str, Any] | None:
+        return ToolCall.objects.filter(pk=call.id).values_list("result", flat=True).first()
+
+    def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
+        record_report(file, call.id, KINDS[call.kind].schema.model_validate(result))
