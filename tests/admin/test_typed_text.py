@@ -10,10 +10,13 @@ from underwriting.cases.ownership import add_note
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.holds import place_hold
 from underwriting.models import EventKind
+from underwriting.record.applicants import correct_applicant
+from underwriting.record.casefile import open_case
 
 ASKED = "Check SSN 123-45-6789, born 3/14/1985."
 RATIONALE = "Grant no exception: long gap in employment."
 NOTE = "Her sister Odalys rang."
+RESPELLED = "Longe, not Long, on the licence."
 HOLD = "Long v. the bank"
 
 
@@ -23,6 +26,8 @@ def case(policy, underwriter):
     add_note(case.id, underwriter, NOTE)
     do(case, underwriter, "request_more_info", rationale=ASKED)
     do(case, underwriter, "deny", rationale=RATIONALE, reasons=["delinquency"])
+    with open_case(case.id) as file:
+        correct_applicant(file, file.applicant, actor="ana", name="Grant Longe", reason=RESPELLED)
     place_hold(case.id, actor="compliance", reason=HOLD)
     return case
 
@@ -39,7 +44,7 @@ def test_the_examiner_file_reads_as_typed(case):
     before_the_model, _, rest = document.partition("Model input and output")
     trail = rest.partition("Audit trail")[2]
     assert RATIONALE in before_the_model
-    assert all(text in trail for text in (ASKED, RATIONALE, NOTE, HOLD))
+    assert all(text in trail for text in (ASKED, RATIONALE, NOTE, RESPELLED, HOLD))
     assert "[applicant]" not in before_the_model + trail
 
 

@@ -80,10 +80,10 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
     for kind, rows in (
         (EventKind.TOOL_CALLED, case.tool_calls),
         (EventKind.MESSAGE, case.messages),
-        (EventKind.NOTED, case.notes),
-        (EventKind.HOLD_CHANGED, case.notes),
     ):
         recorded |= {row.position: row for row in rows.filter(position__in=numbers(kind))}
+    notes = case.notes.filter(position__in=[event.number for event in events])
+    recorded |= {note.position: note for note in notes}
     command_ids = [event.data["command"] for event in events if "command" in event.data]
     commands = Command.objects.select_related("typed").in_bulk(command_ids)
     rounds = [event.data["round"] for event in events if event.kind == EventKind.REVIEW_OPENED]
@@ -101,8 +101,10 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
                     f"Legal hold {'lifted' if 'lifted' in event.data else 'placed'}",
                     note.text,
                 )
-            case Note() as note, _:
+            case Note() as note, EventKind.NOTED:
                 return Entry(event, "Note", note.text, "info")
+            case Note() as note, _:
+                return Entry(event, event.get_kind_display(), note.text)
             case _, EventKind.COMMAND_ACCEPTED | EventKind.COMMAND_REJECTED if (
                 "command" in event.data
             ):
