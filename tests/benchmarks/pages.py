@@ -18,7 +18,7 @@ from tests.benchmarks.installation import (
     print_table,
     timed_command,
 )
-from underwriting.policy.backtest import open_cases, past_cases
+from underwriting.cases.backtest import open_cases, past_cases
 
 TABS = ("mine", "unassigned", "signature", "applicant", "blocked", "notices", "open", "closed")
 ADMIN_LISTS = ("case", "toolcall", "review", "decision", "command", "event")

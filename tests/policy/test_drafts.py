@@ -5,10 +5,11 @@ import pytest
 from django.utils import timezone
 
 from tests.support.cases import advance, assessed, do, send
+from underwriting.cases import backtest
 from underwriting.embedded.samples import BORDERLINE, SAMPLE_APPLICANTS
 from underwriting.lending.policy import Policy
 from underwriting.models import Event, EventKind, User
-from underwriting.policy import backtest, drafts
+from underwriting.policy import drafts
 from underwriting.policy.versions import current_version, recalled_versions, scheduled
 
 

@@ -61,7 +61,7 @@ def test_the_form_offers_what_each_person_may_do(underwriter, underwriter2, supe
 def test_denial_reasons_are_proposed_and_a_second_signature_is_foretold(underwriter):
     page = case_page(underwriter, assessed(DECLINE))
     ticked = [box["value"] for box in page.select("[name=reasons][checked]")]
-    assert ticked == ["excessive_obligations", "delinquency", "unverifiable_income"]
+    assert ticked == ["excessive_obligations", "delinquency"]
     assert "against a recommendation to decline" in text_of(page, "#trial-approve")
     assert not page.select("[name=action][checked]")
     assert not page.select_one("#action-approve")["data-suggests"]

@@ -10,9 +10,10 @@ from underwriting.cases.lifecycle import block
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.embedded.samples import DECLINE, load_sample_lender
 from underwriting.lending.policy import Policy
-from underwriting.models import Blocker, DenialReason
+from underwriting.models import Blocker, DenialReason, PolicyDraft
 from underwriting.notices.compose import Blocked
-from underwriting.policy.versions import publish, starter_policy
+from underwriting.policy import drafts
+from underwriting.policy.versions import current_version, publish, starter_policy
 from underwriting.record.casefile import open_case
 
 
@@ -41,11 +42,11 @@ def test_a_case_blocked_on_policy_can_be_denied_and_the_applicant_told(underwrit
     assert do(case, underwriter, "approve").status == "rejected"
 
     form = Form(signed_in(underwriter), f"/cases/{case}/", "submit-deny")
-    form.send(action="deny", reasons="amount_not_offered", rationale="We finance no boats.")
+    form.send(action="deny", reasons="purpose_not_offered", rationale="We finance no boats.")
     advance(case)
     assert (case.outcome, case.notice_owed) == ("denied", "adverse_action")
     letter = read(issue(case, underwriter, **CREDIT_FACTS).pdf)
-    assert "outside the range that we lend" in letter
+    assert "We do not lend for the purpose that you gave" in letter
     assert "Your score 785" in letter
     assert "We finance no boats." in text_of(case_page(underwriter, case), "#decision")
     document = examiner_file(case.id, actor="test")[1]["examiner-file.html"].decode()
@@ -202,3 +203,30 @@ def test_a_corrected_name_gets_a_new_letter_and_the_original_is_kept(policy, und
     )
     assert case.events.get(kind="applicant_corrected").reason == "[applicant] on the licence."
     manage("verify_audit")
+
+
+def test_a_denial_written_for_a_blocked_case_does_not_answer_a_review_never_seen(underwriter):
+    case = assessed()
+    form = Form(signed_in(underwriter), f"/cases/{case}/", "submit-deny")
+    put_in_force(starter_policy())
+    advance(case)
+    assert form.send(action="deny", reasons="incomplete", rationale="No policy.").status_code == 409
+    assert advance(case).status == "awaiting_review"
+
+
+def test_compliance_sees_a_blocked_case_in_the_overview_and_the_default_backtest(compliance):
+    case, officer = assessed(purpose="boat"), signed_in(compliance)
+    put_in_force(starter_policy())
+    advance(case)
+    assert "1 case is blocked: no limits for boat" in text_of(
+        parsed(officer.get("/admin/")), ".card"
+    )
+
+    drafts.begin_draft(compliance, with_boats(), "Boats", current_version())
+    address = f"/admin/underwriting/policydraft/{PolicyDraft.objects.get().pk}/backtest/"
+    changed = officer.get(address, {"days": 365, "baseline": "then", "csv": 1})
+    assert changed.getvalue().decode().splitlines()[1:] == [
+        f"{case},Open,boat,25000.00,,,blocked,approve,Passes every rule"
+    ]
+    page = parsed(officer.get(address, {"days": 365, "baseline": "then"}))
+    assert "Blocked" in text_of(page, "#open thead")

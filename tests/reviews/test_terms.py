@@ -140,3 +140,17 @@ def test_payoffs_are_shown_in_the_form_kept_if_left_and_removed_if_emptied(under
     paid_off = [review.policy_check.facts.paid_off for review in case.reviews.order_by("round")]
     assert paid_off == [0, Decimal("300.50"), Decimal("300.50"), 0]
     assert case.adjusted_by == []
+
+
+@pytest.mark.parametrize(
+    ("figures", "proposed"),
+    [
+        ({"income_verification": "unverified", "verified_annual_income": None}, []),
+        ({"income_verification": "partial", "verified_annual_income": None}, []),
+        ({"verified_annual_income": Decimal(60_000), "monthly_debt": 0}, ["unverifiable_income"]),
+        ({"bankruptcies": 1, "late_payments": 1, "open_trade_lines": 0}, ["bankruptcy"]),
+        ({"credit_score": 500, "late_payments": 1, "employment": "unemployed"}, ["delinquency"]),
+    ],
+)
+def test_only_true_and_decisive_reasons_are_proposed(underwriter, figures, proposed):
+    assert ticked(case_page(underwriter, assessed(**figures))) == proposed

@@ -1,8 +1,10 @@
 """Principal reasons for adverse action, and which of them a case's findings suggest."""
 
-from underwriting.lending.evidence import CreditState
+from underwriting.lending.evidence import SUPPLIED, CreditState
 from underwriting.lending.facts import Facts
+from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Finding, PolicyCheck
+from underwriting.lending.rules import LEADS_TO
 
 MOST_REASONS = 4
 INCOMPLETE = "incomplete"
@@ -24,9 +26,11 @@ STANDARD_REASONS = {
     "recent_inquiries": "Number of recent inquiries on credit bureau report",
     "unverifiable_identity": "Unable to verify identity",
     "amount_not_offered": "Amount requested is outside the range that we lend",
+    "purpose_not_offered": "We do not lend for the purpose that you gave",
     "terms_not_offered": "We do not grant credit on the terms that you requested",
 }
 
+_BENEATH_A_SCORE = {name for name, figure in FIGURES.items() if figure.only_a_bureau_knows}
 _WITHOUT_A_SCORE: dict[CreditState | None, str] = {
     CreditState.NO_FILE: "no_credit_file",
     CreditState.NO_SCORE: "limited_credit",
@@ -36,8 +40,26 @@ _WITHOUT_A_SCORE: dict[CreditState | None, str] = {
 
 def proposed_reasons(check: PolicyCheck) -> list[str]:
     """Reason codes, the gravest first, for an underwriter to confirm."""
-    codes = (_reason(check.facts, finding) for finding in check.concerns)
+    codes = (_reason(check.facts, finding) for finding in _decisive(check))
     return list(dict.fromkeys(code for code in codes if code))[:MOST_REASONS]
+
+
+def _decisive(check: PolicyCheck) -> list[Finding]:
+    """The findings that lead to the recommendation. A referral beside a decline is not one.
+
+    A low score is too vague to give as a reason, so the report's facts beneath it stand in.
+    """
+    concerns = check.concerns
+    decisive = [found for found in concerns if LEADS_TO[found.result] is check.recommendation]
+    if any(found.figure == "credit_score" for found in decisive):
+        decisive += [found for found in concerns if found.figure in _BENEATH_A_SCORE]
+    return decisive
+
+
+def _tried_to_verify_income(facts: Facts) -> bool:
+    """An application that says "unverified" means only that nobody has checked yet."""
+    looked_into = facts.sources.get("income_verification") != SUPPLIED
+    return looked_into or facts.verified_annual_income is not None
 
 
 def _reason(facts: Facts, finding: Finding) -> str | None:
@@ -46,6 +68,8 @@ def _reason(facts: Facts, finding: Finding) -> str | None:
     if finding.lacks_a_figure:
         lacks_a_score = finding.figure == "credit_score" and facts.credit_score is None
         return _WITHOUT_A_SCORE.get(facts.credit_state) if lacks_a_score else None
+    if finding.reason == "unverifiable_income" and not _tried_to_verify_income(facts):
+        return None
     if finding.reason == "excessive_obligations" and facts.remaining_debt == 0:
         return "insufficient_income"
     return finding.reason

@@ -12,11 +12,11 @@ from django.http import HttpRequest, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
+from underwriting.cases import backtest
 from underwriting.compliance.admin.base import site
 from underwriting.compliance.admin.downloads import Row, csv_download
 from underwriting.lending.policy import Policy
 from underwriting.models import PolicyDraft
-from underwriting.policy import backtest
 from underwriting.policy.synced_table import with_synced_limits
 from underwriting.policy.versions import NoPolicy, current_version
 
@@ -82,7 +82,11 @@ def _changed(group: str, ids: list[str], policy: Policy, baseline: Policy | None
 
 def _drawn(name: str, summary: backtest.Summary) -> dict[str, Any]:
     total = summary.total
-    results = [it for it in backtest.RESULTS if it != backtest.BLOCKED or total.after(it)]
+    results = [
+        it
+        for it in backtest.RESULTS
+        if it != backtest.BLOCKED or total.before(it) or total.after(it)
+    ]
     lines = []
     for purpose, tally in (*summary.by_purpose.items(), ("All purposes", total)):
         before, after = (

@@ -9,12 +9,16 @@ from functools import cache
 from typing import NamedTuple
 
 from django.db import connection
+from django.db.models import Prefetch
 
+from underwriting.cases.assessment import LACKS_POLICY
+from underwriting.evidence.gathering import facts_of
 from underwriting.lending.facts import Facts
 from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import LEADS_TO, Recommendation
-from underwriting.models import Case, PolicyVersion
+from underwriting.models import EVIDENCE, Case, PolicyVersion, ToolCall
+from underwriting.record.caserecord import CaseRecord
 
 MOST_CASES = 100_000  # of open cases, and again of past ones
 BATCH = 2000
@@ -32,7 +36,7 @@ CROSS JOIN LATERAL (
     SELECT policy_version_id, rules_recommendation, policy_call_id FROM agent_reviews
     WHERE case_id = c.id ORDER BY round DESC LIMIT 1) r
 JOIN agent_tool_calls t ON t.id = r.policy_call_id
-WHERE c.id = ANY (%s::text[])
+WHERE c.id = ANY (%s::text[]) AND c.blocked_on <> ALL (%s::text[])
 """
 
 
@@ -40,7 +44,7 @@ class Rerun(NamedTuple):
     case_id: str
     reference: str
     outcome: str
-    policy_version: int
+    policy_version: int | None
     purpose: str
     amount: Decimal
     before: str
@@ -118,11 +122,16 @@ def past_cases(since: datetime) -> list[str]:
 
 
 def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> Iterator[Rerun]:
-    """With no baseline, "before" is what the rules said at the time. Unreviewed cases drop out."""
+    """With no baseline, "before" is what the rules said at the time.
+
+    A case that is blocked for want of a policy counts. Other unreviewed cases drop out.
+    """
     policy_of = cache(lambda number: PolicyVersion.objects.get(number=number).policy)
     for start in range(0, len(case_ids), BATCH):
+        ids = list(case_ids[start : start + BATCH])
+        yield from _rerun_blocked(ids, policy, baseline)
         with connection.cursor() as cursor:
-            cursor.execute(_EVIDENCE, [list(case_ids[start : start + BATCH])])
+            cursor.execute(_EVIDENCE, [ids, list(LACKS_POLICY)])
             batch = cursor.fetchall()
         for case_id, reference, outcome, version, before, was_a_trial, stored, *asked in batch:
             facts = Facts.model_validate_json(stored)
@@ -132,6 +141,20 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
             yield Rerun(
                 case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
             )
+
+
+def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None) -> Iterator[Rerun]:
+    """Evidence is gathered before a policy is needed, so these cases have facts but no review."""
+    evidence = ToolCall.objects.filter(tool__in=EVIDENCE, available=True).order_by("position")
+    blocked = Case.objects.filter(pk__in=case_ids, blocked_on__in=LACKS_POLICY)
+    for case in blocked.prefetch_related(Prefetch("tool_calls", evidence)):
+        record = CaseRecord(case)
+        record.tool_calls = list(case.tool_calls.all())
+        facts = facts_of(record).model_copy(update={"purpose": record.purpose_in(policy)})
+        asked = case.amount, case.term_months, case.annual_rate
+        before = _under(baseline, facts, *asked)[0] if baseline else BLOCKED
+        after = _under(policy, facts, *asked)
+        yield Rerun(case.id, case.reference, "", None, facts.purpose, case.amount, before, *after)
 
 
 def summarise(
