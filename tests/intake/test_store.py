@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from decimal import Decimal
 from threading import Barrier
 
 import pytest
@@ -11,6 +12,7 @@ from tests.support.database import at_once
 from underwriting.cases.receiving import Intake, Stored
 from underwriting.embedded.samples import CLEAN, load_starter_policy
 from underwriting.intake import reading
+from underwriting.intake.columns import COLUMNS
 from underwriting.intake.importing import ImportOptions, Stage, import_file
 from underwriting.models import Case, Event, Source
 from underwriting.record import rows
@@ -100,3 +102,16 @@ def test_a_common_purpose_outlives_an_applicant_who_shares_a_word_with_it(db):
     load_starter_policy()
     advance(case)
     assert case.status == "awaiting_review"
+
+
+@pytest.mark.parametrize("term_months", [1, 36, 480])
+def test_the_largest_amount_on_the_smallest_income_is_assessed(policy, term_months):
+    case = assessed(
+        amount=Decimal(COLUMNS["amount"].maximum),
+        monthly_debt=COLUMNS["monthly_debt"].maximum,
+        stated_annual_income=Decimal("0.01"),
+        verified_annual_income=Decimal("0.01"),
+        term_months=term_months,
+        annual_rate=Decimal(100),
+    )
+    assert (case.status, case.recommendation) == ("awaiting_review", "decline")

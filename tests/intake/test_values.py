@@ -81,7 +81,8 @@ def test_usual_spellings_are_read(name, text, expected):
         ("amount", "0", "too small"),
         ("amount", "(500)", "negative"),
         ("amount", "1000.005", "decimal places"),
-        ("amount", "1000000000000", "too large"),
+        ("amount", "999999999999", "too large"),
+        ("monthly_debt", "1000000000000", "too large"),
         ("amount", "1.234", "1234 or 1.234"),
         ("amount", "25,00", "missing a digit"),
         ("amount", "25,0000", "a digit too many"),
@@ -135,8 +136,8 @@ def test_today_is_the_lenders_day(monkeypatch):
 @given(amounts, st.sampled_from(["{:.2f}", "{:,.2f}", "${:,.2f}", "{:,.2f} USD"]))
 def test_money_is_read_back_to_the_cent(amount, layout):
     text = layout.format(amount)
-    assert parse("amount", text) == amount
-    assert parse("amount", with_decimal_comma(text), decimal_mark="comma") == amount
+    assert parse("monthly_debt", text) == amount
+    assert parse("monthly_debt", with_decimal_comma(text), decimal_mark="comma") == amount
 
 
 @thorough

@@ -1,5 +1,6 @@
 """The table is made and written by one role, and read by another that may only select."""
 
+import io
 import os
 from datetime import timedelta
 from decimal import Decimal
@@ -9,9 +10,11 @@ import psycopg
 import pytest
 from django.db import ProgrammingError, connection, transaction
 
+from tests.intake.files import ANN, HEADER, as_csv
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
 from underwriting.compliance.audit.verify import verify_all
+from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.models import Delivery, PolicyVersion, Review
 from underwriting.policy.synced_table import TABLE
 from underwriting.policy.versions import NoPolicy, current_version, publish, recalled_versions
@@ -61,6 +64,12 @@ def test_limits_come_from_the_table_and_the_rest_from_the_published_version(sync
     assert case.monthly_payment == Decimal("824.40")
     assert TABLE in case.policy_version.source
     assert not list(verify_all())
+
+
+def test_checking_a_file_uses_the_table_and_records_no_version(sync):
+    report = import_file(io.BytesIO(as_csv(HEADER, ANN)), ImportOptions(dry_run=True))
+    assert report.errors[0].cause.endswith("which has debt_consolidation.")
+    assert PolicyVersion.objects.count() == 1
 
 
 def test_each_distinct_content_is_recorded_once(sync):

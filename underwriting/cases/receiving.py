@@ -30,7 +30,7 @@ from underwriting.models import (
     case_id_for,
 )
 from underwriting.models.search import reference_key
-from underwriting.policy.versions import NoPolicy, current_version, starter_policy
+from underwriting.policy.versions import NoPolicy, current_policy, starter_policy
 from underwriting.record import deliveries, rows
 from underwriting.record.chain import log_installation_event, next_event, seal
 
@@ -84,7 +84,7 @@ class Intake:
         self._transaction = transaction.atomic()
         self._purposes: list[str] = []
         with suppress(NoPolicy):
-            self._purposes = sorted(current_version().policy.limits)
+            self._purposes = sorted(current_policy().limits)
 
     def __enter__(self) -> Self:
         self._transaction.__enter__()

@@ -80,6 +80,7 @@ REQUEST = (
         "Loan amount",
         Kind.MONEY,
         least=CENT,
+        most_typed=999_999_999,  # A payment can exceed the amount, and must fit a money column too.
         required=True,
         column_label="Amount",
         help="The loan asked for, in dollars.",

@@ -61,10 +61,20 @@ def check_reasons(policy: Policy) -> None:
 
 def current_version() -> PolicyVersion:
     """What a new case is assessed under. Never cached, so it needs no restart. Raises NoPolicy."""
-    published = published_in_force()
-    if published is None:
-        raise NoPolicy("No policy has been published.")
+    published = _published_or_fail()
     return _synced_version(published) if settings.POLICY_FROM_TABLE else published
+
+
+def current_policy() -> Policy:
+    """The content of `current_version`, found without recording a version. Raises NoPolicy."""
+    policy = _published_or_fail().policy
+    return with_synced_limits(policy) if settings.POLICY_FROM_TABLE else policy
+
+
+def _published_or_fail() -> PolicyVersion:
+    if (published := published_in_force()) is None:
+        raise NoPolicy("No policy has been published.")
+    return published
 
 
 def published_in_force() -> PolicyVersion | None:

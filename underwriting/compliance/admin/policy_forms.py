@@ -12,6 +12,7 @@ from pydantic import ValidationError
 
 from underwriting.lending.policy import Limits, Policy
 from underwriting.models import PolicyVersion
+from underwriting.plumbing.fields import LongTextField
 from underwriting.policy.wording import LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
 
 MOST_PURPOSES = 100
@@ -58,10 +59,9 @@ class SettingsForm(forms.Form):
     max_amount = _figure("Dollars.")
     min_open_trade_lines = _whole()
     income_tolerance = _figure("How far verified income may fall below stated: 0.10 is 10%.")
-    note = forms.CharField(
+    note = LongTextField(
         label="Reason for the change",
         max_length=2000,
-        widget=forms.Textarea({"rows": 3}),
         help_text="The publisher reads it, and it stays with the version.",
     )
     revision = forms.IntegerField(required=False, widget=forms.HiddenInput)
