@@ -69,7 +69,9 @@ class Layout:
         address_parts = address.find_parts(heeded) if street and street.header else {}
         used = set(address_parts.values()).union(*self._used.values())
         self.unused = [cell for at, cell in named.items() if at not in used]
-        unexplained = [cell for cell in self.unused if header_key(cell) not in ignored]
+        # A column's own header is no misspelling, even if the map fills that column from elsewhere.
+        explained = ignored | {header_key(name) for name in self.origins}
+        unexplained = [cell for cell in self.unused if header_key(cell) not in explained]
         # Whoever wrote a map has looked through the headers, so then only misspellings count.
         near_misses = self._near_misses(unexplained, by_meaning=not column_map.columns)
         if problems := [*self._unfound(), *self._other_periods(), *near_misses]:
