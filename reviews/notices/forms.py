@@ -22,6 +22,7 @@ FIELDS_FOR = {
     Fact.BUREAU: ("bureau", *TYPED_BUREAU),
     Fact.SCORE_BASIS: ("score_dated", "score_lowest", "score_highest"),
     Fact.KEY_FACTORS: ("key_factors",),
+    Fact.INCOME_AGENCY: tuple(f"income_agency_{name}" for name in Bureau.model_fields),
     Fact.ITEMS: ("items",),
 }
 
@@ -56,6 +57,9 @@ class FactsForm(forms.Form):
     checked = forms.BooleanField(
         error_messages={"required": "They are only suggestions until you have compared them."}
     )
+    income_agency_name = PrintedField(label="Agency that reported income", max_length=200)
+    income_agency_address = PrintedField(label="That agency's address", max_length=300)
+    income_agency_phone = PrintedField(label="That agency's phone", max_length=40)
     lender_name = PrintedField(label="Lender's name", max_length=100)
     lender_address = PrintedField(label="Lender's address", max_length=200)
     lender_phone = PrintedField(label="Lender's phone", max_length=40)
@@ -92,6 +96,7 @@ class FactsForm(forms.Form):
             "items": "\n".join(entered.items or draft.items_as_typed),
             "key_factors": "\n".join(entered.key_factors or ()),
             **{f"score_{name}": value for name, value in basis},
+            **{f"income_agency_{name}": value for name, value in entered.income_agency or ()},
             **{f"lender_{name}": value for name, value in entered.lender or ()},
         }
 
@@ -177,6 +182,7 @@ class FactsForm(forms.Form):
             {name: data.get(name) for name in ("addressee", "address", "items", "key_factors")}
             | {
                 "lender": self._group("lender_"),
+                "income_agency": self._group("income_agency_"),
                 "score_basis": self._group("score_"),
                 "bureau": bureau and (self.bureaus.get(bureau) or self._group("bureau_")),
             }

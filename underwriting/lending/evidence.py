@@ -86,7 +86,7 @@ class CreditReport(Report):
 
 @with_figures(figures_from(Origin.INCOME))
 class IncomeReport(Report):
-    pass
+    bureau: Bureau | None = None  # if the source is a consumer reporting agency
 
 
 @with_figures(SUPPLIABLE)

@@ -6,12 +6,14 @@ from django.utils import timezone
 
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.cases.terms import asked_terms
+from underwriting.lending.evidence import Bureau
 from underwriting.lending.money import dollars, interest_rate
 from underwriting.models import Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
 from underwriting.notices.envelope import address_lines
-from underwriting.notices.facts import Creditor, Entered
+from underwriting.notices.facts import Creditor, Entered, factors_to_disclose
+from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import Letter, Section, long_date
 from underwriting.notices.typeface import cannot_print
 from underwriting.notices.wording import fill
@@ -116,6 +118,8 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     )
     if draft.credit:
         yield from _credit_disclosure(draft.credit, draft.entered)
+    if draft.income:
+        yield _income_disclosure(draft.income, draft.entered, lender)
     yield Section(
         heading="Your right to equal treatment",
         paragraphs=(
@@ -148,9 +152,47 @@ def _action_taken(decision: Decision) -> str:
 def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]:
     # A corrected score may be another bureau's than the report's; then both were used.
     bureaus = list(dict.fromkeys(bureau for bureau in (credit.bureau, entered.bureau) if bureau))
-    each = "each" if len(bureaus) > 1 else "the"
+    yield _agency_disclosure("Your credit report", bureaus)
+    if credit.score is None:
+        return
+    basis = credit.score_basis or entered.score_basis
+    assert basis, "nothing is missing"
     yield Section(
-        heading="Your credit report",
+        heading="Your credit score",
+        paragraphs=(
+            "We also used your credit score, a number worked out from your credit report. It can "
+            "change as the information in that report changes.",
+        ),
+        figures=(
+            ("Your score", str(credit.score)),
+            ("Possible scores", f"{basis.lowest} to {basis.highest}"),
+            ("Date of the score", long_date(basis.dated)),
+            ("Provided by", bureaus[-1].name),
+        ),
+        list_title="The key factors that adversely affected your score, most important first:",
+        items=credit.key_factors or factors_to_disclose(entered.key_factors or ()),
+    )
+
+
+def _income_disclosure(income: IncomeUse, entered: Entered, lender: Creditor) -> Section:
+    if agency := income.agency or entered.income_agency:
+        return _agency_disclosure("Your income and employment report", [agency])
+    return Section(
+        heading="Information from another source",
+        paragraphs=(
+            "Our decision was based in whole or in part on information about your income or "
+            "employment from an outside source other than a consumer reporting agency.",
+            "Under the Fair Credit Reporting Act, you have the right to be told the nature of that "
+            "information if you ask us in writing within 60 days of receiving this notice. "
+            f"Write to {lender.name}, {_one_line(lender.address)}.",
+        ),
+    )
+
+
+def _agency_disclosure(heading: str, bureaus: list[Bureau]) -> Section:
+    each = "each" if len(bureaus) > 1 else "the"
+    return Section(
+        heading=heading,
         paragraphs=(
             f"Our decision was based in whole or in part on information from {each} consumer "
             "reporting agency named below. The agency did not make the decision and cannot tell "
@@ -169,25 +211,6 @@ def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]
                 ("Phone", bureau.phone),
             )
         ),
-    )
-    if credit.score is None:
-        return
-    basis = credit.score_basis or entered.score_basis
-    assert basis, "nothing is missing"
-    yield Section(
-        heading="Your credit score",
-        paragraphs=(
-            "We also used your credit score, a number worked out from your credit report. It can "
-            "change as the information in that report changes.",
-        ),
-        figures=(
-            ("Your score", str(credit.score)),
-            ("Possible scores", f"{basis.lowest} to {basis.highest}"),
-            ("Date of the score", long_date(basis.dated)),
-            ("Provided by", bureaus[-1].name),
-        ),
-        list_title="The key factors that adversely affected your score, most important first:",
-        items=credit.key_factors or entered.key_factors or (),
     )
 
 

@@ -35,12 +35,9 @@ class CreditUse:
     @classmethod
     def in_decision(cls, decision: Decision) -> Self | None:
         """None when no credit report played any part."""
-        if review := decision.review:
-            facts = review.policy_check.facts
-            call = ToolCall.objects.filter(pk=review.evidence.get(Tool.CREDIT)).first()
-        else:  # denied while no policy covered it, with the evidence on the page
-            record = CaseRecord(decision.case)
-            facts, call = facts_of(record), latest_evidence(record).get(Tool.CREDIT)
+        review = decision.review
+        facts = review.policy_check.facts if review else facts_of(CaseRecord(decision.case))
+        call = relied_on(decision, Tool.CREDIT)
         report = CreditReport.model_validate(call.result) if call else None
         score = facts.credit_score
         corrected = score != (report.score if report else None)
@@ -52,9 +49,7 @@ class CreditUse:
                 or any(reason["code"] in REPORT_REASONS for reason in decision.reasons)
             )
             return cls(score, corrected) if used else None
-        bureau = report.bureau
-        if bureau and not _usable(bureau.name, bureau.address, bureau.phone):
-            bureau = None
+        bureau = if_printable(report.bureau)
         if corrected:  # the report's date and factors explain another number
             return cls(score, corrected, bureau)
         basis = ScoreBasis(
@@ -74,6 +69,17 @@ class CreditUse:
             Fact.KEY_FACTORS: scored and not self.key_factors,
         }
         return [fact for fact, lacked in lacking.items() if lacked]
+
+
+def relied_on(decision: Decision, tool: Tool) -> ToolCall | None:
+    if decision.review:
+        return ToolCall.objects.filter(pk=decision.review.evidence.get(tool)).first()
+    # It was denied while no policy covered it, with the evidence on the page.
+    return latest_evidence(CaseRecord(decision.case)).get(tool)
+
+
+def if_printable(bureau: Bureau | None) -> Bureau | None:
+    return bureau if bureau and _usable(bureau.name, bureau.address, bureau.phone) else None
 
 
 def _usable(*texts: str) -> bool:

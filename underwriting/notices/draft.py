@@ -24,6 +24,7 @@ from underwriting.models import (
 from underwriting.notices import envelope
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
+from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import long_date
 from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
@@ -102,6 +103,11 @@ class Draft:
         return CreditUse.in_decision(self.decision) if adverse else None
 
     @cached_property
+    def income(self) -> IncomeUse | None:
+        adverse = self.kind == NoticeKind.ADVERSE_ACTION
+        return IncomeUse.in_decision(self.decision) if adverse else None
+
+    @cached_property
     def _lender_on_record(self) -> Creditor | None:
         found = Lender.objects.values(*Creditor.model_fields).first()
         return Creditor.model_validate(found) if found else None
@@ -141,8 +147,8 @@ class Draft:
             Fact.LENDER: not self._lender_on_record,
             Fact.ITEMS: cannot_print(*self.items_as_typed),
         }
-        credit = self.credit.lacks if self.credit else []
-        return [*(fact for fact, lacked in lacking.items() if lacked), *credit]
+        sources = [fact for use in (self.credit, self.income) if use for fact in use.lacks]
+        return [*(fact for fact, lacked in lacking.items() if lacked), *sources]
 
     @property
     def missing(self) -> list[Fact]:

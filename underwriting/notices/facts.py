@@ -21,6 +21,7 @@ class Fact(StrEnum):
     BUREAU = "the credit bureau"
     SCORE_BASIS = "the score's date and range"
     KEY_FACTORS = "the score's key factors"
+    INCOME_AGENCY = "the agency that reported income, in letters that print"
     ITEMS = "the items asked for, in letters that print"
 
 
@@ -45,6 +46,7 @@ class Entered(Value):
     bureau: Bureau | None = None
     score_basis: ScoreBasis | None = None
     key_factors: tuple[str, ...] | None = None
+    income_agency: Bureau | None = None
     items: tuple[str, ...] | None = None
 
     def for_a_later_review(self) -> "Entered":
