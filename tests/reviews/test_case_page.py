@@ -7,13 +7,14 @@ from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.model import calls, submits
 from tests.support.pages import HTMX, case_page, parsed, signed_in, text_of
 from underwriting.cases import ownership
+from underwriting.cases.actions import ACTIONS
 from underwriting.cases.assessment import Advice, check_policy, open_review, pin_policy
 from underwriting.cases.lifecycle import resume
 from underwriting.embedded.samples import BORDERLINE, DECLINE
 from underwriting.evidence.gathering import record_report
 from underwriting.evidence.supplied import SuppliedFigures
 from underwriting.lending.evidence import CreditReport
-from underwriting.models import EventKind, MemoSource, Tool
+from underwriting.models import EventKind, MemoSource, Status, Tool
 from underwriting.policy.versions import publish, starter_policy
 from underwriting.record.casefile import open_case
 
@@ -217,3 +218,9 @@ def test_a_dti_just_over_a_limit_never_reads_as_the_limit(underwriter, superviso
     do(case, supervisor, "countersign", proposal_id=proposal.id)
     decided = text_of(case_page(supervisor, case), "[aria-labelledby=outcome-title]")
     assert f"DTI {shown}" in decided
+
+
+def test_the_style_sheet_has_a_rule_for_every_place_in_the_list_of_actions(settings):
+    most = max(sum(status in each.statuses for each in ACTIONS.values()) for status in Status)
+    styles = (settings.ASSETS / "static" / "case" / "case.css").read_text()
+    assert f'[data-for~="{most}"]' in styles

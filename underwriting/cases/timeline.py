@@ -172,8 +172,10 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
     """Stored JSON as labelled lines."""
     lines = []
     for name, value in values.items():
-        if name == "proposal_id":
+        if name in ("proposal_id", "unreviewed"):
             continue
+        if name == "payoffs" and not value:
+            lines.append(("Payoffs", "None"))
         parts = value if isinstance(value, list) else [value]
         if parts and isinstance(parts[0], dict):
             lines += [line for part in parts for line in _listed(part)]
