@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Prefetch
@@ -127,12 +128,11 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
     A case that is blocked for want of a policy counts. Other unreviewed cases drop out.
     """
     policy_of = cache(lambda number: PolicyVersion.objects.get(number=number).policy)
-    for start in range(0, len(case_ids), BATCH):
-        ids = list(case_ids[start : start + BATCH])
-        yield from _rerun_blocked(ids, policy, baseline)
-        with connection.cursor() as cursor:
-            cursor.execute(_EVIDENCE, [ids, list(LACKS_POLICY)])
-            batch = cursor.fetchall()
+    lacking = Case.objects.filter(closed_at__isnull=True, blocked_on__in=LACKS_POLICY)
+    blocked = sorted(set(lacking.values_list("id", flat=True)).intersection(case_ids))
+    for start in range(0, len(blocked), BATCH):
+        yield from _rerun_blocked(blocked[start : start + BATCH], policy, baseline)
+    for batch in _reviewed(case_ids):
         for case_id, reference, outcome, version, before, was_a_trial, stored, *asked in batch:
             facts = Facts.model_validate_json(stored)
             if baseline or was_a_trial:
@@ -141,6 +141,21 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
             yield Rerun(
                 case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
             )
+
+
+def _reviewed(case_ids: Sequence[str]) -> Iterator[list[Any]]:
+    """In batches. Postgres reads the next one while the caller assesses this one."""
+    with connection.cursor() as cursor, ThreadPoolExecutor(1) as thread:
+
+        def read(start: int) -> list[Any]:
+            cursor.execute(_EVIDENCE, [list(case_ids[start : start + BATCH]), list(LACKS_POLICY)])
+            return cursor.fetchall()
+
+        coming = thread.submit(read, 0)
+        for start in range(BATCH, len(case_ids), BATCH):
+            batch, coming = coming.result(), thread.submit(read, start)
+            yield batch
+        yield coming.result()
 
 
 def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None) -> Iterator[Rerun]:

@@ -187,7 +187,8 @@ class Policy(Value):
     @cached_property
     def _settings(self) -> dict[str, dict[str, Any]]:
         """For each purpose, the numbers that a rule's bound may name."""
-        numbers = {name: value for name, value in self if isinstance(value, int | Decimal)}
+        given = {name: getattr(self, name) for name in Policy.model_fields}
+        numbers = {name: value for name, value in given.items() if isinstance(value, int | Decimal)}
         numbers["max_term_months"] = self.longest_term
         return {purpose: numbers | dict(limits) for purpose, limits in self.limits.items()}
 

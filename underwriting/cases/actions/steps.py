@@ -30,12 +30,12 @@ from underwriting.record.caserecord import CaseRecord
 
 def check_may_lend(record: CaseRecord, user: User) -> None:
     if bars := uncleared_hits(record):
-        raise Refused(" ".join(bars))
+        raise Refused(bars[0])
 
 
 def check_not_barred(record: CaseRecord, loan: Assessment) -> None:
     if bars := lending_bars(record, loan):
-        raise Refused(" ".join(bars))
+        raise Refused(bars[0])
 
 
 def check_reasons(order: Order[Any]) -> None:
