@@ -149,7 +149,7 @@ def _reviewed(case_ids: Sequence[str]) -> Iterator[list[Any]]:
 
         def read(start: int) -> list[Any]:
             cursor.execute(_EVIDENCE, [list(case_ids[start : start + BATCH]), list(LACKS_POLICY)])
-            return cursor.fetchall()
+            return list(cursor.fetchall())
 
         coming = thread.submit(read, 0)
         for start in range(BATCH, len(case_ids), BATCH):
