@@ -3,11 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from typing import Any
 
-import psycopg
-from django.db import connections
 from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError
@@ -15,10 +11,9 @@ from temporalio.service import RPCError
 from underwriting.record import deliveries
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
+from workflows.listening import Listener
 
 log = logging.getLogger(__name__)
-
-POLL_SECONDS = 1  # for deliveries that fall due later, and for a NOTIFY that was missed
 
 
 class Dispatcher:
@@ -26,19 +21,16 @@ class Dispatcher:
         """`on_ended` is told the case's id when a delivery finds that its workflow has ended."""
         self._client = client
         self._on_ended = on_ended
-        self._roused = asyncio.Event()
+        self._listener = Listener(deliveries.CHANNEL)
         self._temporal_failed = False
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._listen())
+            tasks.create_task(self._listener.run())
             while True:
-                self._roused.clear()
                 for delivery in await self._claim():
                     tasks.create_task(self._deliver(delivery))
-                with suppress(TimeoutError):
-                    async with asyncio.timeout(POLL_SECONDS):
-                        await self._roused.wait()
+                await self._listener.wait()
 
     async def _claim(self) -> list[deliveries.Claimed]:
         if self._temporal_failed:
@@ -61,26 +53,3 @@ class Dispatcher:
         except RPCError as error:
             self._temporal_failed = True
             log.warning("Temporal took no delivery: %s", error, extra={"case_id": case_id})
-
-    async def _listen(self) -> None:
-        backend: Any = connections["default"]
-        while True:
-            with (
-                suppress(psycopg.Error),
-                await asyncio.to_thread(backend.connect_outside_pool) as connection,
-            ):
-                await self._relay_notifications(connection)
-            await asyncio.sleep(POLL_SECONDS)
-
-    async def _relay_notifications(self, connection: psycopg.Connection[Any]) -> None:
-        loop, readable, socket = asyncio.get_running_loop(), asyncio.Event(), connection.fileno()
-        await asyncio.to_thread(connection.execute, f"LISTEN {deliveries.CHANNEL}")
-        loop.add_reader(socket, readable.set)
-        try:
-            while True:
-                self._roused.set()
-                await readable.wait()
-                list(connection.notifies(timeout=0))
-                readable.clear()
-        finally:
-            loop.remove_reader(socket)

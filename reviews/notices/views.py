@@ -11,7 +11,7 @@ from reviews.access import CASE_READERS, Request, role_required
 from reviews.case.lookup import case_or_404, opened_by
 from reviews.notices.forms import FactsForm, SentForm
 from reviews.notices.panel import Panel
-from underwriting.models import DECIDERS, Case, EventKind, SendingMethod
+from underwriting.models import DECIDERS, Case, EventKind, Notice, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
 from underwriting.notices.draft import Draft
@@ -99,12 +99,14 @@ def preview(request: Request, reference: str) -> HttpResponse:
 @role_required(*CASE_READERS)
 def download(request: Request, reference: str, number: int) -> HttpResponse:
     case = case_or_404(reference)
-    notice = get_object_or_404(case.notices, number=number)
-    reason = f"Downloaded notice number {number}."
-    log_reading(
-        case.id, EventKind.EXPORTED, actor=request.user.username, reason=reason, notice=notice.id
-    )
-    return _pdf(bytes(notice.pdf), f"{reference}-{number}-{notice.kind}.pdf", attachment=True)
+    return download_by(request.user.username, get_object_or_404(case.notices, number=number))
+
+
+def download_by(actor: str, notice: Notice) -> HttpResponse:
+    reason = f"Downloaded notice number {notice.number}."
+    log_reading(notice.case_id, EventKind.EXPORTED, actor=actor, reason=reason, notice=notice.id)
+    name = f"{notice.case.reference}-{notice.number}-{notice.kind}.pdf"
+    return _pdf(bytes(notice.pdf), name, attachment=True)
 
 
 def _pdf(content: bytes, name: str, *, attachment: bool) -> HttpResponse:

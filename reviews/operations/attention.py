@@ -13,6 +13,7 @@ SLOW_COMMAND = timedelta(seconds=30)
 SLOW_LOCK = timedelta(seconds=15)  # by then Postgres has cut off a frozen worker
 SLOW_CALL = timedelta(minutes=5)
 SLOW_FEED = timedelta(minutes=5)
+SLOW_WEBHOOK = timedelta(minutes=5)
 SLOW_RECONCILER = 10 * Reconciliation.INTERVAL
 TROUBLE_SHOWN_FOR = timedelta(hours=1)
 CASES_NAMED = 5
@@ -72,7 +73,10 @@ class Concern:
 
 def concerns(state: State) -> list[Concern]:
     """The urgent ones first, and among those, what could explain the others."""
-    checks = (_failing_work, _workers, _database, _cases, _commands, _reconciler, _model, _feed)
+    checks = (
+        *(_failing_work, _workers, _database, _cases, _commands),
+        *(_reconciler, _model, _feed, _webhooks),
+    )
     found = [concern for check in checks for concern in check(state)]
     return sorted(found, key=lambda concern: not concern.urgent)
 
@@ -210,3 +214,20 @@ def _feed(state: State) -> Iterator[Concern]:
             + (f", the oldest for {span(feed.oldest_age)}." if feed.oldest_age else "."),
             "Check that `change_feed` runs and can write. Changes are kept in Postgres meanwhile.",
         )
+
+
+def _webhooks(state: State) -> Iterator[Concern]:
+    for backlog in state.webhooks:
+        endpoint = backlog.endpoint
+        age = state.at - (backlog.oldest_at or state.at)
+        if backlog.messages and (endpoint.failures or age > SLOW_WEBHOOK):
+            how = "stopped" if endpoint.gone else "failing" if endpoint.failures else "behind"
+            yield Concern(
+                "webhooks_behind",
+                endpoint.gone or age > SLOW_WEBHOOK,
+                f"Webhook endpoint {endpoint} is {how}",
+                f"{counted(backlog.messages, 'event')} waiting, the oldest for {span(age)}.",
+                "It answered 410. Run `webhook resend` once it is back, or `webhook remove`."
+                if endpoint.gone
+                else "Check the lender's receiver. Events are kept, and follow once it answers.",
+            )

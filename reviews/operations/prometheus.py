@@ -96,6 +96,17 @@ def _now(state: State) -> Iterator[Metric]:
     yield _gauge("feed_backlog", "Changes that wait for Delta", state.feed.backlog)
     yield _gauge("feed_oldest_change_seconds", "Age of the oldest", state.feed.oldest_age)
 
+    hooks = {backlog.endpoint.pk: backlog for backlog in state.webhooks}
+    waiting = {number: each.messages for number, each in hooks.items()}
+    oldest = {number: age(each.oldest_at) for number, each in hooks.items()}
+    errors = {
+        (number, each.endpoint.last_error): age(each.endpoint.last_error_at)
+        for number, each in hooks.items()
+    }
+    yield _gauge("webhook_backlog", "Events that wait for an endpoint", waiting, "endpoint")
+    yield _gauge("webhook_oldest_event_seconds", "Age of the oldest", oldest, "endpoint")
+    yield _gauge("webhook_last_error_seconds", "Time since it", errors, "endpoint error")
+
 
 def _recently(measures: Measures) -> Iterator[Metric]:
     turns, attempts, commands = measures.turns, measures.attempts, measures.commands

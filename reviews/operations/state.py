@@ -19,6 +19,7 @@ from underwriting.models import (
 )
 from underwriting.policy.versions import NoPolicy, current_version
 from underwriting.record.failures import refusal_to_write
+from underwriting.webhooks.endpoints import Backlog, backlogs
 
 LATELY = timedelta(minutes=15)
 LATEST_TURNS = 100
@@ -50,6 +51,7 @@ class State:
     policy_version: int | None
     fallbacks_lately: int
     feed: FeedStatus
+    webhooks: list[Backlog]
 
     @property
     def groups(self) -> list[Group]:
@@ -82,6 +84,7 @@ def current_state() -> State:
         policy_version=_policy_version(),
         fallbacks_lately=sum(turns.values_list("fell_back", flat=True)[:LATEST_TURNS]),
         feed=feed_status(),
+        webhooks=backlogs(),
     )
 
 

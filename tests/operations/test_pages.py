@@ -146,7 +146,7 @@ def test_the_number_of_queries_is_fixed(client, blocked, read):
         return len(captured)
 
     poll = {"HX-Request": "true", "X-Poll": "1"}
-    assert queries("/operations/") == 27
+    assert queries("/operations/") == 28
     assert queries("/operations/?part=now", **poll) == 23
     assert queries("/operations/?part=measures", **poll) == 6
 

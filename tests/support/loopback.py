@@ -12,8 +12,8 @@ class LoopbackServer(ThreadingHTTPServer):
 
     request_queue_size = 512
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     @contextmanager
@@ -25,6 +25,11 @@ class LoopbackServer(ThreadingHTTPServer):
             self.shutdown()
             self.server_close()
 
+    def reply_to_body(self, target, headers, given):
+        address = urlsplit(target)
+        fields = json.loads(given) if given[:1] == "{" else dict(parse_qsl(given or address.query))
+        return self.reply(address.path, headers, fields)
+
     def handle_error(self, request, client_address):
         """A client that was killed on purpose is no news."""
 
@@ -34,10 +39,8 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        address = urlsplit(self.path)
         given = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
-        fields = json.loads(given) if given[:1] == "{" else dict(parse_qsl(given or address.query))
-        status, body, headers = self.server.reply(address.path, self.headers, fields)
+        status, body, headers = self.server.reply_to_body(self.path, self.headers, given)
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
         self.send_response(status)
         sent = {"Content-Type": "application/json", "Content-Length": len(content), **headers}

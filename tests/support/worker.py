@@ -32,10 +32,14 @@ def worker(temporal):
         yield
 
 
-@contextmanager
 def running_worker():
+    return running_in_a_thread(run_worker())
+
+
+@contextmanager
+def running_in_a_thread(coroutine):
     loop = asyncio.new_event_loop()
-    task = loop.create_task(run_worker())
+    task = loop.create_task(coroutine)
 
     def run():
         with suppress(asyncio.CancelledError):

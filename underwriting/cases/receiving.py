@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from datetime import timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cache
@@ -26,6 +27,7 @@ from underwriting.models import (
     EventKind,
     Lane,
     Source,
+    StatusChange,
     User,
     case_id_for,
 )
@@ -35,6 +37,9 @@ from underwriting.record import deliveries, rows
 from underwriting.record.chain import log_installation_event, next_event, seal
 
 CASES_PER_EVENT = 1000
+# A burst from the API must not slow people down, so its cases wait for a slot as imported ones do.
+# But an applicant may be waiting, so they stand in line as if they had come this much earlier.
+AHEAD_OF_IMPORTS = timedelta(days=30)
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
 # For each case id and reference key: whether the case was purged, its fingerprint, and a reference
 # with that key. One lookup a row, as a join would scan the tables until they have been analysed.
@@ -75,7 +80,7 @@ class Intake:
     def __init__(
         self, *, source: Source, entered_by: User | None = None, operator: str = ""
     ) -> None:
-        """`operator` names whoever ran a command, perhaps on behalf of `entered_by`."""
+        """`operator` is an API token, or whoever ran a command, perhaps for `entered_by`."""
         self._source = source
         self._entered_by = entered_by.username if entered_by else operator
         self._actor = operator or self._entered_by or SYSTEM
@@ -231,9 +236,11 @@ class Intake:
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, applicant))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
-        delivery = Delivery(case_id=case_id, lane=lane, due_at=now)
+        in_line_since = now - AHEAD_OF_IMPORTS if self._source == Source.API else now
+        delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(case.reference, applicant.name, applicant.address, purpose)
-        return Draft(case, (applicant, event, delivery), fingerprint, next(objections, None))
+        related = (applicant, event, delivery, StatusChange.latest_of(case))
+        return Draft(case, related, fingerprint, next(objections, None))
 
     def _announce(self) -> None:
         for start in range(0, len(self._added), CASES_PER_EVENT):

@@ -28,6 +28,14 @@ from underwriting.models.dispatch import Delivery, Lane, TaskQueue, WaitingReadi
 from underwriting.models.events import SYSTEM, Event, EventKind, Installation
 from underwriting.models.failures import DatabaseFailure
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
+from underwriting.models.integration import (
+    ApiToken,
+    Sender,
+    StatusChange,
+    WebhookEndpoint,
+    WebhookMessage,
+    actor_of,
+)
 from underwriting.models.metrics import AttemptMetric, TurnMetric, WorkflowMetric
 from underwriting.models.notes import Note
 from underwriting.models.notices import (
@@ -50,6 +58,7 @@ __all__ = [
     "GATHERING",
     "OPEN",
     "SYSTEM",
+    "ApiToken",
     "Applicant",
     "AttemptMetric",
     "Blocker",
@@ -86,10 +95,12 @@ __all__ = [
     "Reconciliation",
     "Review",
     "Role",
+    "Sender",
     "SendingMethod",
     "Source",
     "Speaker",
     "Status",
+    "StatusChange",
     "TaskQueue",
     "Tombstone",
     "Tool",
@@ -101,7 +112,10 @@ __all__ = [
     "Verdict",
     "VerdictCause",
     "WaitingReading",
+    "WebhookEndpoint",
+    "WebhookMessage",
     "WorkerHealth",
     "WorkflowMetric",
+    "actor_of",
     "case_id_for",
 ]

@@ -45,6 +45,7 @@ class Outcome(models.TextChoices):
 class Source(models.TextChoices):
     FORM = "form"
     IMPORT = "import"
+    API = "api", "API"
 
 
 class Blocker(models.TextChoices):
@@ -112,6 +113,7 @@ class Case(Record, Chain):
 
     status = models.TextField(choices=Status, default=Status.QUEUED)
     status_since = models.DateTimeField(default=timezone.now)
+    status_sequence = models.PositiveIntegerField(default=1)  # the number of its last StatusChange
     milliseconds_by_status = models.JSONField(default=dict)
     round = models.PositiveIntegerField(default=1)
     revision = models.PositiveIntegerField(default=0)  # rises when the case page would change
@@ -179,6 +181,7 @@ class Case(Record, Chain):
         *("status_since", "milliseconds_by_status", "revision", "attempt_count", "blocked_on"),
         *("blocked_detail", "wake_at", "evidence_to_refresh", "evidence_waived"),
         *("evidence_failures", "main_concern", "escalated_at", "decision_count"),
+        "status_sequence",
     )
 
     class Meta:

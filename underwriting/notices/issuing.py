@@ -8,6 +8,7 @@ from django.utils import timezone
 from underwriting.lending.deadlines import notice_due_after_counteroffer
 from underwriting.models import (
     DECIDERS,
+    ApiToken,
     Case,
     CreditBureau,
     Decision,
@@ -15,8 +16,10 @@ from underwriting.models import (
     Notice,
     NoticeFacts,
     NoticeKind,
+    Sender,
     SendingMethod,
     User,
+    actor_of,
 )
 from underwriting.notices import pdf
 from underwriting.notices.compose import Blocked, compose
@@ -101,9 +104,9 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
         return notice
 
 
-def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day: date) -> Notice:
+def mark_sent(case_id: str, by: Sender, number: int, method: SendingMethod, day: date) -> Notice:
     """Raises Blocked, or Notice.DoesNotExist. Only this stops the legal clock."""
-    _require_authority(user)
+    _require_authority(by)
     with open_case(case_id) as file:
         case = file.case
         notice = case.notices.defer("pdf").get(number=number)
@@ -111,7 +114,7 @@ def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day:
             return notice
         answered = answered_on(notice)
         _check_sendable(file, notice, day, answered)
-        notice.sent_on, notice.sent_method, notice.sent_by = day, method, user.username
+        notice.sent_on, notice.sent_method, notice.sent_by = day, method, actor_of(by)
         notice.save(update_fields=Notice.changing_fields)
         case.notified_on = max(day, case.notified_on or day)
         if not answered:  # or else the clock now runs for whatever the answer led to
@@ -120,7 +123,7 @@ def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day:
             case.notice_owed = ""
         file.log(
             EventKind.NOTICE_SENT,
-            actor=user.username,
+            actor=notice.sent_by,
             reason=f"{notice.get_kind_display()} notice: {method.label.lower()}, {long_date(day)}.",
             notice=notice.id,
             method=method,
@@ -129,8 +132,8 @@ def mark_sent(case_id: str, user: User, number: int, method: SendingMethod, day:
         return notice
 
 
-def _require_authority(user: User) -> None:
-    if not may_send_notices(user):
+def _require_authority(sender: Sender) -> None:
+    if sender.read_only if isinstance(sender, ApiToken) else not may_send_notices(sender):
         raise PermissionDenied("Underwriters and supervisors send notices.")
 
 

@@ -34,11 +34,15 @@ def is_loopback(url: str) -> bool:
     return host == "localhost"
 
 
-def check_address(url_setting: str) -> None:
-    """Anywhere but on this machine, a service needs https."""
-    url = getattr(settings, url_setting)
+def is_private_enough(url: str) -> bool:
+    """Anywhere but on this machine, a service needs https. A password would show in messages."""
     parts = urlsplit(url)
-    if (parts.scheme != "https" and not is_loopback(url)) or "@" in parts.netloc:
+    schemes = ("https", "http") if is_loopback(url) else ("https",)
+    return parts.scheme in schemes and "@" not in parts.netloc
+
+
+def check_address(url_setting: str) -> None:
+    if not is_private_enough(getattr(settings, url_setting)):
         raise ImproperlyConfigured(
             f"UNDERWRITING_{url_setting} must be an https:// address with no password in it "
             "(http:// is allowed only to localhost)."

@@ -17,6 +17,7 @@ from underwriting.models import (
     Message,
     Speaker,
     Status,
+    StatusChange,
     Tool,
     ToolCall,
 )
@@ -90,7 +91,11 @@ class CaseFile(CaseRecord):
         spent = max(now - case.status_since, timedelta(0)) // timedelta(milliseconds=1)
         so_far = case.milliseconds_by_status
         case.milliseconds_by_status = so_far | {case.status: so_far.get(case.status, 0) + spent}
+        is_news = status != case.status
         case.status, case.status_since, case.wake_at = status, now, wake_at
+        if is_news:
+            case.status_sequence += 1
+            self.add(StatusChange.latest_of(case))
         case.blocked_on = case.blocked_detail = ""
         case.escalated_at = None
         self.void_proposal("The case moved on.")

@@ -78,6 +78,9 @@ MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
 _slots = 2 * MODEL_CONCURRENCY if MODEL_URL else GATEWAY_CONCURRENCY // 2 if GATEWAY_URL else 8
 BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", max(_slots, 1))
 
+# The API
+API_REQUESTS_PER_MINUTE = env.count("UNDERWRITING_API_REQUESTS_PER_MINUTE", 12_000)
+
 # Operations
 TEMPORAL_UI_URL = env.address("UNDERWRITING_TEMPORAL_UI_URL")
 TEMPORAL_NAMESPACE = env.str("TEMPORAL_NAMESPACE", "default")
@@ -107,6 +110,7 @@ INSTALLED_APPS = [
     "axes",
     "csp",
     "django_htmx",
+    "ninja",  # so that the API's reference page comes from here, and not from a CDN
     "template_partials",
 ]
 MIDDLEWARE = [
@@ -116,6 +120,7 @@ MIDDLEWARE = [
     "underwriting.site.sessions.no_store",
     "underwriting.site.probes.answer_probes",
     "underwriting.site.logs.log_requests",
+    "reviews.api.problems.errors_as_problems",
     "underwriting.site.size_limit.refuse_oversized",
     "underwriting.site.sessions.sign_out_in_an_outage",
     "underwriting.site.outage.fail_fast",

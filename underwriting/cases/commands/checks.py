@@ -6,17 +6,47 @@ from django.utils import timezone
 
 from underwriting.cases.actions import ACTIONS, Action
 from underwriting.cases.actions.action import Order, Refused, Whose
-from underwriting.models import Case, Command, Role, Status, User, Verdict, VerdictCause
+from underwriting.cases.actions.relayed import RELAYED
+from underwriting.models import (
+    ApiToken,
+    Blocker,
+    Case,
+    Command,
+    Role,
+    Sender,
+    Status,
+    User,
+    Verdict,
+    VerdictCause,
+)
 from underwriting.policy.versions import recalled_versions
 from underwriting.record.caserecord import CaseRecord
 
 
-def check(record: CaseRecord, order: Order[Any], user: User) -> None:
+def check(record: CaseRecord, order: Order[Any], sender: Sender) -> None:
     """Raises Refused. Staleness comes before ownership: it is the more useful thing to learn."""
-    if not order.action.suits_role(user, record.case):
+    if isinstance(sender, ApiToken):
+        _check_relayed(record, order, sender)
+        return
+    if not order.action.suits_role(sender, record.case):
         raise Refused("Your role does not allow this on this case.", VerdictCause.NO_AUTHORITY)
     _check_fresh(record.case, order)
-    check_may_act(record, order.action, user)
+    check_may_act(record, order.action, sender)
+    order.action.check_arguments(record, order)
+
+
+def _check_relayed(record: CaseRecord, order: Order[Any], token: ApiToken) -> None:
+    """A token reports what the applicant did, whoever owns the case. It decides nothing, and it
+    gives no arguments, so it changes no figure either."""
+    cause = VerdictCause.NO_AUTHORITY
+    if token.revoked_at or token.read_only:
+        raise Refused("The API token has been revoked, or is read-only.", cause)
+    if order.action not in RELAYED or order.command.arguments:
+        raise Refused("An API token only relays what the applicant did.", cause)
+    if record.case.blocked_on == Blocker.DIVERGED:
+        raise Refused("A supervisor must look at this case first.", cause)
+    _check_fresh(record.case, order)
+    order.action.check_case(record, User(is_active=False))  # as for someone with no role
     order.action.check_arguments(record, order)
 
 

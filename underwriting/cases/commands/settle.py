@@ -7,7 +7,16 @@ from underwriting.cases.actions.action import Refused, Whose, order_of
 from underwriting.cases.actions.steps import awaited_decision, carry_out
 from underwriting.cases.commands.checks import check
 from underwriting.cases.signatures import second_signature_reasons
-from underwriting.models import Command, EventKind, Status, User, Verdict, VerdictCause
+from underwriting.models import (
+    ApiToken,
+    Command,
+    EventKind,
+    Sender,
+    Status,
+    User,
+    Verdict,
+    VerdictCause,
+)
 from underwriting.record.casefile import CaseFile
 
 
@@ -44,20 +53,20 @@ def _pass_deadline(file: CaseFile) -> None:
 
 def _settle(file: CaseFile, command: Command) -> None:
     case, order = file.case, order_of(command)
-    # Read again: a role or a limit may have been taken away since the command was sent.
-    user = User.objects.filter(username=command.actor).first() or User(is_active=False)
+    sender = _sender_now(command.actor)
     try:
-        check(file, order, user)
+        check(file, order, sender)
     except Refused as refusal:
         reject(file, command, refusal.cause, str(refusal))
         return
 
     action, loan = order.action, order.loan(file)
-    if action.whose is not Whose.ANYONE and not case.owner:
+    user = sender if isinstance(sender, User) else None  # a token owns no case and signs no loan
+    if user and action.whose is not Whose.ANYONE and not case.owner:
         case.owner = user.username
         file.log(EventKind.CLAIMED, actor=user.username)
     case.decision_count += not action.safe_to_lose
-    if loan and (reasons := second_signature_reasons(file, loan, user)):
+    if user and loan and (reasons := second_signature_reasons(file, loan, user)):
         file.void_proposal("Another request took its place.")
         reason = f"{user.username} needs a second signature: {'; '.join(reasons)}."
         _give_verdict(file, command, Verdict.ACCEPTED, VerdictCause.PROPOSED, reason)
@@ -67,6 +76,12 @@ def _settle(file: CaseFile, command: Command) -> None:
             file, command, Verdict.ACCEPTED, VerdictCause.DONE, f"{command.actor} {action.done}."
         )
         carry_out(file, order)
+
+
+def _sender_now(actor: str) -> Sender:
+    """A role, a limit or a token may have been taken away since the command was sent."""
+    tokens = ApiToken.objects.acting_as(actor).order_by("-revoked_at", "read_only")  # live first
+    return User.objects.filter(username=actor).first() or tokens.first() or User(is_active=False)
 
 
 def _give_verdict(

@@ -1,4 +1,4 @@
-"""Storing a person's command. Stored is not accepted: the workflow has it settled."""
+"""Storing a command. Stored is not accepted: the workflow has it settled."""
 
 from django.db import IntegrityError
 
@@ -6,7 +6,7 @@ from underwriting.cases.actions.action import Refused, order_of
 from underwriting.cases.commands.checks import check
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.settle import reject
-from underwriting.models import Command, EventKind, Lane, TypedCommand, User
+from underwriting.models import Command, EventKind, Lane, Sender, TypedCommand, actor_of
 from underwriting.record import deliveries
 from underwriting.record.casefile import CaseFile, open_case
 
@@ -16,7 +16,7 @@ class CommandIdReused(Exception):
         super().__init__("A different command was already sent with this id.")
 
 
-def submit_command(case_id: str, user: User, request: CommandRequest) -> Command:
+def submit_command(case_id: str, sender: Sender, request: CommandRequest) -> Command:
     """Returns the command, pending or (if it plainly cannot succeed) rejected and kept.
 
     Sending it again returns the stored one, with its verdict so far.
@@ -25,12 +25,12 @@ def submit_command(case_id: str, user: User, request: CommandRequest) -> Command
         with open_case(case_id) as file:
             earlier = Command.objects.filter(pk=request.command_id).first()
             if not earlier:
-                return _store(file, user, request)
-            if _is_same(earlier, case_id, user, request):
+                return _store(file, sender, request)
+            if _is_same(earlier, case_id, sender, request):
                 return earlier
             file.log(
                 EventKind.COMMAND_REJECTED,
-                actor=user.username,
+                actor=actor_of(sender),
                 reason=str(CommandIdReused()),
                 action=request.action,
                 reused_id=request.command_id,
@@ -42,14 +42,14 @@ def submit_command(case_id: str, user: User, request: CommandRequest) -> Command
     raise CommandIdReused
 
 
-def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
+def _store(file: CaseFile, sender: Sender, request: CommandRequest) -> Command:
     case = file.case
     command = Command(
         id=request.command_id,
         case_id=case.id,
         review_id=request.review_id,
         action=request.action,
-        actor=user.username,
+        actor=actor_of(sender),
         rationale=file.mask(request.rationale),
         arguments=request.arguments.masked(file.mask).as_json(),
     )
@@ -58,7 +58,7 @@ def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
     )
     file.add(command, typed)
     try:
-        check(file, order_of(command), user)
+        check(file, order_of(command), sender)
     except Refused as refusal:
         reject(file, command, refusal.cause, str(refusal))
     else:
@@ -68,9 +68,9 @@ def _store(file: CaseFile, user: User, request: CommandRequest) -> Command:
     return command
 
 
-def _is_same(stored: Command, case_id: str, user: User, request: CommandRequest) -> bool:
+def _is_same(stored: Command, case_id: str, sender: Sender, request: CommandRequest) -> bool:
     return (
-        (stored.case_id, stored.actor) == (case_id, user.username)
+        (stored.case_id, stored.actor) == (case_id, actor_of(sender))
         and (stored.review_id, stored.action) == (request.review_id, request.action)
         and stored.typed.rationale == request.rationale
         and stored.typed.arguments == request.arguments.as_json()
