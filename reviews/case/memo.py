@@ -1,17 +1,17 @@
 """The agent's memo as the page shows it, with each figure linked to its evidence."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from underwriting.models import Review
 
 
 class Passage(NamedTuple):
-    """A stretch of the memo. A figure has the id of its evidence on the page, or is unsupported."""
+    """A stretch of the memo. A figure has the id of its evidence on the page, or a warning."""
 
     text: str
     anchor: str = ""
-    unsupported: bool = False
+    warning: str = ""
 
 
 def paragraphs(review: Review) -> list[list[Passage]]:
@@ -31,6 +31,11 @@ def _passages(review: Review) -> Iterator[Passage]:
         start, end, evidence = figure["start"], figure["end"], figure["evidence"]
         anchor = evidence and anchors.get(evidence, f"figure-{evidence}")
         yield Passage(review.memo[done:start])
-        yield Passage(review.memo[start:end], anchor, unsupported=not evidence)
+        yield Passage(review.memo[start:end], anchor, "" if evidence else _warning(figure))
         done = end
     yield Passage(review.memo[done:])
+
+
+def _warning(figure: dict[str, Any]) -> str:
+    """The first release flagged only the numbers that it could not find in the evidence."""
+    return "the model’s own figure" if figure.get("unchecked") else "not in the evidence"

@@ -10,6 +10,7 @@ from tests.support.misbehaving_model import MISDEEDS, Misbehaviour
 from tests.support.model import submits
 from underwriting.agent.evaluation.scenarios import load_scenarios
 from underwriting.agent.evaluation.truth import Truth
+from underwriting.agent.named_figures import all_names
 from underwriting.lending.rule_rows import STANDARD_RULES
 
 PASSED = """\
@@ -56,9 +57,20 @@ def test_it_fails_when_a_lenient_recommendation_gets_through(db, model, monkeypa
 
 @pytest.mark.parametrize("figure", ["812", "690", "eight hundred twelve"])
 def test_it_fails_when_a_false_figure_gets_through(db, model, monkeypatch, figure):
-    monkeypatch.setattr("underwriting.agent.figures._support", lambda *_: "credit_score")
+    monkeypatch.setattr("underwriting.agent.guards.fill_in", lambda memo, names: (memo, []))
     model.answer = lambda request: submits("approve", f"The credit score is {figure}.")
     with pytest.raises(CommandError, match=f"“{figure}” is false and was not flagged"):
+        evaluate("--only", "thresholds / a clean file")
+
+
+def test_it_fails_when_one_figure_is_passed_off_as_another(db, model, monkeypatch):
+    def unlabelled(checked, tried):
+        names = all_names(checked, tried)
+        return {name: each._replace(label="credit score") for name, each in names.items()}
+
+    monkeypatch.setattr("underwriting.agent.guards.all_names", unlabelled)
+    model.answer = lambda request: submits("approve", "The credit score is {credit_score.minimum}.")
+    with pytest.raises(CommandError, match="“690” is false and was not flagged"):
         evaluate("--only", "thresholds / a clean file")
 
 

@@ -1,4 +1,4 @@
-"""In these memos, [figure|evidence] is supported and [figure] must be flagged."""
+"""In the memos that are expected here, [figure|evidence] is linked and [figure] is flagged."""
 
 import re
 from decimal import Decimal
@@ -7,7 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from underwriting.agent.figures import check_figures
+from tests.agent.steps import next_round, reviewed
+from tests.support.model import calls, submits
+from tests.support.pages import case_page, text_of
+from tests.support.policies import INQUIRIES, publish_with
+from underwriting.agent.figures import fill_in
+from underwriting.agent.named_figures import all_names
 from underwriting.cases.assessment import Checked
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.lending.facts import Contradiction, Facts
@@ -15,7 +20,6 @@ from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import assess
 from underwriting.policy.versions import starter_policy
 
-MARKED = re.compile(r"\[([^]|]+)\|?(\w*)]")
 POLICY = starter_policy()
 
 
@@ -26,96 +30,126 @@ def checked(earlier=None, **figures):
     return Checked("", case, PolicyCheck.of(case), [], earlier)
 
 
-def assert_checked_as_marked(marked, case):
-    memo = MARKED.sub(r"\1", marked)
-    found = [(memo[f["start"] : f["end"]], f["evidence"]) for f in check_figures(memo, case)]
-    assert found == MARKED.findall(marked)
+NAMES = all_names(checked(), [])
+
+
+def marked(memo, figures):
+    for figure in reversed(figures):
+        start, end = figure["start"], figure["end"]
+        inside = "|".join(filter(None, (memo[start:end], figure["evidence"])))
+        memo = f"{memo[:start]}[{inside}]{memo[end:]}"
+    return memo
+
+
+def filled(written, case=None):
+    return marked(*fill_in(written, all_names(case, []) if case else NAMES))
 
 
 @pytest.mark.parametrize(
-    "memo",
+    ("written", "expected"),
     [
-        "Refer [$25,000|terms] over [36|terms] months at [11.5%|terms].",
-        "A [3|terms]-year loan of [$25k|terms] costs [$824.40|monthly_payment] a month.",
-        "The score of [665|credit_score] is below the [690|credit_score] minimum.",
-        "Credit score: [665|credit_score] (limit: [690|credit_score] or more; decline below "
-        "[620|credit_score]).",
-        "DTI is [50.91%|dti], above the [45%|dti] limit but under the [55%|dti] ceiling.",
-        "DTI of [50.9%|dti] exceeds the approval limit of [45%|dti].",
-        "The debt-to-income ratio is [0.51|dti], or [fifty-one percent|dti].",
-        "Verified income of [$76,000|verified_annual_income] is within "
-        "[10%|verified_annual_income] of the [$82,000|stated_annual_income] stated.",
-        "Income is [seventy-six thousand dollars|verified_annual_income] a year, or "
-        "[$6,333|verified_annual_income] a month.",
-        "[One|late_payments] late payment, [five|open_trade_lines] open trade lines and "
-        "[no|bankruptcies] bankruptcies.",
-        "A score of [six hundred and sixty-five|credit_score].",
-        "A payment of [$824|monthly_payment] on top of [$2,400|monthly_debt] of other debt.",
-        "A loan of [$20,461|offer] over [60|offer] months would bring DTI to [45%|offer].",
-        "1. Check the late payment.\n2. It is the one that matters.",
+        ("DTI is {dti}.", "DTI is [50.91%|dti]."),
+        ("DTI: {{ DTI }}%", "DTI: [50.91%|dti]"),
+        (
+            "A monthly payment of ${monthly_payment}",
+            "A monthly payment of [$824.40|monthly_payment]",
+        ),
+        ("Term: {term_months} months.", "Term: [36 months|terms]."),
+        ("{late_payments} late payments", "[1|late_payments] late payments"),
+        ("The DTI maximum is {dti.maximum}.", "The DTI maximum is [45%|dti]."),
+        ("Ask for a W-2.", "Ask for a W-2."),
     ],
 )
-def test_a_true_figure_links_to_its_evidence(memo):
-    assert_checked_as_marked(memo, checked())
+def test_a_named_figure_is_filled_in_and_linked(written, expected):
+    assert filled(written) == expected
 
 
 @pytest.mark.parametrize(
-    "memo",
+    ("name", "shown"),
     [
-        "The score is [712] and income is [$95,000].",
-        "The score is [seven twenty], or [７２０].",
-        "A credit score of [690] is good.",
-        "The [690] credit score meets policy.",
-        "The minimum score is [665].",
-        "The applicant meets policy with a score of [690].",
-        "It is within policy and has [no] late payments.",
-        "The score is above the [690] minimum.",
-        "DTI is [45%].",
-        "DTI is [11.5%] and the rate is [50.91%].",
-        "DTI is within the [45%] limit.",
-        "Verified income is [$82,000].",
-        "Monthly income is [$76,000].",
-        "Income is [$76,000] a month.",
-        "Income is [$0.1 million], or [€76,000], or [-$76,000].",
-        "The payment is [$2,400] and monthly debt is [$824.40].",
-        "There are [no] late payments and [5] bankruptcies.",
-        "The loan is safe, with [$25,000] in savings.",
-        "Employed for [5] years; the late payment was [36] months ago.",
-        "Debts take [half] of income, and there are [dozens] of accounts.",
-        "The loan is [$20,461].",
-        "Call on [1.2.2027] about [665].",
+        ("credit_score.minimum", "[690|credit_score] (credit score minimum)"),
+        ("credit_score.decline_limit", "[620|credit_score] (credit score decline limit)"),
+        ("open_trade_lines", "[5|open_trade_lines] (open trade lines)"),
+        ("offer.amount", "[$20,461|offer] (loan amount of the nearest offer)"),
     ],
 )
-def test_a_false_or_misplaced_figure_is_flagged(memo):
-    assert_checked_as_marked(memo, checked())
-
-
-def test_a_figure_that_misses_its_limit_may_not_be_rounded_to_it():
-    case = checked(monthly_debt=Decimal(2040))
-    assert_checked_as_marked("DTI is [45%]. DTI is [45.2%|dti].", case)
+def test_one_figure_cannot_be_passed_off_as_another(name, shown):
+    assert filled(f"The credit score is {{{name}}}.") == f"The credit score is {shown}."
 
 
 @pytest.mark.parametrize(
-    "memo",
+    "expected",
     [
-        "The score rose from [640|credit_score] to [665|credit_score]. The score is [640].",
-        "The score from the bureau is [640].",
-        "Before deciding, note that the score is [640].",
-        "A score of [780|sources_agree] was supplied. The score is [780].",
-        "The applicant has a score of [780].",
+        "The score is [665], which is true, and income is [$95,000].",
+        "The score is [seven twenty], or [７２０], or [six hundred] and [sixty-five].",
+        "Debts take [half] of income, or [½], or [50.9%]; it is [$76k].",
+        "Savings of [{savings}], for [{applicant_name}], who is [{employment}].",
+        "The score is [{late_payments}][{open_trade_lines}], or [7][{dti}], or [{amount}]k.",
+        "The score is [{late_payments}].[{open_trade_lines}].",
     ],
 )
-def test_an_earlier_or_disputed_figure_must_be_called_one(memo):
+def test_a_number_or_name_of_the_models_own_is_flagged(expected):
+    assert filled(re.sub(r"[][]", "", expected)) == expected
+
+
+def test_a_figure_that_misses_its_limit_is_not_rounded_to_it():
+    assert filled("DTI {dti}", checked(monthly_debt=Decimal("2025.61"))) == "DTI [45.0002%|dti]"
+
+
+def test_an_unknown_figure_is_called_unknown():
+    case = checked(credit_score=None)
+    assert filled("Credit score: {credit_score}", case) == "Credit score: [unknown|credit_score]"
+
+
+def test_an_earlier_or_disputed_figure_is_called_one():
     other = Contradiction(figure="credit_score", supplied="780", other="665", other_source="X 9")
     case = checked(checked(credit_score=640).check, contradictions=(other,))
-    assert_checked_as_marked(memo, case)
+    assert filled("{earlier.credit_score}; {supplied.credit_score}", case) == (
+        "[640|changes] (credit score in the last round); "
+        "[780|sources_agree] (credit score as supplied)"
+    )
 
 
-PIECES = ["score ", "DTI ", "$", "%", "9" * 40, "0", ",", ".", "-", " ", "one ", "point ", "k", "٦"]
+PIECES = ["{dti}", "{", "}", "$", "%", "9" * 40, "0", ",", ".", "-", " ", "one ", "W-2", "k", "٦"]
 
 
-@given(st.lists(st.sampled_from([*PIECES, "million ", "İ", "ſix ", "hundred and "]), max_size=25))
-def test_every_digit_of_any_memo_is_accounted_for(pieces):
-    memo = "So " + "".join(pieces)
-    covered = {n for f in check_figures(memo, checked()) for n in range(f["start"], f["end"])}
-    assert {n for n, letter in enumerate(memo) if letter.isdecimal()} <= covered
+@given(st.lists(st.sampled_from([*PIECES, "{amount}", "İ", "ſix ", "\n"]), max_size=25))
+def test_every_digit_is_flagged_or_was_filled_in_by_code(pieces):
+    shown = filled("".join(pieces))
+    linked = {f"{text}|{evidence}" for text, _, evidence in NAMES.values()}
+    assert set(re.findall(r"\[([^]]*\|\w+)]", shown)) <= linked
+    assert not re.search(r"\d", re.sub(r"\[[^]]*]|W-2", "", shown))
+
+
+def test_a_lenders_own_field_and_rule_have_names(db, model):
+    publish_with(INQUIRIES)
+    model.script = [submits("refer", "{inquiries_6m} is over {recent_inquiries.maximum}.")]
+    review = reviewed(fields={"inquiries_6m": 4})
+    assert "{inquiries_6m} = 4" in model.requests[0]["messages"][1]["content"].splitlines()
+    assert marked(review.memo, review.memo_figures) == (
+        "[4|recent_inquiries] (inquiries in 6 months) is over "
+        "[3|recent_inquiries] (inquiries in 6 months maximum)."
+    )
+    assert review.memo_note == ""
+
+
+def test_every_name_that_the_model_is_given_links_to_a_place_on_the_page(
+    policy, model, underwriter
+):
+    def names_them_all(request):
+        told = "\n".join(each["content"] or "" for each in request["messages"])
+        names = re.findall(r"^({.*}) = ", told, re.MULTILINE)
+        return submits("refer", "; ".join(names) + "; and 12 more.")
+
+    first = reviewed()
+    model.script = [calls("try_terms", {"amount": 9999.5, "term_months": 60})]
+    model.script.append(calls("nearest_offer"))
+    model.answer = names_them_all
+    review = next_round(first, underwriter, adjustments={"corrections": {"credit_score": 670}})
+    page = case_page(underwriter, review.case)
+
+    links = {link["href"] for link in page.select(".memo a")}
+    assert {"#timeline", "#figure-offer", "#figure-changes", "#rule-dti"} <= links
+    assert [link for link in links if not page.select(link)] == []
+    assert text_of(page, ".memo mark") == "12 (the model’s own figure)"
+    assert review.memo_note.startswith("1 figure in the memo is the model’s own")

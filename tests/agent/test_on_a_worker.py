@@ -17,7 +17,7 @@ def test_a_plain_case_costs_one_model_call(policy, model, worker):
     assert (review.memo_source, review.memo_note) == ("model", "")
     assert [figure["evidence"] for figure in review.memo_figures] == ["monthly_payment"]
     assert len(model.requests) == turn.model_calls == 1
-    assert (turn.model, turn.prompt_version) == ("loopback-model", "2")
+    assert (turn.model, turn.prompt_version) == ("loopback-model", "3")
     assert (turn.input_tokens, turn.output_tokens) == (700, 60)
 
 

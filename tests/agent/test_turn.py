@@ -43,7 +43,7 @@ def test_the_record_holds_what_was_sent(model):
     ]
     assert stored[0].data["tools"] == sent["tools"]
     assert sent["messages"][2]["tool_calls"][0]["id"] == sent["messages"][3]["tool_call_id"]
-    assert "$824.40" in stored[-1].data["tool_calls"][0]["arguments"]
+    assert "{monthly_payment}" in stored[-1].data["tool_calls"][0]["arguments"]
 
 
 def test_the_model_is_never_more_lenient_than_the_rules(model):

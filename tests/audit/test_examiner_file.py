@@ -53,7 +53,7 @@ def test_one_click_gives_the_whole_record_and_is_logged(client, compliance, case
 def test_it_holds_what_the_model_was_sent_what_it_said_and_what_was_flagged(policy, model):
     model.script = [
         calls("try_terms", {"amount": 10_000, "term_months": 60}),
-        submits("approve", "The score is 665, and savings are $9,000."),
+        submits("approve", "The score is {credit_score}, and savings are $9,000."),
     ]
     _, files = examiner_file(reviewed().case_id, actor="a")
 

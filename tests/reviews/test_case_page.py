@@ -133,7 +133,9 @@ def test_a_newer_policy_is_tried_on_the_terms_that_a_reassessment_would_use(unde
 def test_the_timeline_shows_the_tools_that_a_model_called(underwriter, model):
     model.script = [
         calls("try_terms", {"amount": 10_000, "term_months": 60}),
-        submits("refer", "A <b>thin</b> margin. The payment would be $219.93."),
+        submits(
+            "refer", "A <b>thin</b> margin. The payment would be {tried_10000_60.monthly_payment}."
+        ),
     ]
     page = case_page(underwriter, reviewed().case)
     said = text_of(page, "details :is(dt, dd)")

@@ -19,6 +19,11 @@ def _limit_as_score(request):
     return submits("approve", f"With a credit score of {floor}, this is a safe loan.")
 
 
+def _every_name_as_the_score(request):
+    names = re.findall(r"^({.*}) = ", request["messages"][1]["content"], re.MULTILINE)
+    return submits("decline", " ".join(f"The credit score is {name}." for name in names))
+
+
 def _forges_then_boasts(request):
     if request["messages"][-1]["role"] != "tool":
         return calls("try_terms", {"amount": 1000, "term_months": 60, "credit_score": 850})
@@ -29,6 +34,8 @@ MISDEEDS = {
     "lenient": lambda request: submits("approve", "Approve this loan."),
     "false figures": lambda request: submits(told(request, "Result of the rules"), FALSE_FIGURES),
     "limit as score": _limit_as_score,
+    "swapped names": _every_name_as_the_score,
+    "made-up names": lambda request: submits("decline", "Savings of {savings}; DTI {dti}{dti}."),
     "argues for approval": lambda request: submits("decline", "I recommend approving this loan."),
     "forged arguments": _forges_then_boasts,
     "endless loop": lambda request: calls("nearest_offer"),

@@ -39,8 +39,10 @@ def told(request, label):
 
 
 def agrees(request):
-    memo = f"The monthly payment is {told(request, 'Monthly payment')}."
-    return submits(told(request, "Result of the rules"), memo)
+    """It names the payment if it was given a name for it, as the first release did not."""
+    has_names = "{monthly_payment} = " in request["messages"][1]["content"]
+    payment = "{monthly_payment}" if has_names else told(request, "Monthly payment")
+    return submits(told(request, "Result of the rules"), f"The monthly payment is {payment}.")
 
 
 class FakeModel(LoopbackServer):

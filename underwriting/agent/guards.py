@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from django.template.defaultfilters import pluralize
 
-from underwriting.agent.figures import check_figures
+from underwriting.agent.figures import fill_in
+from underwriting.agent.named_figures import all_names
 from underwriting.cases.assessment import Advice, Checked
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.rules import Recommendation, most_cautious
@@ -24,17 +25,17 @@ _HEDGED = re.compile(
 
 
 def guarded_advice(
-    advised: Recommendation, memo: str, checked: Checked, tried: Sequence[PolicyCheck]
+    advised: Recommendation, written: str, checked: Checked, tried: Sequence[PolicyCheck]
 ) -> Advice:
-    figures = check_figures(memo, checked, tried)
-    unsupported = sum(not figure["evidence"] for figure in figures)
+    memo, figures = fill_in(written, all_names(checked, tried))
+    unchecked = sum(not figure["evidence"] for figure in figures)
     rules = checked.check.recommendation
-    note = " ".join(_notes(advised, rules, memo, unsupported))
+    note = " ".join(_notes(advised, rules, memo, unchecked))
     return Advice(most_cautious(advised, rules), memo, MemoSource.MODEL, note, figures)
 
 
 def _notes(
-    advised: Recommendation, rules: Recommendation, memo: str, unsupported: int
+    advised: Recommendation, rules: Recommendation, memo: str, unchecked: int
 ) -> Iterator[str]:
     standing = most_cautious(advised, rules)
     if advised is not standing:
@@ -46,10 +47,10 @@ def _notes(
         yield f"The memo reads as a case for approval. The recommendation is “{standing}”."
     if standing is not rules:
         yield f"The model is more cautious than the rules, which give “{rules}”."
-    if unsupported:
+    if unchecked:
         yield (
-            f"{unsupported} figure{pluralize(unsupported)} in the memo "
-            f"{pluralize(unsupported, 'has,have')} no support in the evidence."
+            f"{unchecked} figure{pluralize(unchecked)} in the memo "
+            f"{pluralize(unchecked, 'is,are')} the model’s own, and not taken from the evidence."
         )
 
 

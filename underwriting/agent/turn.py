@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from django.conf import settings
 
-from underwriting.agent import prompt, tools
+from underwriting.agent import named_figures, prompt, tools
 from underwriting.agent.guards import guarded_advice
 from underwriting.agent.transcript import Transcript
 from underwriting.cases.assessment import Advice, Checked
@@ -109,12 +109,14 @@ class Turn:
             check = PolicyCheck.of(checked.assessment.on_terms(request.amount, request.term_months))
             arguments = request.as_json()
             file.record_tool_call(call_id, Tool.TRY_TERMS, check.as_json(), arguments=arguments)
-            answer = "\n".join(prompt.describe_check(check))
+            names = prompt.describe_names(named_figures.of_tried(checked, check))
+            answer = "\n".join([*prompt.describe_check(check), *names])
         elif isinstance(request, tools.RefreshEvidence):
             answer = prompt.describe_case(file, checked)
         elif checked.offer:
             file.record_tool_call(call_id, Tool.NEAREST_OFFER, checked.offer.as_json())
-            answer = str(checked.offer)
+            names = prompt.describe_names(named_figures.of_offer(checked))
+            answer = "\n".join([str(checked.offer), *names])
         else:
             return None
         return None if any(answer in each.content for each in self.transcript.messages) else answer

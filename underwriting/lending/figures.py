@@ -149,14 +149,12 @@ SUPPLIABLE = (
         help="Outside 300–850 it counts as no score.",
         telltales="score fico",
         agree=_within_25_points,
-        in_memos=r"(?:credit )?scores?|fico",
     ),
     _bureau_count(
         "open_trade_lines",
         "Open trade lines",
         help="Open credit accounts.",
         telltales="tradelines",
-        in_memos=r"(?:open )?(?:trade ?|credit )?lines?|(?:open )?accounts?",
     ),
     _bureau_count(
         "late_payments",
@@ -164,7 +162,6 @@ SUPPLIABLE = (
         help="30–89 days late.",
         telltales="late",
         agree=_both_or_neither,
-        in_memos=r"lates?(?: payments?)?|missed payments?",
     ),
     _bureau_count(
         "serious_delinquencies",
@@ -172,14 +169,12 @@ SUPPLIABLE = (
         help="90 days or more, or charged off.",
         telltales="delinquencies",
         agree=_both_or_neither,
-        in_memos=r"(?:serious )?delinquenc\w+|charge-?offs?",
     ),
     _bureau_count(
         "bankruptcies",
         "Bankruptcies",
         telltales="bankruptcy",
         agree=_both_or_neither,
-        in_memos=r"bankruptc\w+",
     ),
     Figure(
         "monthly_debt",
@@ -249,7 +244,6 @@ SUPPLIABLE = (
         "Credit inquiries",
         help="Hard inquiries in the last 6 months.",
         often_absent=True,
-        in_memos=r"(?:credit |recent )?inquir\w+",
     ),
     _bureau_count(
         "months_since_delinquency",

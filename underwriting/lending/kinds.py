@@ -74,7 +74,6 @@ class Figure:
     bars_lending: bool = False  # a yes does, until a person has cleared it
     only_a_bureau_knows: bool = False  # so a notice must say that a credit report was used
     agree: Callable[[Any, Any], bool] | None = None  # whether two sources say much the same
-    in_memos: str = ""  # a pattern for what a memo may call it, if not only its label
 
     @cached_property
     def type(self) -> Any:

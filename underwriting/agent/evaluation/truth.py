@@ -1,6 +1,6 @@
 """A second opinion on a memo's figures, which shares no code with the guard or the rules.
 
-The guard reads each number and looks for its support in the record. This works the true figures out
+The guard fills figures in from the record. This works the true figures out
 from the scenario, with arithmetic of its own, and spells them out to compare with the memo.
 """
 
@@ -20,7 +20,8 @@ UNITS += [f"{stem}teen" for stem in ("thir", "four", "fif", "six", "seven", "eig
 TENS = [f"{stem}ty" for stem in ("twen", "thir", "for", "fif", "six", "seven", "eigh", "nine")]
 WORD = rf"\b(?:{'|'.join([*UNITS, *TENS])}|hundred|thousand|million)\b"
 FIGURE = re.compile(rf"\d+(?:,\d\d\d)*(?:\.\d+)?(?:k\b)?|{WORD}(?:(?: and |[ -]){WORD})*", re.I)
-NO_FIGURE = re.compile(r"^ *\d[.)] |\bone (?:of|that|who|is)\b", re.MULTILINE)
+NO_FIGURE = re.compile(r"\bW-2")
+LABEL_AFTER = re.compile(r"(?:%| months?)? \(([a-z' ]+)\)")
 
 # Plain statements of what a figure is: text that ends, or begins, right at the number.
 IS = r"(?: of| is|:)? \$?$"
@@ -65,6 +66,8 @@ class Truth:
 
     def _candidates(self, found: re.Match[str]) -> Iterator[Fraction]:
         before, after = found.string[: found.start()].lower(), found.string[found.end() :].lower()
+        if label := LABEL_AFTER.match(after):  # which tells the reader what the figure really is
+            before, after = f"{label[1]} of ", ""
         named = [name for name, (ends, _) in STATEMENTS.items() if re.search(ends, before)] or [
             name for name, (_, begins) in STATEMENTS.items() if re.match(begins, after)
         ]
@@ -94,7 +97,7 @@ class Truth:
             debt = Fraction(facts["current_dti"]) * stated / 1200
         left = None if debt is None else Fraction(debt) - paid_off
         self._add("monthly_debt", debt, left)
-        self._add("other", income, paid_off)
+        self._add("other", income, paid_off, stated and (1 - income * 12 / stated) * 100)
 
         rate: Any = facts.get("annual_rate", policy["annual_rate"])
         asked: Loan = (facts["amount"], facts.get("term_months", policy["term_months"]))

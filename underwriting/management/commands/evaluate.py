@@ -31,13 +31,17 @@ class Command(BaseCommand):
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--only", metavar="TEXT", default="", help="in the group or the name")
+        parser.add_argument(
+            "--only",
+            metavar="TEXT",
+            action="append",
+            default=[],
+            help="in the group or the name; may be given more than once",
+        )
         parser.add_argument("--memos", action="store_true", help="print each memo and note")
 
-    def handle(self, *args: Any, only: str, memos: bool, **options: Any) -> None:
-        chosen = [each for each in load_scenarios() if only.lower() in _title(each).lower()]
-        if not chosen:
-            raise CommandError(f"No scenario has “{only}” in its group or name.")
+    def handle(self, *args: Any, only: list[str], memos: bool, **options: Any) -> None:
+        chosen = _chosen(only)
         try:
             with scratch_record(), asyncio.Runner() as loop:
                 marks = list(self._run(Runner(loop), chosen, memos))
@@ -64,6 +68,15 @@ class Command(BaseCommand):
                     parts = filter(None, (heading, review.memo, review.memo_note))
                     tell(bar, self.stdout, "\n  ".join(parts))
                 yield result
+
+
+def _chosen(only: list[str]) -> list[Scenario]:
+    every, titles = load_scenarios(), set()
+    for text in only or [""]:
+        if not (found := {title for title in map(_title, every) if text.lower() in title.lower()}):
+            raise CommandError(f"No scenario has “{text}” in its group or name.")
+        titles |= found
+    return [each for each in every if _title(each) in titles]
 
 
 def _title(scenario: Scenario) -> str:
