@@ -21,6 +21,7 @@ FIELDS_FOR = {
     Fact.LENDER: tuple(f"lender_{name}" for name in Creditor.model_fields),
     Fact.BUREAU: ("bureau", *TYPED_BUREAU),
     Fact.SCORE_BASIS: ("score_dated", "score_lowest", "score_highest"),
+    Fact.PERCENTILE: ("percentile",),
     Fact.KEY_FACTORS: ("key_factors",),
     Fact.INCOME_AGENCY: tuple(f"income_agency_{name}" for name in Bureau.model_fields),
     Fact.ITEMS: ("items",),
@@ -54,6 +55,12 @@ class FactsForm(forms.Form):
     score_dated = DayField(label="Date of the score")
     score_lowest = forms.IntegerField(label="Lowest possible", min_value=1, max_value=999)
     score_highest = forms.IntegerField(label="Highest possible", min_value=1, max_value=999)
+    percentile = forms.IntegerField(
+        label="Percent of consumers with a lower score",
+        min_value=0,
+        max_value=100,
+        help_text="From the credit report, or the bureau's table for the same scoring model.",
+    )
     checked = forms.BooleanField(
         error_messages={"required": "They are only suggestions until you have compared them."}
     )
@@ -94,6 +101,7 @@ class FactsForm(forms.Form):
             "addressee": draft.addressee,
             "address": draft.applicant.address,
             "items": "\n".join(entered.items or draft.items_as_typed),
+            "percentile": entered.percentile,
             "key_factors": "\n".join(entered.key_factors or ()),
             **{f"score_{name}": value for name, value in basis},
             **{f"income_agency_{name}": value for name, value in entered.income_agency or ()},
@@ -178,8 +186,9 @@ class FactsForm(forms.Form):
     def facts(self) -> Entered:
         data = self.cleaned_data
         bureau = data.get("bureau")
+        as_typed = ("addressee", "address", "items", "percentile", "key_factors")
         return Entered.model_validate(
-            {name: data.get(name) for name in ("addressee", "address", "items", "key_factors")}
+            {name: data.get(name) for name in as_typed}
             | {
                 "lender": self._group("lender_"),
                 "income_agency": self._group("income_agency_"),

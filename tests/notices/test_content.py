@@ -136,6 +136,7 @@ def test_an_approval_states_the_stored_terms(underwriter):
         issue(approved(underwriter), underwriter),
         "Your application is approved",
         "Loan amount $25,000 Term 36 months Interest rate 11.5% a year Monthly payment $824.40",
+        "Origination fee None You receive $25,000 Annual percentage rate 11.50% APR",
     )
 
 

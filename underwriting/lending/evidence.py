@@ -71,6 +71,7 @@ class CreditReport(Report):
     state: CreditState = CreditState.AVAILABLE
     score_min: int = 300
     score_max: int = 850
+    score_percentile: Annotated[int, Field(ge=0, le=100)] | None = None  # the % who score lower
     key_factors: Annotated[tuple[Label, ...], Field(max_length=5)] = ()
     bureau: Bureau | None = None
     fraud_alert: bool = False

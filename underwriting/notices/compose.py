@@ -1,13 +1,14 @@
 """The parts of each notice that come from the record and the law. Wording cannot remove them."""
 
 from collections.abc import Callable, Iterator
+from decimal import ROUND_HALF_UP
 
 from django.utils import timezone
 
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.cases.terms import asked_terms
 from underwriting.lending.evidence import Bureau
-from underwriting.lending.money import dollars, interest_rate
+from underwriting.lending.money import CENT, dollars, interest_rate, percent_limit
 from underwriting.models import Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
@@ -15,6 +16,7 @@ from underwriting.notices.envelope import address_lines
 from underwriting.notices.facts import Creditor, Entered, factors_to_disclose
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import Letter, Section, long_date
+from underwriting.notices.score_disclosure import score_disclosure
 from underwriting.notices.typeface import cannot_print
 from underwriting.notices.wording import fill
 from underwriting.record.caserecord import CaseRecord
@@ -45,6 +47,7 @@ def compose(draft: Draft) -> Letter:
         "lender_name": lender.name,
         "lender_phone": lender.phone,
     }
+    priced_on = draft.credit if draft.is_priced_by_risk else None
     letter = Letter(
         title=title,
         dated=timezone.localdate(),
@@ -56,6 +59,7 @@ def compose(draft: Draft) -> Letter:
             *required_parts(draft, lender),
             Section(paragraphs=fill(wording.closing, values)),
         ),
+        enclosures=(score_disclosure(priced_on, draft.entered),) if priced_on else (),
     )
     if unprintable := cannot_print(*letter.texts()):
         raise Blocked(unprintable)
@@ -215,14 +219,21 @@ def _agency_disclosure(heading: str, bureaus: list[Bureau]) -> Section:
 
 
 def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
-    terms, payment = decision.terms, decision.monthly_payment
+    terms, payment, apr = decision.terms, decision.monthly_payment, decision.apr
     assert terms, "a decision to lend has terms"
     assert payment is not None
+    assert apr is not None
+    fee = (
+        terms.fee and f"{dollars(terms.fee_amount)} ({percent_limit(terms.fee)} of the loan amount)"
+    )
     return (
         ("Loan amount", dollars(terms.amount)),
         ("Term", f"{terms.term_months} months"),
         ("Interest rate", f"{interest_rate(terms.annual_rate)} a year"),
         ("Monthly payment", dollars(payment)),
+        ("Origination fee", fee or "None"),
+        ("You receive", dollars(terms.proceeds)),
+        ("Annual percentage rate", f"{apr.quantize(CENT, ROUND_HALF_UP)}% APR"),
     )
 
 
@@ -241,7 +252,8 @@ def _one_line(address: str) -> str:
 
 NOT_THE_AGREEMENT = (
     "This letter is not a loan agreement. You will receive the agreement and your Truth in Lending "
-    "disclosures, which state the annual percentage rate, before you sign."
+    "disclosures before you sign. The APR is the yearly cost of the interest and any fee, if your "
+    "first payment is due one month after you receive the money."
 )
 
 KINDS: dict[NoticeKind, tuple[str, Callable[[Draft, Creditor], Iterator[Section]]]] = {

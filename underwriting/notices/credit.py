@@ -31,6 +31,7 @@ class CreditUse:
     bureau: Bureau | None = None
     score_basis: ScoreBasis | None = None
     key_factors: tuple[str, ...] = ()
+    percentile: int | None = None
 
     @classmethod
     def in_decision(cls, decision: Decision) -> Self | None:
@@ -58,15 +59,17 @@ class CreditUse:
             highest=report.score_max,
         )
         factors = factors_to_disclose(report.key_factors)
-        return cls(score, corrected, bureau, basis, factors if _usable(*factors) else ())
+        factors = factors if _usable(*factors) else ()
+        return cls(score, corrected, bureau, basis, factors, report.score_percentile)
 
-    @property
-    def lacks(self) -> list[Fact]:
+    def lacks(self, *, is_adverse: bool) -> list[Fact]:
+        """A denial explains the score, and an offer says how it compares."""
         scored = self.score is not None
         lacking = {
             Fact.BUREAU: self.corrected or not self.bureau,
             Fact.SCORE_BASIS: scored and not self.score_basis,
-            Fact.KEY_FACTORS: scored and not self.key_factors,
+            Fact.KEY_FACTORS: scored and is_adverse and not self.key_factors,
+            Fact.PERCENTILE: scored and not is_adverse and self.percentile is None,
         }
         return [fact for fact, lacked in lacking.items() if lacked]
 

@@ -97,15 +97,25 @@ class Draft:
             entered = entered.model_copy(update={"items": None})
         return entered if latest.review_id == self.case.review_id else entered.for_a_later_review()
 
+    @property
+    def is_adverse(self) -> bool:
+        return self.kind == NoticeKind.ADVERSE_ACTION
+
+    @cached_property
+    def is_priced_by_risk(self) -> bool:
+        """Whether it offers a loan under a policy that has a price grid."""
+        review = self.decision.review
+        offers_a_loan = self.decision.terms and not self.is_adverse
+        return bool(offers_a_loan and review and review.policy_version.policy.prices)
+
     @cached_property
     def credit(self) -> CreditUse | None:
-        adverse = self.kind == NoticeKind.ADVERSE_ACTION
-        return CreditUse.in_decision(self.decision) if adverse else None
+        must_disclose = self.is_adverse or self.is_priced_by_risk
+        return CreditUse.in_decision(self.decision) if must_disclose else None
 
     @cached_property
     def income(self) -> IncomeUse | None:
-        adverse = self.kind == NoticeKind.ADVERSE_ACTION
-        return IncomeUse.in_decision(self.decision) if adverse else None
+        return IncomeUse.in_decision(self.decision) if self.is_adverse else None
 
     @cached_property
     def _lender_on_record(self) -> Creditor | None:
@@ -147,8 +157,11 @@ class Draft:
             Fact.LENDER: not self._lender_on_record,
             Fact.ITEMS: cannot_print(*self.items_as_typed),
         }
-        sources = [fact for use in (self.credit, self.income) if use for fact in use.lacks]
-        return [*(fact for fact, lacked in lacking.items() if lacked), *sources]
+        return [
+            *(fact for fact, lacked in lacking.items() if lacked),
+            *(self.credit.lacks(is_adverse=self.is_adverse) if self.credit else ()),
+            *(self.income.lacks if self.income else ()),
+        ]
 
     @property
     def missing(self) -> list[Fact]:
@@ -164,6 +177,8 @@ class Draft:
                 return not any(is_placeholder(text) for _, text in details)
             case tuple(lines):
                 return bool(lines) and not any(map(is_placeholder, lines))
+            case int():
+                return True
             case text:
                 return not is_placeholder(text or "")
 

@@ -20,6 +20,7 @@ class Fact(StrEnum):
     LENDER = "the lender's details"
     BUREAU = "the credit bureau"
     SCORE_BASIS = "the score's date and range"
+    PERCENTILE = "how the score compares with other people's"
     KEY_FACTORS = "the score's key factors"
     INCOME_AGENCY = "the agency that reported income, in letters that print"
     ITEMS = "the items asked for, in letters that print"
@@ -45,6 +46,7 @@ class Entered(Value):
     lender: Creditor | None = None
     bureau: Bureau | None = None
     score_basis: ScoreBasis | None = None
+    percentile: int | None = None
     key_factors: tuple[str, ...] | None = None
     income_agency: Bureau | None = None
     items: tuple[str, ...] | None = None

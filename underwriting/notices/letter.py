@@ -15,6 +15,13 @@ class Section(Value):
     items: tuple[str, ...] = ()
 
 
+class Enclosure(Value):
+    """Printed after the letter, on a page of its own."""
+
+    title: str
+    sections: tuple[Section, ...]
+
+
 class Letter(Value):
     title: str
     dated: date
@@ -23,6 +30,7 @@ class Letter(Value):
     sender: tuple[str, ...]
     recipient: tuple[str, ...]
     sections: tuple[Section, ...]
+    enclosures: tuple[Enclosure, ...] = ()
 
     @property
     def identifiers(self) -> list[str]:
@@ -37,7 +45,9 @@ class Letter(Value):
 
     def texts(self) -> Iterator[str]:
         yield from (self.title, self.reference, *self.sender, *self.recipient)
-        for section in self.sections:
+        yield from (enclosure.title for enclosure in self.enclosures)
+        enclosed = (section for enclosure in self.enclosures for section in enclosure.sections)
+        for section in (*self.sections, *enclosed):
             yield from (section.heading, *section.paragraphs, section.list_title, *section.items)
             yield from (text for figure in section.figures for text in figure)
 

@@ -17,6 +17,7 @@ from reportlab.platypus import (
     Frame,
     KeepInFrame,
     KeepTogether,
+    PageBreak,
     PageTemplate,
     Paragraph,
     Table,
@@ -74,7 +75,11 @@ def _lay_out(letter: Letter, preview: bool, pages: int) -> tuple[bytes, int]:
         initialFontName=REGULAR,
     )
     sections = [KeepTogether(list(_flow(section))) for section in letter.sections[1:]]
-    document.build([_text(letter.title, TITLE), *_flow(letter.sections[0]), *sections])
+    story = [_text(letter.title, TITLE), *_flow(letter.sections[0]), *sections]
+    for enclosure in letter.enclosures:
+        story += [PageBreak(), _text(enclosure.title, TITLE)]
+        story += [KeepTogether(list(_flow(section))) for section in enclosure.sections]
+    document.build(story)
     return output.getvalue(), document.page
 
 
@@ -94,7 +99,7 @@ def _flow(section: Section) -> Iterator[Flowable]:
     if section.figures:
         yield Table(
             [[_text(text, TIGHT) for text in figure] for figure in section.figures],
-            colWidths=[1.7 * inch, WIDTH - 1.7 * inch],
+            colWidths=[1.9 * inch, WIDTH - 1.9 * inch],
             style=[
                 ("FONTNAME", (0, 0), (-1, -1), REGULAR),
                 ("VALIGN", (0, 0), (-1, -1), "TOP"),
