@@ -19,6 +19,7 @@ urlpatterns = [
     path("cases/<str:reference>/notes/", case.note, name="note"),
     path("cases/<str:reference>/name/", case.applicant_name, name="applicant_name"),
     path("cases/<str:reference>/owner/", case.owner, name="owner"),
+    path("cases/<str:reference>/documents/", include("reviews.documents.urls")),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
     path("operations/", include("reviews.operations.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),

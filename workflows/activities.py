@@ -87,7 +87,7 @@ def _calling(kind: str, caller: Caller) -> Callable[..., Any]:
         if not _is_own_workflow(call.case_id):
             return None
         attempt = Attempt()
-        async with _heartbeat():
+        async with heartbeating():
             try:
                 return await _call(caller, call, attempt)
             except DatabaseDown as error:
@@ -167,7 +167,7 @@ async def _with_case(call: Call, work: Callable[[CaseFile], Any]) -> Any:
 
 
 @asynccontextmanager
-async def _heartbeat() -> AsyncIterator[None]:
+async def heartbeating() -> AsyncIterator[None]:
     async def beat() -> None:
         while True:
             await asyncio.sleep(1)

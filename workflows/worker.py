@@ -16,6 +16,7 @@ from workflows.case_workflow import CaseWorkflow
 from workflows.client import connect
 from workflows.database import DatabaseDown, in_database
 from workflows.dispatcher import Dispatcher
+from workflows.documents import reading_worker, start_readings
 from workflows.heartbeat import Heartbeat
 from workflows.housekeeping import do_chores
 from workflows.reconciler.routine import Reconciler
@@ -81,12 +82,13 @@ async def _check_task_queue(checked: asyncio.Event) -> None:
 async def _serve(client: Client, queue_checked: asyncio.Event) -> None:
     """Raises RuntimeError if Temporal turns the worker away, as before its namespace exists."""
     reconciler = Reconciler(client)
-    async with temporal_worker(client):
+    async with temporal_worker(client), reading_worker(client):
         log.info("The worker is running")
         try:
             await queue_checked.wait()
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(reconciler.run())
+                tasks.create_task(start_readings(client))
                 tasks.create_task(Dispatcher(client, reconciler.look_at).run())
         finally:
             log.info("Stopping once the calls under way have finished")

@@ -10,7 +10,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.operation import Operation
 
-from reviews.api import applications, commands, lists, notices, openapi
+from reviews.api import applications, commands, documents, lists, notices, openapi
 from reviews.api.access import Token
 from reviews.api.bodies import field_error
 from reviews.api.problems import Refuse, invalid
@@ -32,7 +32,7 @@ api = Api(
     openapi_url=None,  # served below, where it can depend on the request
     docs=Swagger({"validatorUrl": None}),
 )
-for module in (applications, commands, notices, lists):
+for module in (applications, commands, documents, notices, lists):
     api.add_router("", module.router)
 
 

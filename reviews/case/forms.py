@@ -66,7 +66,7 @@ class CommandForm(forms.Form):
     proposal_id = forms.CharField(widget=forms.HiddenInput, required=False)
     unreviewed = forms.NullBooleanField(widget=forms.HiddenInput, required=False)
     action = forms.ChoiceField(
-        choices=[(name, name) for name in ACTIONS],
+        choices=[(name, name) for name, action in ACTIONS.items() if not action.has_own_page],
         error_messages={
             "required": "Choose what to do.",
             "invalid_choice": "Choose one of the actions offered.",
@@ -119,7 +119,7 @@ class CommandForm(forms.Form):
     def full_clean(self) -> None:
         """Sets the other actions' fields aside meanwhile, so that they can still be shown."""
         action = ACTIONS.get(self.data.get("action", ""))
-        arguments = action.arguments.model_fields if action else {}
+        arguments = action.arguments.model_fields if action and not action.has_own_page else {}
         adjustments = (*self._corrections, *ADJUSTMENTS)
         read = (*ENVELOPE, *arguments, *(adjustments if "adjustments" in arguments else ()))
         for name, argument in arguments.items():
@@ -190,7 +190,7 @@ def _plain_arguments() -> dict[str, FieldInfo]:
         name: argument
         for action in ACTIONS.values()
         for name, argument in action.arguments.model_fields.items()
-        if name not in (*CommandForm.base_fields, "adjustments")
+        if not action.has_own_page and name not in (*CommandForm.base_fields, "adjustments")
     }
     return dict(sorted(plain.items(), key=lambda entry: entry[1].annotation is date))
 
@@ -212,7 +212,7 @@ class TermsForm(forms.Form):
         return try_terms(record, user, **self.cleaned_data) if self.is_valid() else None
 
 
-def _typed_text(text: str) -> str:
+def typed_text(text: str) -> str:
     try:
         return TypeAdapter[str](Text).validate_python(text)
     except ValidationError as error:
@@ -223,7 +223,7 @@ class NoteForm(forms.Form):
     note = forms.CharField(error_messages={"required": "Write the note first."})
 
     def clean_note(self) -> str:
-        return _typed_text(self.cleaned_data["note"])
+        return typed_text(self.cleaned_data["note"])
 
 
 class ReassignForm(forms.Form):
@@ -237,4 +237,4 @@ class NameForm(forms.Form):
     )
 
     def clean_reason(self) -> str:
-        return _typed_text(self.cleaned_data["reason"])
+        return typed_text(self.cleaned_data["reason"])

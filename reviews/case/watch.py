@@ -12,6 +12,7 @@ from underwriting.cases.actions.rounds import REASSESS
 from underwriting.cases.choices import Choices
 from underwriting.lending.values import Value
 from underwriting.models import Case, Command, Event, EventKind, User, Verdict, VerdictCause
+from underwriting.record.unread import has_unread
 from underwriting.record.workers import hindrance
 
 
@@ -99,7 +100,7 @@ class Watch:
             return 3000
         if self.recording:
             return 300
-        return 1000 if self.in_flight else 10_000
+        return 1000 if self.in_flight or has_unread(self.case) else 10_000
 
     @property
     def token(self) -> str:

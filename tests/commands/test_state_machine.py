@@ -20,8 +20,8 @@ WAYS = ["offered"] * 6 + ["any action", "leave pending", "stale page", "deadline
 ENDINGS = ("withdraw", "cancel", "deny", "approve")
 # The actions that end a walk are picked less often.
 WEIGHTED = [*ENDINGS, *[name for name in ACTIONS if name not in ENDINGS] * 3]
-# No walk blocks its case, raises a fraud alert or publishes a policy.
-NEVER_OFFERED = {"take", "retry", "verify_identity", "reassess"}
+# No walk blocks its case, raises a fraud alert, publishes a policy or adds a document.
+NEVER_OFFERED = {"take", "retry", "verify_identity", "reassess", "confirm_income"}
 
 
 def test_the_promises_hold_and_cases_move_on_after_any_commands(
@@ -76,6 +76,7 @@ def arguments_for(name, case):
         "term_months": 60,
         "respond_by": in_days(10),
         "items": [f"Pay stub {case.event_count}"],
+        "entries": [{"part": "1.1", "job": "1.1", "kind": "w2", "wages": 90_000}],
         "proposal_id": case.proposal_id or "none",
     }
     arguments = ACTIONS[name].arguments.model_fields

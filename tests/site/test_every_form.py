@@ -19,8 +19,10 @@ from tests.site.test_every_url import address_of, routes
 from tests.support.cases import assessed
 from tests.support.database import at_once
 from tests.support.desk import APPLICATION
+from tests.support.documents.on_case import stub
 from tests.support.pages import HTMX, Form, parsed, signed_in, text_of
 from tests.support.record import PASSWORD, add_user
+from underwriting.cases.documents.keeping import add_document
 from underwriting.compliance.holds import place_hold
 from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import (
@@ -98,6 +100,9 @@ USES = {
     "note": Use("/cases/OPEN/", "Add note", {"note": "Called, no answer"}),
     "claim": Use("/cases/OPEN/", "Claim", {}, Use("/cases/OPEN/", "Claim")),
     "reassign": Use("/cases/OPEN/", "Reassign", {"owner": "ana"}, Use("/cases/OPEN/", "Claim")),
+    "withdraw document": Use(
+        "/cases/OPEN/documents/1/withdraw/", "Withdraw the document", {"reason": "Wrong case"}
+    ),
     "preview": Use(READDRESS.page, "Preview", {"address": WRONG}, READDRESS),
     "issue": Use(READDRESS.page, READDRESS.button, {"address": WRONG}, READDRESS),
     "mark sent": Use(READDRESS.page, "Mark sent", {}, READDRESS),
@@ -107,6 +112,9 @@ USES = {
 OTHERS = {
     "cases/<str:reference>/commands/": "has its command's id and review: commands/test_verdicts.py",
     "operations/cases/<slug:case_id>/": "sends a command",
+    "cases/<str:reference>/documents/confirm/": "sends a command",
+    "cases/<str:reference>/documents/total/": "stores nothing",
+    "cases/<str:reference>/documents/add/": "stores a file that comes twice once",
     "cases/upload/": "stores a row that comes twice once: reviews/test_intake.py",
     "admin/underwriting/case/<str:case_id>/examiner-file/": "is a download",
     "accounts/password/": "needs the password that it replaces",
@@ -121,6 +129,7 @@ def office(policy):
     begin_draft(ana, policy.policy, "A draft", policy)
     assessed(reference="SPARE")
     place_hold(assessed(reference="OPEN").id, actor="counsel", reason="Lawsuit")
+    add_document(case_id_for("OPEN"), "stub.pdf", stub(), actor="ana")
     letters.issue(letters.approved(ana, reference="ISSUED"), ana)
 
 

@@ -1,6 +1,7 @@
 """One round's assessment, taken as far as it can go without an outside call."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -9,6 +10,7 @@ from django.utils import timezone
 from underwriting.agent.rules_agent import advise
 from underwriting.agent.turn import Refresh, Turn
 from underwriting.cases.assessment import check_policy, open_review, pin_policy
+from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.lifecycle import block, resume
 from underwriting.evidence.gathering import evidence_wanted, record_unavailable
 from underwriting.evidence.kinds import KINDS
@@ -39,7 +41,12 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
         return []
     resume(file)
     checked = check_policy(file, version)
-    step = Turn(file, checked, failures).next_step() if settings.MODEL_URL else advise(checked)
+    if settings.MODEL_URL:
+        step = Turn(file, checked, failures).next_step()
+    else:
+        step = advise(checked)
+        if on_documents := CheckedWorksheet(file).memo:
+            step = replace(step, memo=f"{step.memo}\n\n{on_documents}")
     if isinstance(step, Call):
         return [step]
     if isinstance(step, Refresh):

@@ -27,6 +27,8 @@ def choices_for(record: CaseRecord, user: User) -> Choices:
     """A command that is still pending is left out of account, for it may yet be rejected."""
     choices = Choices()
     for action in ACTIONS.values():
+        if action.has_own_page:
+            continue
         if not (action.is_open_to(user, record.case) and _has_a_point(record, action)):
             continue
         try:
@@ -39,6 +41,20 @@ def choices_for(record: CaseRecord, user: User) -> Choices:
             waits = action.answers_review or record.case.status in WAITS_ON_A_PERSON
             choices.is_their_turn |= action.decides and waits
     return choices
+
+
+def why_not(record: CaseRecord, action: Action[Any], user: User) -> str:
+    """For an action with a page of its own. Empty if this person may take it."""
+    case = record.case
+    if not action.suits_role(user, case):
+        return "You can read this, but not act on it."
+    if case.status not in action.statuses:
+        return f"Not while the case is {Status(case.status).label.lower()}."
+    try:
+        check_may_act(record, action, user)
+    except Refused as refusal:
+        return str(refusal)
+    return ""
 
 
 def _has_a_point(record: CaseRecord, action: Action[Any]) -> bool:

@@ -8,6 +8,7 @@ from underwriting.cases.actions.items import items_asked_for
 from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
 from underwriting.cases.commands.checks import what_was_done
+from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.terms import asked_terms, assess_as_asked, lent_terms
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
 from underwriting.lending.evidence import CreditReport, IncomeReport
@@ -155,6 +156,10 @@ class Dossier(CaseRecord):
     def income(self) -> IncomeReport | None:
         call = latest_evidence(self).get(Tool.INCOME)
         return IncomeReport.model_validate(call.result) if call else None
+
+    @cached_property
+    def worksheet(self) -> CheckedWorksheet:
+        return CheckedWorksheet(self)
 
     @cached_property
     def adjustments(self) -> Adjustments:

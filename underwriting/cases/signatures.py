@@ -46,6 +46,8 @@ def second_signature_reasons(
         reasons.append(f"it is outside the policy on {' and '.join(outside)}")
     if user.username in record.case.adjusted_by:
         reasons.append(f"it rests on figures that {they} corrected")
+    if (confirmed := record.case.income_as_confirmed) and user.username in confirmed.raised_by:
+        reasons.append(f"it rests on income that {they} raised above what was read")
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
         rule.label for rule in loan.might_decline
     ]

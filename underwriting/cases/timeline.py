@@ -103,6 +103,8 @@ def _entries(case: Case, events: list[Event]) -> list[Entry]:
                 )
             case Note() as note, EventKind.NOTED:
                 return Entry(event, "Note", note.text, "info")
+            case Note() as note, EventKind.DOCUMENT_WITHDRAWN:
+                return Entry(event, f"Document {event.data['document']} withdrawn", note.text)
             case Note() as note, _:
                 return Entry(event, event.get_kind_display(), note.text)
             case _, EventKind.COMMAND_ACCEPTED | EventKind.COMMAND_REJECTED if (

@@ -10,6 +10,7 @@ from django.db import ProgrammingError, transaction
 from underwriting.compliance.retention.role import create_purge_role
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
+from underwriting.embedded.sample_income import load_cases_with_documents
 from underwriting.embedded.samples import load_sample_cases, load_sample_lender, load_starter_policy
 from underwriting.embedded.staff import STAFF
 from underwriting.feed import capture
@@ -35,6 +36,7 @@ def seed(state: State, *, samples: bool) -> None:
         load_sample_lender()
         if samples:
             load_sample_cases()
+            load_cases_with_documents()
     elif not state.has_run:
         for user in existing:
             if not user.check_password(state.passwords[user.username]):

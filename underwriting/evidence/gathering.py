@@ -70,5 +70,6 @@ def facts_of(record: CaseRecord, *, adjusted: bool = True, now: datetime | None 
         earlier_credit=credit[1:],
         income=income[0] if income else None,
         adjustments=Adjustments.model_validate(case.adjustments if adjusted else {}),
+        confirmed=case.income_as_confirmed,
         now=now or timezone.now(),
     )

@@ -20,6 +20,7 @@ from underwriting.lending.figures import CORRECTABLE, FIGURES, SUPPLIABLE, Verif
 from underwriting.lending.kinds import Figure, Kind, Origin, with_figures
 from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
+from underwriting.lending.worksheet import ConfirmedIncome
 
 CORRECTED = "Corrected by an underwriter"
 LONGEST_CREDITOR = 200
@@ -146,6 +147,7 @@ def establish_facts(
     adjustments: Adjustments,
     now: datetime,
     earlier_credit: Sequence[CreditReport] = (),
+    confirmed: ConfirmedIncome | None = None,
 ) -> Facts:
     figures: dict[str, Any] = {"stated_annual_income": stated_annual_income}
     sources = {"stated_annual_income": "Stated by the applicant"}
@@ -174,7 +176,12 @@ def establish_facts(
             sources |= dict.fromkeys(report.fields, report.source)
 
     corrected = corrections.model_dump(exclude_none=True, exclude={"fields"})
-    contradictions = _contradictions(supplied, stated_annual_income, figures, sources)
+    contradictions = list(_contradictions(supplied, stated_annual_income, figures, sources))
+    settled = set(corrected)
+    if confirmed:
+        figures |= confirmed.figures
+        sources |= dict.fromkeys(confirmed.figures, confirmed.source)
+        settled.update(confirmed.figures)
     return Facts(
         purpose=purpose,
         fields=own | (corrections.fields or {}) or None,
@@ -182,9 +189,9 @@ def establish_facts(
         credit_state=credit.state if credit else None,
         fraud_alert=bool(credit and credit.fraud_alert),
         credit_report_age_days=_age_in_days(credit, now),
-        income_report_age_days=_age_in_days(income, now),
-        # Correcting a figure is how a person settles a contradiction.
-        contradictions=tuple(found for found in contradictions if found.figure not in corrected),
+        income_report_age_days=_age_in_days(confirmed or income, now),
+        # Correcting or confirming a figure is how a person settles a contradiction.
+        contradictions=tuple(found for found in contradictions if found.figure not in settled),
         sources=sources | dict.fromkeys([*corrected, *(corrections.fields or ())], CORRECTED),
         **figures | corrected,
     )
@@ -200,7 +207,7 @@ def _flag(
     return max(answers, key=lambda answer: (None, False, True).index(answer[0]))
 
 
-def _age_in_days(report: Report | None, now: datetime) -> int | None:
+def _age_in_days(report: Report | ConfirmedIncome | None, now: datetime) -> int | None:
     return max((now - report.as_of).days, 0) if report else None
 
 

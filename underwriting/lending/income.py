@@ -5,7 +5,7 @@ from datetime import date
 from decimal import ROUND_HALF_UP, Decimal
 from enum import StrEnum
 
-from underwriting.lending.money import CENT
+from underwriting.lending.money import CENT, dollars
 from underwriting.lending.values import Value
 
 
@@ -52,6 +52,34 @@ class W2(Value):
     medicare_wages: Decimal | None = None  # Box 5.
     medicare_tax: Decimal | None = None  # Box 6.
     social_security_tips: Decimal | None = None  # Box 7.
+
+
+FIGURE_LABELS = {
+    "employer": "Employer",
+    "employee_name": "Employee",
+    "pay_date": "Pay date",
+    "period_start": "Period from",
+    "period_end": "Period to",
+    "frequency": "Pay frequency",
+    "gross_pay": "Gross pay",
+    "ytd_gross": "Gross, year to date",
+    "net_pay": "Net pay",
+    "deductions": "Deductions",
+    "pre_tax_benefits": "Benefits before tax",
+    "social_security_tax": "Social Security",
+    "medicare_tax": "Medicare",
+    "tax_year": "Tax year",
+    "wages": "Wages (box 1)",
+    "social_security_wages": "Social Security wages",
+    "medicare_wages": "Medicare wages (box 5)",
+    "social_security_tips": "Social Security tips",
+}
+
+
+def show_figure(value: object) -> str:
+    if isinstance(value, date):
+        return f"{value:%b %-d, %Y}"
+    return dollars(value) if isinstance(value, Decimal) else str(value or "nothing")
 
 
 def to_cents(amount: Decimal) -> Decimal:

@@ -36,7 +36,7 @@ LOWEST_WAGE_BASE = 100_000  # For earlier years, and stubs without a date.
 
 _ROUNDING = Decimal("0.05")
 _TAXED_PERKS = Decimal("1.02")  # Life cover and the like are taxed, but are not in gross pay.
-_FROM_THE_SOURCE = "A copy straight from the employer or its payroll site"
+FROM_THE_SOURCE = "A copy straight from the employer or its payroll site"
 
 
 class Check(Value):
@@ -220,7 +220,7 @@ def stub_age(stub: PayStub, applied_on: date, today: date) -> Check | None:
     return _check("age", days <= MAX_STUB_AGE_DAYS, text, ask_for)
 
 
-def _check(name: str, agrees: bool, text: str, ask_for: str = _FROM_THE_SOURCE) -> Check:
+def _check(name: str, agrees: bool, text: str, ask_for: str = FROM_THE_SOURCE) -> Check:
     return Check(name=name, agrees=agrees, text=text, ask_for=None if agrees else ask_for)
 
 

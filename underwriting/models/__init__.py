@@ -25,6 +25,7 @@ from underwriting.models.commands import (
     VerdictCause,
 )
 from underwriting.models.dispatch import Delivery, Lane, TaskQueue, WaitingReading, WorkerHealth
+from underwriting.models.documents import Document, DocumentFile, DocumentReading, UnreadDocument
 from underwriting.models.events import SYSTEM, Event, EventKind, Installation
 from underwriting.models.failures import DatabaseFailure
 from underwriting.models.feed import Feed, FeedChange, FeedTable, UnfinishedPurge
@@ -72,6 +73,9 @@ __all__ = [
     "DenialReason",
     "Divergence",
     "DivergenceKind",
+    "Document",
+    "DocumentFile",
+    "DocumentReading",
     "DraftState",
     "Event",
     "EventKind",
@@ -108,6 +112,7 @@ __all__ = [
     "TurnMetric",
     "TypedCommand",
     "UnfinishedPurge",
+    "UnreadDocument",
     "User",
     "Verdict",
     "VerdictCause",

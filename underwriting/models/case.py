@@ -14,6 +14,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.rules import Recommendation
+from underwriting.lending.worksheet import ConfirmedIncome
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
 from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
 
@@ -133,6 +134,8 @@ class Case(Record, Chain):
     evidence_to_refresh = models.JSONField(default=list)
     evidence_waived = models.JSONField(default=list)  # a person took the case without these
     evidence_failures = models.PositiveIntegerField(default=0)
+    document_count = models.PositiveIntegerField(default=0)  # withdrawn ones included
+    confirmed_income = models.JSONField(default=dict)  # read it as `income_as_confirmed`
 
     # The latest review's result, here for the queue and for exports.
     recommendation = models.TextField(choices=RECOMMENDATIONS, default="")
@@ -260,6 +263,11 @@ class Case(Record, Chain):
     def applicant(self) -> "Applicant":
         """The first applicant. For many cases, use `Case.objects.with_applicant()`."""
         return self.applicants.get(position=Applicant.Position.FIRST)
+
+    @property
+    def income_as_confirmed(self) -> ConfirmedIncome | None:
+        stored = self.confirmed_income
+        return ConfirmedIncome.model_validate(stored) if stored else None
 
     @property
     def is_closed(self) -> bool:

@@ -35,6 +35,10 @@ class EventKind(models.TextChoices):
     NOTED = "noted", "Note added"
     VIEWED = "viewed", "Case opened"
 
+    DOCUMENT_ADDED = "document_added", "Document added"
+    DOCUMENT_READ = "document_read", "Document read"
+    DOCUMENT_WITHDRAWN = "document_withdrawn", "Document withdrawn"
+
     APPLICANT_CORRECTED = "applicant_corrected", "Applicant's name or address corrected"
     ITEMS_CORRECTED = "items_corrected", "Items asked for corrected"
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"

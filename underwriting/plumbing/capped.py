@@ -34,6 +34,7 @@ CLOCK_ALLOWANCE = 5
 class Caps:
     megabytes: int
     seconds: int
+    gives_way: bool = False  # Nobody is waiting, so other processes get the processor first.
 
 
 class OverCap(Exception):
@@ -131,6 +132,8 @@ def _impose(caps: Caps) -> None:
     _lower(resource.RLIMIT_CPU, caps.seconds)
     if sys.platform == "linux":  # Other systems refuse this limit, or ignore it.
         _lower(resource.RLIMIT_DATA, caps.megabytes * 2**20)
+    if caps.gives_way:
+        os.nice(10)
     signal.alarm(caps.seconds * CLOCK_ALLOWANCE)
 
 

@@ -1,12 +1,21 @@
 """Everything that a person can do to the course of a case, each declared once as an `Action`."""
 
-from underwriting.cases.actions import blocked, closing, deciding, items, offers, rounds, signing
+from underwriting.cases.actions import (
+    blocked,
+    closing,
+    deciding,
+    income,
+    items,
+    offers,
+    rounds,
+    signing,
+)
 from underwriting.cases.actions.action import ACTIONS, Action
 
 # The form offers the actions in the order in which these modules declare them.
 ACTIONS.update(
     (declared.name, declared)
-    for module in (signing, deciding, offers, rounds, items, blocked, closing)
+    for module in (signing, deciding, offers, rounds, income, items, blocked, closing)
     for declared in vars(module).values()
     if isinstance(declared, Action)
 )

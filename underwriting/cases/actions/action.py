@@ -36,6 +36,7 @@ class Action(Generic[A]):
     explanation: str = ""
     shortcut: str = ""
     is_adverse: bool = False  # the button is red
+    has_own_page: bool = False  # so the case page's form leaves it out
     suggested_rationale: Callable[[CaseRecord, User], str] | None = None
 
     # Who may, and when.

@@ -1,5 +1,6 @@
 """Asking the applicant for what the application lacks, and their reply."""
 
+from datetime import datetime
 from typing import Annotated
 
 from django.utils import timezone
@@ -62,12 +63,16 @@ def _check_items_are_awaited(record: CaseRecord, user: User) -> None:
         raise DoesNotApply("Record whether the counteroffer was accepted or refused.")
 
 
-def _record_reply(file: CaseFile, order: Order[Changes]) -> None:
+def take_as_complete(case: Case, replied_at: datetime) -> None:
     """The application is complete again, so the 30 days start again, unless they had run out."""
-    case, replied_on = file.case, timezone.localdate(order.command.submitted_at)
+    replied_on = timezone.localdate(replied_at)
     case.notice_owed = ""
     if case.due_on is None or replied_on <= case.due_on:
         case.due_on = notice_due(replied_on)
+
+
+def _record_reply(file: CaseFile, order: Order[Changes]) -> None:
+    take_as_complete(file.case, order.command.submitted_at)
     next_round_with_changes(file, order)
 
 

@@ -51,7 +51,7 @@ def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
 
 def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
     case, changes = file.case, order.arguments
-    _next_round(file, order)
+    next_round(file, order)
     case.evidence_to_refresh = list(changes.refresh or ())
     if adjustments := changes.adjustments:
         in_force = Adjustments.model_validate(case.adjustments).then(adjustments)
@@ -62,7 +62,7 @@ def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
             case.adjusted_by = []
 
 
-def _next_round(file: CaseFile, order: Order[Any], *, repin: bool = False) -> None:
+def next_round(file: CaseFile, order: Order[Any], *, repin: bool = False) -> None:
     """Terms are tried for one round; corrections and payoffs stay. The agent gets the rationale."""
     command, kept = order.command, file.case.adjustments
     file.case.adjustments = {name: kept[name] for name in kept.keys() - {"amount", "term_months"}}
@@ -93,5 +93,5 @@ REASSESS = Action(
     explanation="Starts a new round under the policy now in force.",
     offered_if=lambda record: newer_policy(record.case),
     answers_review=True,
-    effect=lambda file, order: _next_round(file, order, repin=True),
+    effect=lambda file, order: next_round(file, order, repin=True),
 )

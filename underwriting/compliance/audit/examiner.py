@@ -15,7 +15,15 @@ from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.compliance.audit.summary import application_of, standing_of
 from underwriting.compliance.audit.verify import verify_cases, verify_policy
-from underwriting.models import EVIDENCE, Case, EventKind, Notice, PolicyVersion, TypedCommand
+from underwriting.models import (
+    EVIDENCE,
+    Case,
+    DocumentFile,
+    EventKind,
+    Notice,
+    PolicyVersion,
+    TypedCommand,
+)
 from underwriting.record import rows
 from underwriting.record.readings import log_reading
 
@@ -29,6 +37,7 @@ def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
     with snapshot():
         case = Case.objects.get(pk=case_id)
         record = _record(case)
+        contents = dict(case.document_files.values_list("id", "content"))
         problems = verify_cases([case.id]) + [
             problem for version in record["policy_versions"] for problem in verify_policy(version)
         ]
@@ -42,6 +51,8 @@ def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
     whole = heading | {"case": _as_json(case), "applicant": first_applicant} | data
     files = {"record.json": to_json(whole, indent=2)}
     files |= {f"notice-{notice.number}.pdf": bytes(notice.pdf) for notice in record["notices"]}
+    kept = (document for document in record["documents"] if document.id in contents)
+    files |= {document.export_name: bytes(contents[document.id]) for document in kept}
     heading["json_sha256"] = sha256(files["record.json"]).hexdigest()
     name = get_valid_filename(f"examiner-{case.reference}-{made_at:%Y%m%d-%H%M%S}")
     return name, {"examiner-file.html": _document(case, record, heading).encode(), **files}
@@ -61,6 +72,9 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "commands_as_typed": list(TypedCommand.objects.filter(command__case=case)),
         "decisions": list(case.decisions.order_by("decided_at")),
         "notes": list(case.notes.order_by("position")),
+        "documents": list(case.documents.order_by("number")),
+        "document_files": list(case.document_files.order_by("id")),
+        "document_readings": list(case.document_readings.order_by("id")),
         "notice_facts": list(case.notice_facts.order_by("position")),
         "notices": list(case.notices.order_by("number")),
         "events": list(with_typed_reason(case.events.order_by("number"))),
@@ -68,6 +82,8 @@ def _record(case: Case) -> dict[str, list[Any]]:
 
 
 def _as_json(row: Model) -> dict[str, Any]:
+    if isinstance(row, DocumentFile):  # its content is a file of its own
+        return rows.values(row, ("id", "case_id", "name"))
     values = rows.values(row)
     if isinstance(row, Notice):
         values["pdf"] = {"file": f"notice-{row.number}.pdf", "sha256": sha256(row.pdf).hexdigest()}
@@ -80,6 +96,7 @@ def _document(case: Case, record: dict[str, list[Any]], heading: dict[str, Any])
     context |= {"application": application_of(case), "standing": standing_of(case)}
     context["evidence"] = [call for call in record["tool_calls"] if call.tool in EVIDENCE]
     context["model_was_asked"] = any(not message.author for message in record["messages"])
+    context["kept_documents"] = {stored.id for stored in record["document_files"]}
     context["styles"] = mark_safe(STYLES.read_text())
     return render_to_string("examiner/document.html", context)
 

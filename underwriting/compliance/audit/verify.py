@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Func, Model, TextField
 
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.models import (
@@ -16,6 +16,9 @@ from underwriting.models import (
     Case,
     Command,
     Decision,
+    Document,
+    DocumentFile,
+    DocumentReading,
     Event,
     EventKind,
     Installation,
@@ -38,7 +41,12 @@ INSTALLATION = "The installation's chain"
 # Each row of these belongs to a case, and an event of that case must vouch for it.
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
-    *(Note, NoticeFacts, Notice),
+    *(Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
+)
+
+# Postgres works it out, so that no file is fetched.
+_SHA256_OF_CONTENT = Func(
+    "content", template="encode(sha256(%(expressions)s), 'hex')", output_field=TextField()
 )
 
 # One statement, so one moment. A tombstone alone excuses nothing: anyone could insert one.
@@ -97,10 +105,12 @@ def _problems_of(ids: list[str]) -> list[tuple[Case, str]]:
             "command"
         ):
             held[typed.command.case_id].append(typed)
+        files = DocumentFile.objects.filter(case_id__in=ids)
+        hashes = dict(files.values_list("id", _SHA256_OF_CONTENT))
     return [
         (case, what)
         for case in cases
-        for what in _case_problems(case, events[case.id], held[case.id])
+        for what in _case_problems(case, events[case.id], held[case.id], hashes)
     ]
 
 
@@ -116,17 +126,53 @@ def verify_policy(version: PolicyVersion) -> list[Problem]:
     return [Problem(str(version), "it is not what was published")]
 
 
-def _case_problems(case: Case, events: Sequence[Event], held: list[Model]) -> Iterator[str]:
+def _case_problems(
+    case: Case, events: Sequence[Event], held: list[Model], file_hashes: Mapping[str, str]
+) -> Iterator[str]:
     # A command is vouched for with its verdict, so the one that is pending has no event yet.
     pending = {row.pk for row in held if _is_pending(row, case)}
     settled = [
         row for row in held if not (isinstance(row, Command | TypedCommand) and row.pk in pending)
     ]
-    walk = _Walk({row_name(row): row for row in (case, *settled)})
+    walk = _Walk(
+        {row_name(row): row for row in (case, *settled)}, _removed_on_purpose(case, events)
+    )
     yield from walk.follow(events)
     yield from walk.finish(case)
     yield from _misdated_notices(held, events)
     yield from _unrecorded_corrections(held, events)
+    yield from _altered_documents(held, events, file_hashes)
+
+
+def _withdrawals(events: Sequence[Event]) -> list[dict[str, Any]]:
+    return [
+        event.data
+        for event in events
+        if event.kind == EventKind.DOCUMENT_WITHDRAWN and isinstance(event.data, dict)
+    ]
+
+
+def _removed_on_purpose(case: Case, events: Sequence[Event]) -> set[str]:
+    """The files and readings of withdrawn documents."""
+    return {
+        row_name(model(id=Document.id_for(case.id, withdrawal.get("document", 0))))
+        for withdrawal in _withdrawals(events)
+        if withdrawal.get("removed")
+        for model in (DocumentFile, DocumentReading)
+    }
+
+
+def _altered_documents(
+    held: list[Model], events: Sequence[Event], file_hashes: Mapping[str, str]
+) -> Iterator[str]:
+    """A document's digest leaves out its file, and its withdrawal, which has an event."""
+    withdrawn = [withdrawal.get("document") for withdrawal in _withdrawals(events)]
+    for document in held:
+        if isinstance(document, Document):
+            if file_hashes.get(document.id, document.sha256) != document.sha256:
+                yield f"the file of {row_name(document)} was changed"
+            if document.withdrawn != (document.number in withdrawn):
+                yield f"the withdrawal of {row_name(document)} is not as recorded"
 
 
 def _is_pending(row: Model, case: Case) -> bool:
@@ -204,6 +250,7 @@ class _Walk:
     """Each event is judged on the stored hash before it, so one break does not hide the next."""
 
     held: Mapping[str, Model]
+    removed_on_purpose: set[str] = field(default_factory=set)
     count: int = 0
     head: str = ""
     vouched: set[str] = field(default_factory=set)
@@ -236,7 +283,8 @@ class _Walk:
     def _compare(self, covers: dict[str, str], signer: Signer, number: int) -> Iterator[str]:
         for name, digest in covers.items():
             if name not in self.held:
-                yield f"{name}, named by event {number}, was removed"
+                if name not in self.removed_on_purpose:
+                    yield f"{name}, named by event {number}, was removed"
             elif signer.row_digest(_as_of(self.held[name], number)) != digest:
                 yield f"{name}, named by event {number}, was changed"
 

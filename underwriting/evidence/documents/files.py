@@ -4,8 +4,10 @@ Every call opens the file in a process of its own, under memory and time limits.
 process imports the PDF, picture and OCR libraries.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from underwriting.evidence.documents.formats import MAX_PAGES, Unreadable, media_type
@@ -13,7 +15,7 @@ from underwriting.evidence.documents.words import Page
 from underwriting.plumbing import capped
 
 if TYPE_CHECKING:
-    from underwriting.evidence.documents.found import Document
+    from underwriting.evidence.documents.found import Document, Reading
     from underwriting.evidence.documents.opening import Pdf, Picture
 
 T = TypeVar("T")
@@ -34,9 +36,9 @@ def inspect(content: bytes) -> FileFacts:
     return FileFacts(media_type(content), _apart(_count_pages, content, caps=OPENING))
 
 
-def page_image(content: bytes, page: int) -> bytes:
+def page_image(content: bytes, page: int, quarter_turns: int = 0) -> bytes:
     """A newly made JPEG of a page, counted from 1. It has none of the file's metadata."""
-    return _apart(_draw_page, content, page, caps=OPENING)
+    return _apart(_draw_page, content, page, quarter_turns, caps=OPENING)
 
 
 def page_words(content: bytes) -> list[Page]:
@@ -48,10 +50,23 @@ def read(content: bytes) -> list["Document"]:
     return _apart(_read, content, caps=READING)
 
 
+def read_in_background(content: bytes, stop: Event) -> "Reading | None":
+    """Like `read`, but gives way to other processes. Once `stop` is set, it ends with the page."""
+    steps = capped.stream(_read_page_by_page, content, caps=replace(READING, gives_way=True))
+    with _within_caps(content), closing(steps):
+        return next(step for step in steps if step or stop.is_set())
+
+
 def _apart(job: Callable[..., T], content: bytes, *arguments: Any, caps: capped.Caps) -> T:
+    with _within_caps(content):
+        return capped.call(job, content, *arguments, caps=caps)
+
+
+@contextmanager
+def _within_caps(content: bytes) -> Iterator[None]:
     media_type(content)
     try:
-        return capped.call(job, content, *arguments, caps=caps)
+        yield
     except capped.OverCap as why:
         raise Unreadable(f"This file {why}. Ask for another copy.") from None
 
@@ -69,13 +84,13 @@ def _count_pages(content: bytes) -> int:
     return _open(content).pages
 
 
-def _draw_page(content: bytes, page: int) -> bytes:
+def _draw_page(content: bytes, page: int, quarter_turns: int) -> bytes:
     from underwriting.evidence.documents.opening import as_jpeg
 
     file = _open(content)
     if not 1 <= page <= file.pages:
         raise Unreadable(f"This file has no page {page}.")
-    return as_jpeg(file.image(page))
+    return as_jpeg(file.image(page).rotate(-90 * quarter_turns, expand=True))
 
 
 def _find_words(content: bytes) -> list[Page]:
@@ -88,3 +103,17 @@ def _read(content: bytes) -> list["Document"]:
     from underwriting.evidence.documents.reader import find_documents
 
     return find_documents(_find_words(content))
+
+
+def _read_page_by_page(content: bytes) -> Iterator["Reading | None"]:
+    """Yields None after each page, and last the reading."""
+    from underwriting.evidence.documents.found import Reading
+    from underwriting.evidence.documents.opening import words_on
+    from underwriting.evidence.documents.reader import find_documents
+
+    file, pages = _open(content), []
+    for number in range(1, file.pages + 1):
+        pages.append(words_on(file, number))
+        yield None
+    turns = tuple(page.quarter_turns for page in pages)
+    yield Reading(documents=tuple(find_documents(pages)), quarter_turns=turns)

@@ -1,6 +1,7 @@
 """What the reader found in a file. It can be stored with `as_json`, and holds names."""
 
 from enum import StrEnum
+from hashlib import sha256
 
 from underwriting.evidence.documents.words import Box
 from underwriting.lending.income import W2, PayStub
@@ -33,3 +34,29 @@ class Document(Value):
             return None
         schema = PayStub if self.kind is DocumentKind.PAY_STUB else W2
         return schema.model_validate({name: each.value for name, each in self.figures.items()})
+
+    @property
+    def fingerprint(self) -> str | None:
+        """The same for a copy under another name. None if too little was read to tell."""
+        telling = _TELLING.get(self.kind, ())
+        if not telling or not self.figures.keys() >= {*telling}:
+            return None
+        values = (self.figures[name].value.casefold() for name in telling)
+        return sha256("\n".join(values).encode()).hexdigest()
+
+
+_TELLING = {
+    DocumentKind.PAY_STUB: ("pay_date", "gross_pay", "ytd_gross", "net_pay"),
+    DocumentKind.W2: ("employer", "tax_year", "wages", "medicare_wages"),
+}
+
+
+class Reading(Value):
+    """All that came of reading one file."""
+
+    documents: tuple[Document, ...] = ()
+    quarter_turns: tuple[int, ...] = ()  # For each page: how many, clockwise, make it upright.
+    problem: str = ""  # Why it could not be read.
+
+    def turns_of(self, page: int) -> int:
+        return self.quarter_turns[page - 1] if page <= len(self.quarter_turns) else 0

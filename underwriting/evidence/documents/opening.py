@@ -75,15 +75,15 @@ def open_file(content: bytes) -> Pdf | Picture:
 
 
 def pages_of(file: Pdf | Picture) -> list[Page]:
-    pages = []
-    for number in range(1, file.pages + 1):
-        if (words := file.text(number)) is not None:
-            pages.append(Page(number, tuple(words), by_ocr=False))
-        else:
-            from underwriting.evidence.documents import ocr  # A second that text does not need.
+    return [words_on(file, number) for number in range(1, file.pages + 1)]
 
-            pages.append(Page(number, tuple(ocr.recognise(file.image(number))), by_ocr=True))
-    return pages
+
+def words_on(file: Pdf | Picture, number: int) -> Page:
+    if (words := file.text(number)) is not None:
+        return Page(number, tuple(words), by_ocr=False)
+    from underwriting.evidence.documents import ocr  # A second that text does not need.
+
+    return Page(number, tuple(ocr.recognise(file.image(number))), by_ocr=True)
 
 
 def as_jpeg(image: Image.Image) -> bytes:

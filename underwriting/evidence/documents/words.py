@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 
@@ -37,6 +38,13 @@ class Box(NamedTuple):
     def y(self) -> float:
         return (self.top + self.bottom) / 2
 
+    def turned(self, quarter_turns: int) -> "Box":
+        """Where a box in fractions of a page is once the page has been turned clockwise."""
+        box = self
+        for _ in range(quarter_turns):
+            box = Box(1 - box.bottom, box.left, 1 - box.top, box.right)
+        return box
+
     def shared_width(self, other: "Box") -> float:
         """Negative, and the size of the gap, if one is wholly to the side of the other."""
         return min(self.right, other.right) - max(self.left, other.left)
@@ -55,3 +63,17 @@ class Page:
     number: int  # From 1.
     words: tuple[Word, ...]
     by_ocr: bool
+
+    @property
+    def quarter_turns(self) -> int:
+        """How many, clockwise, make the page upright: its words then lie as the level ones do."""
+        if not self.words:
+            return 0
+        mid_x = fmean(word.level.x for word in self.words)
+        mid_y = fmean(word.level.y for word in self.words)
+
+        def likeness(turns: int) -> float:
+            pairs = ((word.level, word.box.turned(turns)) for word in self.words)
+            return sum((to.x - mid_x) * box.x + (to.y - mid_y) * box.y for to, box in pairs)
+
+        return max(range(4), key=likeness)

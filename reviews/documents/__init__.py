@@ -1,0 +1,1 @@
+"""The documents on a case, and the worksheet that turns them into verified income."""

@@ -1,0 +1,161 @@
+"""An underwriter's checks on a case's documents, and the memo that tells of them.
+
+No text here holds a name or anything else that a document says in words, so all of it may be
+stored in `agent_ops`.
+"""
+
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+from functools import cached_property
+
+from django.db.models import Q
+from django.utils import timezone
+
+from underwriting.cases.documents.worksheet import Part, Worksheet
+from underwriting.evidence.gathering import facts_of
+from underwriting.lending.income import FIGURE_LABELS, W2, PayStub, show_figure
+from underwriting.lending.income_checks import (
+    FROM_THE_SOURCE,
+    Check,
+    applicant_checks,
+    document_checks,
+    income_checks,
+    same_person,
+)
+from underwriting.lending.money import dollars
+from underwriting.lending.worksheet import Entry, one_for_each_job, yearly_income
+from underwriting.models import Applicant, Document, DocumentReading
+
+SUBJECTS = {
+    "net_pay": "net pay",
+    "social_security": "Social Security",
+    "medicare": "Medicare",
+    "year_to_date": "the year to date",
+    "name": "the name",
+    "age": "the stub’s age",
+    "stub_against_stated": "stubs with stated income",
+    "w2_against_stated": "W-2s with stated income",
+    "stub_against_w2": "stubs with W-2s",
+}
+MOST_OTHER_CASES = 20  # that are looked at for each document
+
+
+class CheckedWorksheet(Worksheet):
+    @cached_property
+    def checks(self) -> dict[str, list[Check]]:
+        """By part. They are made on the figures as a person last fixed them."""
+        counted = {entry.part: entry for entry in self.entries}
+        return {
+            key: list(self._check(part, counted.get(key) or self.as_read.get(key)))
+            for key, part in self.parts.items()
+            if part.index or key in counted or not part.filed.parts
+        }
+
+    @cached_property
+    def income_checks(self) -> list[Check]:
+        stubs = [PayStub(**each.figures) for each in one_for_each_job(self.entries, "pay_stub")]
+        w2s = [W2(**each.figures) for each in one_for_each_job(self.entries, "w2")]
+        return income_checks(stubs, w2s, self.stated_income)
+
+    @cached_property
+    def stated_income(self) -> Decimal:
+        return facts_of(self.record).stated_annual_income
+
+    @cached_property
+    def disagreements(self) -> list[str]:
+        by_part = [
+            f"{self.parts[key].label}: {check.text}"
+            for key, checks in self.checks.items()
+            for check in checks
+            if not check.agrees
+        ]
+        return by_part + [check.text for check in self.income_checks if not check.agrees]
+
+    @cached_property
+    def memo(self) -> str:
+        """Empty until there is something to tell."""
+        if len(self.unread) == len(self.files) and not self.confirmed:
+            return ""
+        every = [*(check for part in self.checks.values() for check in part), *self.income_checks]
+        failed = {check.name for check in every if not check.agrees}
+        agreed = (SUBJECTS[check.name] for check in every if check.name not in failed)
+        wanted = [check.ask_for for check in every if check.ask_for]
+        if not self.entries:
+            wanted.append("A recent pay stub in the applicant’s name")
+        paragraphs = [
+            " ".join([self._income(), _listed("These agree", agreed, ", ")]).strip(),
+            " ".join(["These do not agree.", *self.disagreements]) if failed else "",
+            _listed("Ask for", (item[0].lower() + item[1:] for item in wanted), "; "),
+        ]
+        return "\n\n".join(filter(None, paragraphs))
+
+    def _income(self) -> str:
+        if not self.entries:
+            return "No pay stub or W-2 of the applicant’s was found in the documents."
+        if any(entry.yearly is None for entry in self.entries):
+            return "The documents lack a figure or the pay frequency, which the worksheet asks for."
+        shown = f"The documents show {dollars(yearly_income(self.entries))} a year"
+        if self.confirmed and not self.awaits_confirming:
+            return f"{shown}, as {self.confirmed.by} confirmed."
+        return f"{shown}, which counts once it is confirmed."
+
+    def _check(self, part: Part, entry: Entry | None) -> Iterator[Check]:
+        if entry:
+            values, read = entry.values, self.as_read.get(part.key)
+            if part.values and read and read.kind == entry.kind:
+                values = part.values.model_copy(update=entry.figures)
+                yield from _changed_by_hand(read, entry)
+            applicant = self.record.applicants[entry.applicant - 1]
+            yield from document_checks(values)
+            yield from applicant_checks(
+                values, applicant.name, self.case.received_on, timezone.localdate()
+            )
+        if self.other_cases(part):
+            text = "The same document is on another applicant’s case."
+            yield Check(name="reuse", agrees=False, text=text, ask_for=FROM_THE_SOURCE)
+
+    def other_cases(self, part: Part) -> list[str]:
+        """The references of other people's cases that have this file, or these same figures."""
+        if part.key not in self._other_cases:
+            self._other_cases[part.key] = self._find_other_cases(part)
+        return self._other_cases[part.key]
+
+    @cached_property
+    def _other_cases(self) -> dict[str, list[str]]:
+        return {}
+
+    def _find_other_cases(self, part: Part) -> list[str]:
+        alike = Q(sha256=part.filed.document.sha256)
+        if fingerprint := part.found.fingerprint:
+            readings = DocumentReading.objects.filter(fingerprints__contains=[fingerprint])
+            alike |= Q(pk__in=list(readings.values_list("pk", flat=True)[:MOST_OTHER_CASES]))
+        copies = Document.objects.filter(alike, withdrawn=False).exclude(case=self.case)
+        people = Applicant.objects.filter(case__in=copies.values("case")[:MOST_OTHER_CASES])
+        references, ours = set(), set()
+        for reference, name, lender_id in people.values_list(
+            "case__reference", "name", "lender_id"
+        ):
+            references.add(reference)
+            if any(_is_same(each, name, lender_id) for each in self.record.applicants):
+                ours.add(reference)
+        return sorted(references - ours)
+
+
+def _is_same(applicant: Applicant, name: str, lender_id: str) -> bool:
+    if applicant.lender_id and lender_id:
+        return applicant.lender_id == lender_id
+    return same_person(applicant.name, name)
+
+
+def _changed_by_hand(read: Entry, entry: Entry) -> Iterator[Check]:
+    """Typing over a figure can make a failed check pass, so the change is itself told."""
+    for name, was in read.figures.items():
+        if was is not None and was != (now := entry.figures[name]):
+            before, after = show_figure(was), show_figure(now)
+            text = f"{FIGURE_LABELS[name]} was read as {before}, and changed by hand to {after}."
+            yield Check(name="changed", agrees=False, text=text)
+
+
+def _listed(title: str, items: Iterable[str], between: str) -> str:
+    text = between.join(dict.fromkeys(items))
+    return text and f"{title}: {text}."

@@ -1,0 +1,184 @@
+"""A case's documents, laid out as the stubs and W-2s that its income may rest on."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pydantic import ValidationError
+
+from underwriting.evidence.documents import found
+from underwriting.evidence.documents.found import DocumentKind, Reading
+from underwriting.lending.income import W2, Frequency, PayStub, pay_frequency
+from underwriting.lending.income_checks import same_person, year_to_date
+from underwriting.lending.worksheet import TYPED_FIGURES, Entry, same_employer, yearly_income
+from underwriting.models import Document
+from underwriting.record.caserecord import CaseRecord
+
+KIND_LABELS = {"pay_stub": "Pay stub", "w2": "W-2", "other": "Other"}
+
+
+@dataclass(frozen=True)
+class Filed:
+    """A document that has not been withdrawn."""
+
+    document: Document
+    name: str
+    reading: Reading | None  # None until a worker has read it
+
+    @property
+    def number(self) -> int:
+        return self.document.number
+
+    @cached_property
+    def parts(self) -> list["Part"]:
+        read = self.reading.documents if self.reading else ()
+        return [Part(self, index, each) for index, each in enumerate(read, start=1)]
+
+    @property
+    def blank(self) -> "Part":
+        """For typing the figures of a file that has not been read."""
+        pages = tuple(range(1, self.document.pages + 1))
+        return Part(self, 0, found.Document(kind=DocumentKind.OTHER, pages=pages))
+
+
+@dataclass(frozen=True)
+class Part:
+    """One stub, W-2 or run of other pages in a file."""
+
+    filed: Filed
+    index: int
+    found: found.Document
+
+    @property
+    def key(self) -> str:
+        return f"{self.filed.number}.{self.index}"
+
+    @property
+    def label(self) -> str:
+        page = f", page {self.found.pages[0]}" if len(self.filed.parts) > 1 else ""
+        return f"Document {self.filed.number}{page}"
+
+    @property
+    def kind_label(self) -> str:
+        return KIND_LABELS[self.found.kind]
+
+    @cached_property
+    def values(self) -> PayStub | W2 | None:
+        return self.found.values()
+
+    @property
+    def employer(self) -> str | None:
+        return self.values.employer if self.values else None
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """Those that a person may fix, as they were read."""
+        figures = {
+            name: getattr(self.values, name) for name in TYPED_FIGURES.get(self.found.kind, ())
+        }
+        if isinstance(self.values, PayStub):
+            figures["frequency"] = pay_frequency(self.values)
+        return figures
+
+
+class Worksheet:
+    """A case without documents costs no query."""
+
+    def __init__(self, record: CaseRecord) -> None:
+        self.record, self.case = record, record.case
+        self.confirmed = record.case.income_as_confirmed
+
+    @cached_property
+    def files(self) -> list[Filed]:
+        case = self.case
+        if not case.document_count:
+            return []
+        documents = list(case.documents.filter(withdrawn=False).order_by("number"))
+        names = dict(case.document_files.values_list("id", "name"))
+        results = case.document_readings.values_list("id", "result")
+        readings = {key: Reading.model_validate(result) for key, result in results}
+        return [Filed(each, names.get(each.id, ""), readings.get(each.id)) for each in documents]
+
+    @property
+    def unread(self) -> list[Filed]:
+        return [filed for filed in self.files if filed.reading is None]
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        """By key. It has each file's blank too, whether or not that is needed."""
+        return {part.key: part for filed in self.files for part in (filed.blank, *filed.parts)}
+
+    @cached_property
+    def as_read(self) -> dict[str, Entry]:
+        """Each stub and W-2, given to the applicant whom it names and grouped by employer."""
+        entries: dict[str, Entry] = {}
+        for part in self.parts.values():
+            if part.values is None:
+                continue
+            applicant = self.applicant_named_on(part) or 1
+            same_job = (
+                earlier.job
+                for key, earlier in entries.items()
+                if earlier.applicant == applicant
+                and same_employer(self.parts[key].employer, part.employer)
+            )
+            place = {"part": part.key, "kind": part.found.kind.value, "applicant": applicant}
+            entries[part.key] = _entry(place | {"job": next(same_job, part.key)}, part.figures)
+        return entries
+
+    def applicant_named_on(self, part: Part) -> int | None:
+        name = part.values.employee_name if part.values else None
+        named = (each for each in self.record.applicants if name and same_person(name, each.name))
+        return next((applicant.position for applicant in named), None)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        """What was confirmed, and what has come since, unless it names somebody else."""
+        confirmed = self.confirmed
+        seen = confirmed.document_count if confirmed else 0
+        new = [
+            entry
+            for entry in self.as_read.values()
+            if entry.document > seen and not self._names_a_stranger(self.parts[entry.part])
+        ]
+        return [*map(self._in_a_known_job, confirmed.entries if confirmed else ()), *new]
+
+    @property
+    def awaits_confirming(self) -> bool:
+        return len(self.entries) > len(self.confirmed.entries if self.confirmed else ())
+
+    def is_raised(self, entries: Sequence[Entry]) -> bool:
+        """Whether these come to more than the same documents were read to show."""
+        return yearly_income(entries) > yearly_income(list(self._borne_out(entries)))
+
+    def _borne_out(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        """A frequency that the stub lacks is taken on trust if the year to date fits it."""
+        for entry in entries:
+            read = self.as_read.get(entry.part)
+            if read and read.kind == "pay_stub" and not read.frequency:
+                chosen = read.model_copy(update={"frequency": entry.frequency})
+                pace = year_to_date(PayStub.model_validate(chosen.figures))
+                lowest = read.model_copy(update={"frequency": Frequency.MONTHLY})
+                read = chosen if pace and pace.agrees else lowest
+            if read:
+                yield read
+
+    def _names_a_stranger(self, part: Part) -> bool:
+        return bool(part.values and part.values.employee_name) and not self.applicant_named_on(part)
+
+    def _in_a_known_job(self, entry: Entry) -> Entry:
+        """A job goes by its first document, which may have been withdrawn since."""
+        if entry.job in self.parts:
+            return entry
+        read = self.as_read.get(entry.part)
+        return entry.model_copy(update={"job": read.job if read else entry.part})
+
+
+def _entry(place: dict[str, Any], figures: dict[str, Any]) -> Entry:
+    """Without any figure that is out of bounds, which is left for a person to type."""
+    try:
+        return Entry(**place, **figures)
+    except ValidationError as error:
+        unfit = {fault["loc"][0] for fault in error.errors()}
+        return Entry(**place, **{name: figures[name] for name in figures.keys() - unfit})

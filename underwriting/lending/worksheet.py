@@ -1,0 +1,118 @@
+"""Adding up the pay stubs and W-2s that count, job by job, into verified income."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import date
+from decimal import Decimal
+from difflib import SequenceMatcher
+from typing import Annotated, Any, Literal
+
+from pydantic import AwareDatetime, Field
+
+from underwriting.lending.figures import Verification
+from underwriting.lending.income import W2, Frequency, PayStub, stub_income, w2_income
+from underwriting.lending.values import Value
+
+# The figures that a person may fix or type, by the kind of document.
+TYPED_FIGURES = {
+    "pay_stub": ("gross_pay", "frequency", "ytd_gross", "net_pay", "pay_date"),
+    "w2": ("medicare_wages", "wages", "tax_year"),
+}
+MOST_PAY = Decimal("9999999.99")
+
+Pay = Annotated[Decimal, Field(ge=0, le=MOST_PAY, decimal_places=2)]
+# A file may hold several stubs: "2.1" is the first in document 2. "2.0" is typed with no reading.
+PartKey = Annotated[str, Field(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")]
+
+
+class Entry(Value):
+    """One stub or W-2 that counts. It holds no name, so a command may carry it."""
+
+    part: PartKey
+    kind: Literal["pay_stub", "w2"]
+    applicant: Literal[1, 2] = 1
+    job: PartKey  # entries with the same one are for the same job
+
+    gross_pay: Pay | None = None
+    frequency: Frequency | None = None
+    ytd_gross: Pay | None = None
+    net_pay: Pay | None = None
+    pay_date: date | None = None
+    medicare_wages: Pay | None = None
+    wages: Pay | None = None
+    tax_year: Annotated[int, Field(ge=1900, le=2999)] | None = None
+
+    @property
+    def document(self) -> int:
+        return int(self.part.partition(".")[0])
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in TYPED_FIGURES[self.kind]}
+
+    @property
+    def values(self) -> PayStub | W2:
+        return (PayStub if self.kind == "pay_stub" else W2).model_validate(self.figures)
+
+    @property
+    def yearly(self) -> Decimal | None:
+        values = self.values
+        return stub_income(values) if isinstance(values, PayStub) else w2_income(values)
+
+
+class ConfirmedIncome(Value):
+    """The worksheet as a person last confirmed it."""
+
+    entries: tuple[Entry, ...]
+    by: str
+    as_of: AwareDatetime
+    document_count: int  # the case's, then
+    raised_by: tuple[str, ...] = ()  # who made it more than the documents were read to show
+
+    @property
+    def yearly(self) -> Decimal:
+        return yearly_income(self.entries)
+
+    @property
+    def figures(self) -> dict[str, Any]:
+        """They take the place of the income report's."""
+        return {"verified_annual_income": self.yearly, "income_verification": Verification.VERIFIED}
+
+    @property
+    def source(self) -> str:
+        return "Documents, raised by hand" if self.raised_by else "Documents, confirmed"
+
+
+def one_for_each_job(entries: Iterable[Entry], kind: str) -> list[Entry]:
+    """The one that shows the least, so that a good week is not taken for the year.
+
+    Of W-2s, only those of each person's latest year.
+    """
+    known = [entry for entry in entries if entry.kind == kind and entry.yearly is not None]
+    jobs: dict[tuple[int, str], Entry] = {}
+    for entry in sorted(known, key=lambda entry: entry.yearly or 0):
+        years = (other.tax_year or 0 for other in known if other.applicant == entry.applicant)
+        if kind != "w2" or (entry.tax_year or 0) == max(years):
+            jobs.setdefault((entry.applicant, entry.job), entry)
+    return sorted(jobs.values(), key=known.index)
+
+
+def income_lines(entries: Sequence[Entry]) -> list[Entry]:
+    """Those that add up. A W-2 may be from a job that has ended, so it gives way to any stub."""
+    stubs = one_for_each_job(entries, "pay_stub")
+    have_stubs = {stub.applicant for stub in stubs}
+    return stubs + [w2 for w2 in one_for_each_job(entries, "w2") if w2.applicant not in have_stubs]
+
+
+def yearly_income(entries: Sequence[Entry]) -> Decimal:
+    return sum((line.yearly or 0 for line in income_lines(entries)), Decimal(0))
+
+
+def same_employer(one: str | None, other: str | None) -> bool:
+    """In doubt it is the same, for two stubs of one job must never add up."""
+    short, long = sorted((_plain(one), _plain(other)), key=len)
+    return short in long or SequenceMatcher(None, short, long).ratio() >= 0.8
+
+
+def _plain(employer: str | None) -> str:
+    return re.sub(r"\b(?:the|inc|llc|ltd|co|corp)\b|\W", "", (employer or "").casefold())
