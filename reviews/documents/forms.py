@@ -1,9 +1,10 @@
 """The worksheet's form: a small form for each stub or W-2, and one around them all."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 from django import forms
@@ -33,7 +34,8 @@ FREQUENCIES = {
 MARGIN = 0.004  # around a highlighted figure, as a share of the page
 
 
-class PageImage(NamedTuple):
+@dataclass(frozen=True)
+class PageImage:
     number: int
     quarter_turns: int
     highlights: list[tuple[str, Box]]  # by figure
@@ -52,7 +54,7 @@ class PartForm(forms.Form):
         label="It is a", choices=[(kind, KIND_LABELS[kind]) for kind in TYPED_FIGURES]
     )
     applicant = forms.TypedChoiceField(coerce=int)
-    job = forms.ChoiceField()
+    job = forms.CharField(required=False, widget=forms.Select)
 
     gross_pay = _pay_field()
     frequency = forms.TypedChoiceField(choices=FREQUENCIES, required=False, empty_value=None)
@@ -69,7 +71,9 @@ class PartForm(forms.Form):
         self.sheet, self.part = sheet, part
         counted = next((entry for entry in sheet.entries if entry.part == part.key), None)
         entry = counted or sheet.as_read.get(part.key)
-        initial = {"job": self._first_job(), "applicant": 1} | (entry.as_json() if entry else {})
+        initial = {"applicant": 1} | (entry.as_json() if entry else {})
+        if initial.get("job") == self._usual_job():
+            del initial["job"]
         super().__init__(
             sent if was_sent(part, sent) else None,
             prefix=_prefix(part),
@@ -86,25 +90,32 @@ class PartForm(forms.Form):
 
     def _offer(self, name: str, choices: list[tuple[Any, str]]) -> None:
         field: Any = self.fields[name]
-        field.choices = choices
+        field.choices = field.widget.choices = choices
         if len(choices) == 1:
             field.widget = forms.HiddenInput()
 
-    def _first_job(self) -> str:
-        """Typed figures start in a job that is already there, so that nothing adds up unasked."""
-        known = (*self.sheet.as_read.values(), *self.sheet.entries)
+    def _usual_job(self) -> str:
+        """The form leaves this one blank, for a reading that comes later may change it.
+
+        Typed figures start in a job that is already there, so that nothing adds up unasked.
+        """
+        read = self.sheet.as_read
+        known = [read[self.part.key]] if self.part.key in read else [*read.values()]
         return known[0].job if known else self.sheet.files[0].blank.key
 
     def _jobs(self) -> dict[str, str]:
-        parts, sheet = self.sheet.parts, self.sheet
-        keys = [entry.job for entry in (*sheet.as_read.values(), *sheet.entries)]
+        parts, usual = self.sheet.parts, self._usual_job()
+        keys = [entry.job for entry in (*self.sheet.as_read.values(), *self.sheet.entries)]
         jobs = {
             key: parts[key].employer or f"The job in {parts[key].label.lower()}"
-            for key in (self._first_job(), *keys)
+            for key in (usual, *keys)
         }
-        if self.part.filed.parts[1:] or sheet.files[1:]:
+        if self.part.filed.parts[1:] or self.sheet.files[1:]:
             jobs.setdefault(self.part.key, "Another job")
-        return jobs
+        return {"": jobs.pop(usual), **jobs}
+
+    def clean_job(self) -> str:
+        return self.cleaned_data["job"] or self._usual_job()
 
     def full_clean(self) -> None:
         """A slip in a part that does not count, or in the other kind's fields, is no error."""
@@ -185,7 +196,8 @@ def was_sent(part: Part, sent: QueryDict | None) -> bool:
     return sent is not None and f"{_prefix(part)}-shown" in sent
 
 
-class Line(NamedTuple):
+@dataclass(frozen=True)
+class Line:
     """One job's share of the total."""
 
     part: Part

@@ -44,7 +44,7 @@ def add(request: Request, reference: str) -> HttpResponse:
     """Each file is taken or refused by itself, so a bad one loses none of the others."""
     case, uploads = case_or_404(reference), request.FILES.getlist("file")
     if not uploads:
-        messages.error(request, "Choose a file first.")
+        messages.error(request, "No file arrived, so nothing was added. Choose it again.")
     for upload in uploads:
         name, content = upload.name or "", upload.read(MAX_BYTES + 1)
         try:

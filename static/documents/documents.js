@@ -50,6 +50,10 @@ document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && event.target.matches("#confirm input")) event.preventDefault();
 });
 
+// Dropping another file loads the page again, which would lose what was typed.
+addEventListener("beforeunload", (event) => document.body.dataset.typed && event.preventDefault());
+document.addEventListener("submit", ({ target }) => target.id === "confirm" && delete document.body.dataset.typed);
+
 // A reading that arrives leaves what was typed in place, so the total must take that in again.
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id === "worksheet" && document.body.dataset.typed) htmx.trigger("#total", "recount");

@@ -266,3 +266,14 @@ def test_only_the_owner_confirms_and_only_on_the_worksheet(underwriter, underwri
     assert "belongs to underwriter" in text_of(parsed(form.send()), "#barred")
     advance(case)
     assert not case.confirmed_income
+
+
+def test_stubs_that_are_read_out_of_order_are_still_one_job(underwriter):
+    add(case := assessed(**UNVERIFIED), stub(), stub(21))
+    read_all(number=2)
+    older = worksheet_form(underwriter, case).fields
+    read_all()
+    kept_on_page = {name: older[name] for name in older if name.startswith("d2-1")}
+    worksheet_form(underwriter, case).send(**kept_on_page)
+    advance(case)
+    assert verified(case) == 130_000

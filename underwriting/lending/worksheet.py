@@ -105,7 +105,7 @@ def income_lines(entries: Sequence[Entry]) -> list[Entry]:
 
 
 def yearly_income(entries: Sequence[Entry]) -> Decimal:
-    return sum((line.yearly or 0 for line in income_lines(entries)), Decimal(0))
+    return sum((line.yearly or Decimal(0) for line in income_lines(entries)), Decimal(0))
 
 
 def same_employer(one: str | None, other: str | None) -> bool:

@@ -10,7 +10,7 @@ from underwriting.cases.documents.keeping import add_document, content_to_read, 
 from underwriting.embedded.sample_documents import Payroll, pay_stub
 from underwriting.evidence.documents.found import Reading
 from underwriting.lending.figures import Verification
-from underwriting.models import UnreadDocument
+from underwriting.models import Document, UnreadDocument
 
 NAME, EMPLOYER = "Noor Whitfield", "Tamarack Dental Group"
 UNVERIFIED = {
@@ -35,8 +35,9 @@ def add(case, *contents):
     case.refresh_from_db()
 
 
-def read_all():
-    for job in UnreadDocument.objects.order_by("document__added_at"):
+def read_all(**only):
+    jobs = UnreadDocument.objects.filter(document__in=Document.objects.filter(**only))
+    for job in jobs.order_by("document__added_at"):
         store_reading(str(job.id), Reading(documents=read(content_to_read(str(job.id)))))
 
 
