@@ -1,4 +1,4 @@
-"""The worker process: Temporal's worker, the dispatcher and housekeeping on one event loop."""
+"""The worker process: Temporal's worker, the dispatcher, webhooks and chores on one loop."""
 
 import asyncio
 import logging
@@ -21,6 +21,7 @@ from workflows.heartbeat import Heartbeat
 from workflows.housekeeping import do_chores
 from workflows.reconciler.routine import Reconciler
 from workflows.task_queue import adopt_task_queue
+from workflows.webhook_sender import WebhookSender
 
 log = logging.getLogger(__name__)
 
@@ -57,6 +58,7 @@ async def run_worker() -> None:
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(heartbeat.run())
         tasks.create_task(do_chores())
+        tasks.create_task(WebhookSender().run())
         queue_checked = asyncio.Event()
         tasks.create_task(_check_task_queue(queue_checked))
         while True:

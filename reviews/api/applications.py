@@ -47,7 +47,7 @@ def submit_application(request: ApiRequest, response: HttpResponse) -> Status[Re
     response["Location"] = f"{request.path}/{reference}"
     if result is Stored.ADDED:
         return Status(201, Receipt(reference=reference, status=models.Status.QUEUED))
-    return Status(200, Receipt(reference=reference, status=case_at(reference).status))
+    return Status(200, Receipt.model_validate(case_at(reference), from_attributes=True))
 
 
 def _field_error(refusal: Refusal) -> tuple[str, str]:

@@ -12,7 +12,7 @@ from reviews.api.access import ApiRequest, case_at
 from reviews.api.bodies import BODY_PROBLEMS, body_as, takes
 from reviews.api.problems import Refuse, invalid, problems
 from underwriting.cases.actions import ACTIONS
-from underwriting.cases.actions.arguments import Id, Text
+from underwriting.cases.actions.arguments import Arguments, Id, Text
 from underwriting.cases.actions.relayed import RELAYED
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.submit import CommandIdReused, submit_command
@@ -66,6 +66,7 @@ def relay(request: ApiRequest, response: HttpResponse, reference: str) -> Status
         review_id=given.answers or _round_meant(case, given, stored_id),
         action=given.action,
         rationale=given.text or NO_TEXT,
+        arguments=Arguments(),
     )
     try:
         command = submit_command(case.id, request.auth, order)

@@ -30,7 +30,7 @@ class Problem(BaseModel):
     title: str
     status: int
     detail: str
-    errors: list[FieldError] = Field([], description="Each field that is at fault.")
+    errors: list[FieldError] = Field(default=[], description="Each field that is at fault.")
 
 
 class Refuse(Exception):

@@ -9,12 +9,21 @@ from django.urls import path
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, ValidationError
 from ninja.operation import Operation
+from ninja.renderers import JSONRenderer
+from pydantic_core import to_json
 
 from reviews.api import applications, commands, documents, lists, notices, openapi
 from reviews.api.access import Token
 from reviews.api.bodies import field_error
 from reviews.api.problems import Refuse, invalid
 from underwriting.intake.columns import COLUMNS, columns_in_force
+
+
+class AsWebhooksAre(JSONRenderer):
+    """Django's encoder would cut a time to milliseconds, so one event would read in two ways."""
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return to_json(data)
 
 
 class Api(NinjaAPI):
@@ -28,6 +37,7 @@ api = Api(
     description="Applications in, outcomes out. Money is a decimal string. Errors follow RFC 9457. "
     "Fetched with a token, this document also has the fields that the lender's policy adds.",
     auth=Token(),
+    renderer=AsWebhooksAre(),
     urls_namespace="api",
     openapi_url=None,  # served below, where it can depend on the request
     docs=Swagger({"validatorUrl": None}),

@@ -23,6 +23,37 @@ UNION ALL SELECT concat_ws(' ', case_id, kind, data) FROM agent_events
 UNION ALL SELECT concat_ws(' ', id, 'has no accepted command') FROM agent_review_decisions
     WHERE command_id NOT IN (SELECT id FROM agent_commands WHERE status = 'accepted')
 """
+# The status that each kind of audit event leaves a case in. `closed` names its own.
+STATUS_AFTER = {
+    "received": "queued",
+    **dict.fromkeys(("started", "resumed", "round_started"), "running"),
+    "review_opened": "awaiting_review",
+    "awaiting_applicant": "awaiting_applicant",
+    "blocked": "blocked",
+}
+TRAIL = """
+SELECT reference, kind, data FROM agent_events JOIN agent_runs ON agent_runs.id = case_id
+ORDER BY case_id, number
+"""
+
+
+def check_webhooks(stack, events):
+    """Compares what the receiver verified with the audit trail, not with the product's outbox."""
+    happened, latest, counts = set(), {}, Counter()
+    for reference, kind, data in stack.sql(TRAIL):
+        status = data["status"] if kind == "closed" else STATUS_AFTER.get(kind)
+        if status and status != latest.get(reference):
+            latest[reference] = status
+            counts[reference] += 1
+            happened.add((reference, counts[reference], status, data.get("outcome") or None))
+    fields = ("reference", "sequence", "status", "outcome")
+    heard = {(event["id"], tuple(event["data"][name] for name in fields)) for event in events}
+    ids = Counter(change for _, change in heard)
+    return {
+        "Status changes undelivered": sorted(happened - ids.keys(), key=str),
+        "Webhooks of what did not happen": sorted(ids.keys() - happened, key=str),
+        "Status changes sent under two ids": [change for change, n in ids.items() if n > 1],
+    }
 
 
 def check(stack, workflows, told, *, gateway_requests, credit_stored_after, ended_by_force):

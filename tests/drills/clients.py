@@ -1,4 +1,4 @@
-"""People at browsers: they enter and decide cases over HTTP, and remember what they were told."""
+"""People at browsers, and the lender's website. They remember what they were told."""
 
 import random
 import re
@@ -12,6 +12,7 @@ import httpx
 import psycopg
 
 PATIENCE_SECONDS = 300  # longer than the longest outage
+SHARE_THROUGH_THE_API = 1 / 3
 APPLICATION = {
     "applicant_name": "Noor Whitfield",
     "amount": "10000",
@@ -49,6 +50,10 @@ class Clients:
         self._leaving = threading.Event()
         self._people = ThreadPoolExecutor(500)
         self._work = []
+        token = {"Authorization": f"Bearer {stack.api_token}"}
+        self.website = httpx.Client(
+            base_url=stack.web.url, headers=token, timeout=30, trust_env=False
+        )
 
     def __enter__(self):
         threading.Thread(target=self._watch, daemon=True).start()
@@ -59,7 +64,7 @@ class Clients:
     def __exit__(self, *exception):
         self._leaving.set()
         self._people.shutdown()
-        for browser in (self.clerk, self.first, self.second):
+        for browser in (self.clerk, self.first, self.second, self.website):
             browser.close()
 
     def begin(self, work, *arguments):
@@ -93,7 +98,10 @@ class Clients:
 
     def enter(self, reference):
         form = APPLICATION | {"reference": reference}
-        self._request(self.clerk, "/cases/new/", form, expected=(302,))
+        if random.Random(f"{reference} by").random() < SHARE_THROUGH_THE_API:
+            self._request(self.website, "/api/v1/applications", form, expected=(200, 201))
+        else:
+            self._request(self.clerk, "/cases/new/", form, expected=(302,))
         self.told.applications.add(reference)
 
     def reviewable(self, reference, round=1):
@@ -159,10 +167,11 @@ class Clients:
         """With no answer the outcome is unknown, so the same request is made again."""
         headers = {"HX-Request": "true"} if htmx else {}
         headers["X-CSRFToken"] = browser.cookies.get("csrftoken", "")
+        body = {"json" if browser is self.website else "data": form}
 
         def answered():
             with suppress(httpx.TransportError):
-                reply = browser.request("POST" if form else "GET", path, data=form, headers=headers)
+                reply = browser.request("POST" if form else "GET", path, headers=headers, **body)
                 if reply.status_code in expected:
                     return reply
                 if reply.status_code != 503:

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import partial
 
-from tests.drills.checker import check
+from tests.drills.checker import check, check_webhooks
 from tests.drills.clients import Clients, GaveUp
 from tests.drills.faults import FAULTS, long_postgres_outage
 from tests.drills.hangs import METRICS_TOKEN
+from tests.drills.lender import ReceiverProcess
 from tests.drills.stack import Stack
 from tests.drills.workflows import Workflows
 from tests.support.gateway import FakeGateway
@@ -25,6 +26,8 @@ CONTINUE_AS_NEW_AFTER_EVENTS = 60
 
 COUNTED = {
     "Cases entered": "agent_runs",
+    "Of those, through the API": "agent_runs WHERE source = 'api'",
+    "Status changes": "status_changes",
     "Cases completed": "agent_runs WHERE status = 'completed'",
     "Commands accepted": "agent_commands WHERE status = 'accepted'",
     "Commands rejected as stale": "agent_commands WHERE ground = 'stale'",
@@ -108,6 +111,7 @@ class Drill:
                 f"limit.historyCount.suggestContinueAsNew={CONTINUE_AS_NEW_AFTER_EVENTS}"
             )
             running.enter_context(self.stack)
+            self.receiver = running.enter_context(ReceiverProcess(self.stack))
             self.workflows = running.enter_context(Workflows(self.stack))
             self.clients = running.enter_context(Clients(self.stack))
             self.clients.reviewable(self.add_case())
@@ -159,7 +163,7 @@ class Drill:
         self._healed_at = time.monotonic()
 
     def check(self):
-        return check(
+        return check_webhooks(self.stack, self.receiver.events()) | check(
             self.stack,
             self.workflows,
             self.clients.told,
@@ -186,6 +190,7 @@ class Drill:
         try:
             for case in self.clients.fresh_cases().values():
                 self.clients.until(partial(self._has_ended, case), f"{case.reference} to end", 60)
+            self.clients.until(self._all_delivered, "the webhooks", 120)
         except GaveUp as error:
             self.clients.told.errors.append(repr(error))
         violations = self.check()
@@ -195,12 +200,21 @@ class Drill:
         died = [each.name for each in (self.stack.web, *self.stack.workers) if not each.running]
         return violations | {"Processes that died": died, "Faults with no proof": self._unproved}
 
+    def _all_delivered(self):
+        return not self._count("status_changes WHERE position IS NULL") and not self._count(
+            "webhook_messages"
+        )
+
     def _has_ended(self, case):
         return self.workflows.status(case.id) != "RUNNING"
 
     def _counts(self):
         counts = {name: self._count(rows) for name, rows in COUNTED.items()}
-        return counts | {"Requests sent again": self.clients.told.resent}
+        ids = [event["id"] for event in self.receiver.events()]
+        return counts | {
+            "Requests sent again": self.clients.told.resent,
+            "Webhooks that arrived again": len(ids) - len(set(ids)),
+        }
 
     def _count(self, rows, *parameters):
         return self.stack.sql(f"SELECT count(*) FROM {rows}", *parameters)[0][0]

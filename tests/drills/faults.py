@@ -46,6 +46,22 @@ def kill_temporal(drill):
     return _kill(drill, drill.stack.temporal)
 
 
+def kill_receiver(drill):
+    """`kill -9` of the lender's webhook receiver"""
+    stack, clients = drill.stack, drill.clients
+    in_flight, alive = drill.work_in_flight(), drill.receiver.running
+    drill.receiver.kill()
+    for _ in range(3):
+        drill.add_case()
+    taken_for_down = "SELECT FROM webhook_endpoints WHERE failures >= 8"
+    clients.until(lambda: stack.sql(taken_for_down), "failed webhooks", 60)
+    held_up = set(stack.sql("SELECT id FROM webhook_messages"))
+    drill.healed()
+    drill.receiver.start()
+    clients.until(lambda: not held_up & set(stack.sql("SELECT id FROM webhook_messages")), "them")
+    return {"killed": alive, "cases in flight": in_flight, "events held up": len(held_up)}
+
+
 def long_postgres_outage(drill):
     """Postgres down for 150 s"""
     in_flight, resent = drill.work_in_flight(), drill.clients.told.resent
@@ -196,6 +212,7 @@ FAULTS = [
     kill_gunicorn,
     kill_postgres,
     kill_temporal,
+    kill_receiver,
     drop_connections,
     crash_after_commit,
     delay_projection,

@@ -57,6 +57,7 @@ class Stack:
         self._demo = demo = Demo(Home(self.folder), {}, port=free_port(), empty=True)
         self.postgres, self.temporal = demo.postgres, demo.temporal
         self.passwords = demo.state.passwords = {name: secrets.token_hex(8) for name in STAFF}
+        self.api_token = demo.state.api_token
         self.environment = {
             **{k: v for k, v in os.environ.items() if not k.startswith(OTHER_INSTALLATIONS)},
             **demo.settings(),

@@ -1,6 +1,7 @@
 """A short drill for every test run, and proof that its checker can fail."""
 
 from tests.drills import faults
+from tests.drills.checker import check_webhooks
 from tests.drills.drill import Drill
 from tests.drills.report import report
 
@@ -18,12 +19,21 @@ RETURNING review_id
 
 def test_nothing_is_lost_or_doubled_and_the_checker_would_see_it(tmp_path):
     schedule = [faults.drop_connections, faults.kill_postgres, faults.signal_races_the_end]
+    schedule.append(faults.kill_receiver)
     with Drill(tmp_path, seed=1) as drill:
         outcome = drill.run(schedule, cases=15)
         assert not any(outcome.violations.values()), report([outcome])
         assert outcome.counts["Cases completed"] >= 15
         assert outcome.counts["Commands rejected as stale"]
         assert "| `kill -9` of Postgres | 1 |" in report([outcome])
+        assert outcome.counts["Of those, through the API"]
+
+        events = drill.receiver.events()
+        false = events[0] | {"data": events[0]["data"] | {"status": "cancelled"}}
+        others = [event for event in events if event["id"] != false["id"]]
+        found = check_webhooks(drill.stack, [*others, false])
+        assert len(found["Status changes undelivered"]) == 1
+        assert len(found["Webhooks of what did not happen"]) == 1
 
         drill.stack.sql(
             "ALTER TABLE agent_review_decisions DISABLE TRIGGER permanent,"

@@ -147,7 +147,7 @@ def test_the_number_of_queries_is_fixed(client, blocked, read):
 
     poll = {"HX-Request": "true", "X-Poll": "1"}
     assert queries("/operations/") == 28
-    assert queries("/operations/?part=now", **poll) == 23
+    assert queries("/operations/?part=now", **poll) == 24
     assert queries("/operations/?part=measures", **poll) == 6
 
 

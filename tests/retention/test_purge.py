@@ -15,6 +15,7 @@ from tests.support.audit import tamper
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
+from tests.support.receiver import Receiver
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
 from underwriting.cases.receiving import Intake
 from underwriting.compliance.retention.expiry import Retention, kept_through
@@ -24,9 +25,19 @@ from underwriting.embedded.ports import free_port
 from underwriting.embedded.samples import CLEAN, load_sample_lender
 from underwriting.feed.exporter import export_round
 from underwriting.feed.history import History
-from underwriting.models import Case, Event, EventKind, Source, Tombstone, UnfinishedPurge
+from underwriting.models import (
+    Case,
+    Event,
+    EventKind,
+    Source,
+    StatusChange,
+    Tombstone,
+    UnfinishedPurge,
+    WebhookMessage,
+)
 from underwriting.record.casefile import open_case
 from underwriting.record.workflow_ids import workflow_id
+from underwriting.webhooks.changes import publish
 from workflows.client import start_case
 from workflows.purge import finish_purges
 
@@ -79,6 +90,18 @@ def run_again(case):
     with_workflow(case, lambda workflow: workflow.result())
     with_client(lambda client: start_case(client, case.id, id_reuse_policy=again))
     with_workflow(case, lambda workflow: workflow.result())
+
+
+def test_a_cases_status_changes_go_with_it_even_if_undelivered(role, underwriter, later):
+    with Receiver().serving() as receiver:
+        manage("webhook", "add", receiver.url)
+    gone, kept = withdrawn(underwriter, reference="Gone-7"), take_in(reference="Open-7")
+    publish()
+    assert WebhookMessage.objects.filter(change__case=gone).count() == 4
+    later()
+    with as_purge_role():
+        assert remove_cases([gone.id], Retention(60), actor="operator") == [gone]
+    assert StatusChange.objects.get().case == WebhookMessage.objects.get().change.case == kept
 
 
 def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(

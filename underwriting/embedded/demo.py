@@ -65,6 +65,7 @@ class Demo:
                 "database_url": settings["DATABASE_URL"],
                 "temporal_address": settings["TEMPORAL_ADDRESS"],
                 "users": self.state.passwords,
+                "api_token": self.state.api_token,
             }
         )
 

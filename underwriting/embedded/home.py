@@ -24,6 +24,7 @@ class State(BaseModel):
     audit_key: str = Field(default_factory=_secret)
     payload_key: str = Field(default_factory=_secret)
     postgres_password: str = Field(default_factory=_secret)
+    api_token: str = Field(default_factory=lambda: f"uw_{_secret()}")
     passwords: dict[str, str] = {}
     ports: dict[str, int] = {}
     has_run: bool = False

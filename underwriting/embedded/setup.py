@@ -18,10 +18,14 @@ def main(*, samples: bool) -> None:
     django.setup()
     # Models can be imported only after setup.
     from underwriting.embedded.seed import prepare_feed_and_purge, seed
+    from underwriting.models import SYSTEM, ApiToken
+    from underwriting.record.api_tokens import add_token, digest_of
 
     call_command("migrate", verbosity=0)
     prepare_feed_and_purge()
-    seed(Home(settings.HOME).read_state(), samples=samples)
+    seed(state := Home(settings.HOME).read_state(), samples=samples)
+    if not ApiToken.objects.filter(digest=digest_of(state.api_token)).exists():  # even revoked
+        add_token("demo", state.api_token, actor=SYSTEM)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ urlpatterns = [
     path(
         "accounts/oidc/callback/", sign_in.return_from_provider, name="oidc_authentication_callback"
     ),
+    path("api/v1/", include("reviews.api.urls")),
     path("admin/password_change/", RedirectView.as_view(pattern_name="change_password")),
     path("admin/", site.urls),
     path("", include("reviews.urls")),

@@ -60,6 +60,8 @@ class Command(BaseCommand):
         self.console.print(f"\n  Underwriting is running at {demo.web.url}\n", style="bold green")
         self.console.print(sign_ins)
         self.console.print()
+        self.console.print(f"  API token {demo.state.api_token}")
+        self.console.print(f"  API       {demo.web.url}/api/v1/docs")
         if temporal_ui := demo.settings()["UNDERWRITING_TEMPORAL_UI_URL"]:
             self.console.print(f"  Temporal  {temporal_ui}")
         self.console.print(f"  Data      {demo.home.path}\n  Logs      {demo.logs}")
