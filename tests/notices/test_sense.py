@@ -12,6 +12,14 @@ from underwriting.notices.sense import is_mailable, is_placeholder
         "General Delivery\nWashington, D.C. 20090",
         "Unit 2050 Box 4190\nAPO AP 96278",
         "10 High Street\nLondon SW1A 2AA\nUNITED KINGDOM",
+        "10 High Street\nLondon SW1A 2AA\nU.K.",
+        "3 Canongate, Edinburgh EH8 8BX, Scotland",
+        "Bagdat Cd. 12\n34728 Istanbul\nTurkey",
+        "Damrak 1, 1012 LG Amsterdam, The Netherlands",
+        "5 Rue des Jardins, Abidjan, Côte d'Ivoire",
+        "12 Sejong-daero, Seoul 04524, Republic of Korea",
+        "8 Rustaveli Ave, Tbilisi, Republic of Georgia",
+        "PO Box 12, Majuro, MH 96960",
     ],
 )
 def test_addresses_that_can_be_mailed(address):
@@ -33,6 +41,9 @@ def test_addresses_that_can_be_mailed(address):
         "14 BIRCH LANE\nDAYTON\nOHIO",
         "14 BIRCH LANE\nAPT 2\nDAYTON OH",
         "14 BIRCH LANE\nAPT 2\nDAYTON",
+        "14 Birch Lane, Macon, Georgia",
+        "14 Birch Lane, Santa Fe, New Mexico",
+        "14 Birch Lane, Dayton, United States",
     ],
 )
 def test_addresses_that_cannot(address):

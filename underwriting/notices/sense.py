@@ -3,12 +3,22 @@
 import re
 from collections.abc import Iterable
 from datetime import date, timedelta
-from functools import cache
 
 from django.utils import timezone
-from pycountry import countries, subdivisions
 
-_ARMED_FORCES = ("AA", "AE", "AP")
+from underwriting.lending.states import STATE_SPELLINGS
+from underwriting.notices.countries import is_foreign_country
+
+_PACIFIC_NATIONS = ("FM", "MH", "PW")  # They have ZIP codes, and their mail goes as a state's does.
+# Points and spaces may stand between the letters, as in "D.C." and "New Mexico".
+_STATE = "|".join(
+    map("[. ]{0,2}".join, (*STATE_SPELLINGS, *STATE_SPELLINGS.values(), *_PACIFIC_NATIONS))
+)
+_ENDING_IN_STATE_AND_ZIP = re.compile(
+    rf"(.+?)[\s,]+(?:{_STATE})\.?[\s,]+\d{{5}}(?:[- ]?\d{{4}})?"
+    r"(?:[\s,]+(?:U\.?S\.?A?|United States(?: of America)?))?\.?",
+    re.I | re.S,
+)
 _PLACEHOLDER = re.compile(
     r"(?i:n[/.]a|n\\a|none|null|nil|unknown|unk|tbd|tba|x{2,}|not (?:applicable|available|known"
     r"|provided|given)|no address|see (?:above|file|notes?))|NA|na|"
@@ -30,24 +40,9 @@ def is_mailable(address: str) -> bool:
     parts = _parts(address)
     if not parts or any(map(is_placeholder, parts)):
         return False
-    if not (at_home := _ending_in_state_and_zip().fullmatch(address.strip())):
-        return len(parts) >= 3 and _is_abroad(parts[-1])
+    if not (at_home := _ENDING_IN_STATE_AND_ZIP.fullmatch(address.strip())):
+        return len(parts) >= 3 and is_foreign_country(parts[-1])
     return len(_parts(at_home[1])) > 1 or _is_street_and_city(at_home[1])
-
-
-@cache
-def _ending_in_state_and_zip() -> re.Pattern[str]:
-    states = subdivisions.get(country_code="US")  # type: ignore[no-untyped-call]
-    codes = [*(state.code.removeprefix("US-") for state in states), *_ARMED_FORCES]
-    spellings = [
-        *(rf"{a}\.?{b}\.?" for a, b in map(tuple, codes)),
-        *(re.escape(s.name) for s in states),
-    ]
-    return re.compile(
-        rf"(.+?)[\s,]+(?:{'|'.join(spellings)})[\s,]+\d{{5}}(?:[- ]?\d{{4}})?"
-        r"(?:[\s,]+(?:U\.?S\.?A?|United States(?: of America)?))?\.?",
-        re.I | re.S,
-    )
 
 
 def _parts(text: str) -> list[str]:
@@ -57,15 +52,6 @@ def _parts(text: str) -> list[str]:
 def _is_street_and_city(text: str) -> bool:
     """With no comma between them, they take a house number and three words: "14 Elm St Reno"."""
     return len(text.split()) >= 4 and any(map(str.isdigit, text))
-
-
-def _is_abroad(country: str) -> bool:
-    try:
-        found = countries.lookup(country)
-    except LookupError:
-        return False
-    # A code, or Georgia, is far more likely to be a state whose ZIP code is missing.
-    return len(country) > 3 and found.alpha_2 not in ("US", "GE", "PR", "GU", "VI", "AS", "MP")
 
 
 def score_date_problem(dated: date, received_on: date) -> str:
