@@ -60,6 +60,14 @@ def test_a_stray_byte_costs_its_own_row_and_garbles_no_other(mark):
     assert stray.startswith("Row 3, applicant_name: 'Al D\ufffdArcy' has a damaged character")
 
 
+@pytest.mark.parametrize("encoding", ["windows-1252", "utf-8"])
+@pytest.mark.parametrize("others", [[], ["Inés Muñoz"]])
+@pytest.mark.parametrize("name", ["RENÉ\u2019E ROY", "Sean Ó\u2019Neill", "JOSÉ\xa0RUIZ"])
+def test_windows_text_that_is_valid_utf8_by_accident_is_read_as_typed(name, others, encoding):
+    content = as_csv(*with_column("applicant_name", name, *others)).decode().encode(encoding)
+    assert [row.applicant_name for row in read(content)] == [name.replace("\xa0", " "), *others]
+
+
 @pytest.mark.parametrize(
     ("name", "header", "scale", "value", "expected"),
     [

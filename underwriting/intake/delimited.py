@@ -18,6 +18,10 @@ MOST_MISQUOTED_ROWS = 1000  # Each may have the lines after it read again.
 
 _LINE = re.compile(rf"(?!\Z)[^\r\n]{{0,{MAX_ROW_CHARACTERS + 1}}}(?:\r\n?|\n)?")
 
+# In Windows-1252, an accented capital before an apostrophe or a no-break space ("RENÉ's") is also
+# valid UTF-8, but for a letter of another alphabet, which nobody writes beside a Latin one.
+_UTF8_BY_ACCIDENT = re.compile(rb"[\xc9-\xdf][\x92\xa0](?:(?<=[A-Za-z]..)|(?=[A-Za-z]))")
+
 
 def read_text(file: IO[bytes], wanted: set[str]) -> tuple[Header, Iterator[NumberedRow], str]:
     """The header, the rows under it, and the separator: the one that makes the best header."""
@@ -40,7 +44,7 @@ def _decode(content: bytes) -> str:
     Any UTF-8 accent makes the file UTF-8, or one stray byte would garble every other name.
     """
     content, marked = EncodingDetector.strip_byte_order_mark(content)
-    has_utf8 = not content.decode("utf-8", "ignore").isascii()
+    has_utf8 = not _UTF8_BY_ACCIDENT.sub(b"", content).decode("utf-8", "ignore").isascii()
     text = content.decode(marked or ("utf-8" if has_utf8 else "windows-1252"), "replace")
     if "\0" in text[:100]:
         raise UnreadableFile("This is not a CSV, TSV or xlsx file. Save it as CSV UTF-8.")
