@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from datetime import timedelta
 from decimal import Decimal
 from threading import Barrier
 
@@ -18,7 +19,10 @@ from underwriting.models import Case, Event, Source
 from underwriting.record import rows
 
 
-def test_one_application_entered_twice_at_once_is_stored_once(transactional_db, monkeypatch):
+@pytest.mark.parametrize("references", [("LN-7", "LN-7"), ("LN-7", "ln-7"), ("007", "7")])
+def test_one_application_entered_twice_at_once_is_stored_once(
+    transactional_db, monkeypatch, references
+):
     both_have_looked, insert_new = Barrier(2, timeout=10), rows.insert_new
 
     def insert_together(new):
@@ -26,12 +30,16 @@ def test_one_application_entered_twice_at_once_is_stored_once(transactional_db, 
             both_have_looked.wait()
         return insert_new(new)
 
-    def run(_):
+    def run(reference):
         with Intake(source=Source.FORM) as intake:
-            return intake.add([CLEAN])[0]
+            return intake.add([replace(CLEAN, reference=reference)])[0]
 
     monkeypatch.setattr(rows, "insert_new", insert_together)
-    assert set(at_once(run, range(2))) == {Stored.ADDED, Stored.ALREADY_THERE}
+    [later] = set(at_once(run, references)) - {Stored.ADDED}
+    if len(set(references)) == 1:
+        assert later is Stored.ALREADY_THERE
+    else:
+        assert "is the same application as" in later.cause
     assert Event.objects.filter(case__isnull=False).count() == 1
 
 
@@ -74,6 +82,7 @@ def test_twins_that_are_already_stored_each_stay_themselves(db):
     twins = [replace(CLEAN, reference=reference) for reference in ("07", "7")]
     with Intake(source=Source.IMPORT) as intake:
         for draft in map(intake.draft, twins):
+            draft.case.created_at -= timedelta(days=30)  # before the upgrade
             rows.insert([draft.case, *draft.related])
         assert intake.add(twins) == [Stored.ALREADY_THERE] * 2
 
@@ -102,6 +111,18 @@ def test_a_common_purpose_outlives_an_applicant_who_shares_a_word_with_it(db):
     load_starter_policy()
     advance(case)
     assert case.status == "awaiting_review"
+
+
+@pytest.mark.parametrize(
+    ("purpose", "stored"),
+    [
+        ("small_business", "small_business"),
+        ("boat", "boat"),
+        ("boat_for_ann", "[applicant]_for_[applicant]"),
+    ],
+)
+def test_an_ordinary_purpose_is_stored_alike_whatever_the_name(db, purpose, stored):
+    assert assessed(applicant_name="Ann Small-Boat", purpose=purpose).purpose == stored
 
 
 @pytest.mark.parametrize("term_months", [1, 36, 480])

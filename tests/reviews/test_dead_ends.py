@@ -22,9 +22,9 @@ def lender(db):
     load_sample_lender()
 
 
-def with_boats():
+def covering(purpose):
     content = starter_policy().as_json()
-    content["limits"]["boat"] = content["limits"]["medical"]
+    content["limits"][purpose] = content["limits"]["medical"]
     return Policy.model_validate(content)
 
 
@@ -62,11 +62,11 @@ def test_a_fault_is_no_ground_for_denying(policy, underwriter):
 
 
 def test_a_purpose_that_shares_a_word_with_the_name_is_assessed_once_covered(underwriter):
-    case = assessed(applicant_name="Ann Boat", purpose="boat")
+    case = assessed(applicant_name="Ann Harp", purpose="harp")
     assert (case.purpose, case.blocked_on) == ("[applicant]", "policy")
-    put_in_force(with_boats())
+    put_in_force(covering("harp"))
     assert advance(case).status == "awaiting_review"
-    assert "boat" in text_of(case_page(underwriter, case), "#figure-terms")
+    assert "harp" in text_of(case_page(underwriter, case), "#figure-terms")
     do(case, underwriter, "approve")
     assert "[applicant]" not in read(issue(case, underwriter).pdf)
 
@@ -222,7 +222,7 @@ def test_compliance_sees_a_blocked_case_in_the_overview_and_the_default_backtest
         parsed(officer.get("/admin/")), ".card"
     )
 
-    drafts.begin_draft(compliance, with_boats(), "Boats", current_version())
+    drafts.begin_draft(compliance, covering("boat"), "Boats", current_version())
     address = f"/admin/underwriting/policydraft/{PolicyDraft.objects.get().pk}/backtest/"
     changed = officer.get(address, {"days": 365, "baseline": "then", "csv": 1})
     assert changed.getvalue().decode().splitlines()[1:] == [

@@ -19,6 +19,7 @@ from underwriting.lending.application import Application
 from underwriting.lending.deadlines import notice_due
 from underwriting.lending.evidence import Supplied
 from underwriting.lending.masking import Mask
+from underwriting.lending.purposes import is_ordinary
 from underwriting.models import (
     SYSTEM,
     Applicant,
@@ -201,9 +202,9 @@ class Intake:
         case_id, fingerprint = case_id_for(application.reference), _fingerprint(application)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
-        # With no policy to hold it to, a purpose is free text. But no policy could ever cover a
-        # masked one, and "major_purchase" gives away nothing about Ann Major.
-        if not self._purposes and purpose not in _common_purposes():
+        # With no policy to hold it to, a purpose is free text. But "small_business" gives away
+        # nothing about Ann Small, and masked it would: the policy check shows what the mask hid.
+        if not self._purposes and not is_ordinary(purpose):
             purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
         supplied = Supplied.model_validate(application, from_attributes=True)
         if supplied.fields:
