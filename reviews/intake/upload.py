@@ -98,7 +98,9 @@ def upload(request: Request) -> HttpResponse:
     if report and report.stored:
         skipped = f" Skipped {report.invalid:,} with errors." if report.invalid else ""
         imported = f"Imported {report.new:,} application{pluralize(report.new)}."
-        messages.success(request, imported + skipped)
+        there = report.already_there
+        known = f" {there:,} {pluralize(there, 'was,were')} already there." if there else ""
+        messages.success(request, imported + known + skipped)
         return (HttpResponseClientRedirect if request.htmx else redirect)("/?tab=open")
     context = {
         "form": form,

@@ -78,6 +78,39 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.triggeringEvent?.type === "poll") detail.headers["X-Poll"] = "1";
 });
 
+// A refresh that finds the session ended leaves for the sign-in page. What was typed in a plain form
+// is put back afterwards, with the guard that it was typed under, so it undoes nothing unseen.
+
+const unsentKey = (form) => `unsent:${document.body.dataset.user}:${form.getAttribute("action")}`;
+const plainForms = () => document.querySelectorAll("form[method=post]:not([hx-post]):has([name=guard])");
+const stateOf = (field) => (["checkbox", "radio"].includes(field.type) ? "checked" : "value");
+const typedIn = new WeakSet();
+
+document.addEventListener("input", ({ target }) => typedIn.add(target));
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
+  if (!xhr.getResponseHeader("HX-Redirect")) return;
+  for (const form of plainForms()) {
+    const fields = [...form.elements].filter((field) => field.id && typedIn.has(field));
+    const typed = fields.map((field) => [field.id, field[stateOf(field)]]);
+    if (typed.length) sessionStorage[unsentKey(form)] = JSON.stringify({ guard: form.guard.value, typed });
+  }
+});
+
+for (const form of plainForms()) {
+  const unsent = JSON.parse(sessionStorage[unsentKey(form)] ?? "null");
+  if (!unsent) continue;
+  sessionStorage.removeItem(unsentKey(form));
+  form.guard.value = unsent.guard;
+  for (const [id, state] of unsent.typed) {
+    const field = form.elements[id];
+    if (!field) continue;
+    field[stateOf(field)] = state;
+    field.closest("details")?.setAttribute("open", "");
+    typedIn.add(field);
+  }
+}
+
 // New content: data-announce is read out, and data-focus takes the focus.
 
 htmx.onLoad((content) => {

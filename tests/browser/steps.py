@@ -2,6 +2,8 @@
 
 from playwright.sync_api import expect
 
+from tests.support.record import PASSWORD
+
 
 def choose(page, action, rationale="Checked the file."):
     page.check(f"#action-{action}")
@@ -26,3 +28,9 @@ def poll_now(page):
     """Saves waiting for an idle page's slow poll."""
     with page.expect_response("**/poll/**"):
         page.evaluate("() => { htmx.trigger('#watch', 'poll') }")
+
+
+def sign_in(page, user):
+    page.get_by_label("Username").fill(user.username)
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")

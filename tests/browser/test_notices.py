@@ -1,6 +1,9 @@
+import pytest
 from django.utils import timezone
+from playwright.sync_api import expect
 
-from tests.notices.letters import denied, read
+from tests.browser.steps import poll_now, sign_in
+from tests.notices.letters import asked, denied, enter, read
 from tests.support.browser import assert_accessible
 from underwriting.embedded.samples import load_sample_lender
 
@@ -29,3 +32,27 @@ def test_a_denials_notice_takes_four_interactions_without_scripts(visit, underwr
     notice = case.notices.get()
     assert (notice.sent_on, notice.sent_method) == (timezone.localdate(), "mail")
     assert "Example Credit Bureau" in read(notice.pdf)
+
+
+@pytest.mark.parametrize("corrected_meanwhile", [False, True])
+def test_typed_facts_outlast_a_refresh_that_finds_the_session_ended(
+    visit, underwriter, supervisor, corrected_meanwhile
+):
+    load_sample_lender()
+    mine, theirs = "1 My Way\nReno, NV 89501", "9 Their Road\nReno, NV 89501"
+    case = asked(underwriter)
+    page = visit(underwriter, f"/cases/{case}/")
+    page.get_by_text("correct the address").click()
+    page.fill("[name=address]", mine)
+    page.context.clear_cookies(name="sessionid")
+    poll_now(page)
+    if corrected_meanwhile:
+        enter(case, supervisor, address=theirs)
+    sign_in(page, underwriter)
+
+    expect(page.locator("[name=address]")).to_have_value(mine)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Preview").click()
+    expect(page.locator("#conflict")).to_have_count(int(corrected_meanwhile))
+    stored = case.applicants.get().address
+    assert stored == (theirs if corrected_meanwhile else mine)

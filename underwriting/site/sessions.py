@@ -6,7 +6,7 @@ from http import HTTPStatus
 from typing import Any
 
 from django.conf import settings
-from django.contrib import auth
+from django.contrib import auth, messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
@@ -85,7 +85,9 @@ class SignInRequired(LoginRequiredMiddleware):
         self, request: HttpRequest, view_func: Callable[..., Any]
     ) -> HttpResponseRedirect:
         htmx = HtmxDetails(request)
-        is_form = request.method == "POST" and not htmx
-        page = keep_until_signed_in(request) if is_form else page_of(request)
+        is_sent = request.method == "POST"
+        if is_sent and htmx:  # Such a page keeps its own drafts, and an upload cannot be kept.
+            messages.warning(request, "You had been signed out, so that was not carried out.")
+        page = keep_until_signed_in(request) if is_sent and not htmx else page_of(request)
         redirect = redirect_to_login(page)
         return HttpResponseClientRedirect(redirect.url) if htmx else redirect  # type: ignore[return-value]
