@@ -12,7 +12,8 @@ from tests.intake.files import ANN, HEADER, as_csv, as_xlsx, rewritten
 from underwriting.intake import limits
 
 READ_UNDER_A_CAP = """
-import resource, sys, tempfile
+import django, resource, sys, tempfile
+django.setup()
 from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.reading import ApplicationFile, ReadOptions, UnreadableFile
 
