@@ -6,6 +6,12 @@ from django.utils.functional import cached_property
 
 from underwriting.lending.policy import Policy
 
+# Written out, since every case asks and the ORM takes longer to build it than Postgres to answer.
+_IN_FORCE = """
+SELECT * FROM agent_policy_versions WHERE settings_from_id IS NULL AND effective_at <= %s
+ORDER BY number DESC LIMIT 1
+"""
+
 
 class PolicyVersion(models.Model):
     """Immutable. Of the published ones whose time has come, the highest number is in force."""
@@ -31,8 +37,7 @@ class PolicyVersion(models.Model):
     @classmethod
     def in_force(cls) -> "PolicyVersion | None":
         """The last to be published wins, so a scheduled version never undoes a later one."""
-        published = cls.objects.filter(settings_from=None, effective_at__lte=timezone.now())
-        return published.order_by("number").last()
+        return next(iter(cls.objects.raw(_IN_FORCE, [timezone.now()])), None)
 
     @cached_property
     def policy(self) -> Policy:

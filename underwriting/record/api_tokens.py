@@ -13,6 +13,7 @@ from underwriting.record.chain import log_installation_event
 
 NAME = re.compile(r"\w[\w.@+ -]{0,63}(?<! )")
 USE_NOTED_EVERY = timedelta(minutes=1)  # which spares most requests a write
+_LIVE = "SELECT * FROM api_tokens WHERE digest = %s AND revoked_at IS NULL"
 
 
 def new_token() -> str:
@@ -44,9 +45,8 @@ def revoke_tokens(name: str, *, keep_newest: bool = False, actor: str) -> int:
 
 def recognise(token: str) -> ApiToken | None:
     """Never cached, so a revocation holds from the next request."""
-    try:
-        found = ApiToken.objects.get(digest=digest_of(token), revoked_at=None)
-    except ApiToken.DoesNotExist:
+    found: ApiToken | None = next(iter(ApiToken.objects.raw(_LIVE, [digest_of(token)])), None)
+    if not found:
         return None
     now = timezone.now()
     if not found.last_used_at or now - found.last_used_at > USE_NOTED_EVERY:

@@ -101,12 +101,24 @@ def _has_key_of_last_event(chain: Case | Installation) -> bool:
 @transaction.atomic(savepoint=False)
 def log_installation_event(kind: EventKind, **details: Any) -> None:
     """Takes a lock that every intake needs, so call it last in a long transaction."""
-    chain, _ = Installation.objects.select_for_update().get_or_create(id=Installation.ID)
+    chain = _lock_installation()
     was_sealed = is_sealed(chain)
     rows.insert([next_event(chain, kind, **details)])
     if was_sealed:
         seal(chain)
-    chain.save()
+    rows.execute(
+        "UPDATE installation SET event_count = %s, audit_head = %s, audit_seal = %s WHERE id = %s",
+        *(chain.event_count, chain.audit_head, chain.audit_seal, chain.id),
+    )
+
+
+def _lock_installation() -> Installation:
+    """Intakes take turns at this lock, so no time under it goes on building statements."""
+    locking = "SELECT * FROM installation WHERE id = %s FOR UPDATE"
+    stored: Installation | None = next(
+        iter(Installation.objects.raw(locking, [Installation.ID])), None
+    )
+    return stored or Installation.objects.select_for_update().get_or_create(id=Installation.ID)[0]
 
 
 def row_name(row: Model) -> str:
