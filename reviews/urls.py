@@ -21,6 +21,7 @@ urlpatterns = [
     path("cases/<str:reference>/owner/", case.owner, name="owner"),
     path("cases/<str:reference>/documents/", include("reviews.documents.urls")),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
+    path("cases/<str:reference>/credit/", include("reviews.credit.urls")),
     path("operations/", include("reviews.operations.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

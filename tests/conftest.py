@@ -21,6 +21,7 @@ pytest_plugins = [
     "tests.support.record",
     "tests.support.gateway",
     "tests.support.model",
+    "tests.support.smartapi",
     "tests.support.worker",
 ]
 

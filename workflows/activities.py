@@ -17,7 +17,7 @@ from underwriting.agent.advancing import Advancer, store_once
 from underwriting.models import AttemptMetric
 from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
 from underwriting.plumbing.services import CallFailed
-from underwriting.record.callers import Caller
+from underwriting.record.callers import PRIVATE, Caller
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.messages import MODEL, Advance, Call, CallResult, CaseState
 from underwriting.record.workflow_ids import workflow_id
@@ -99,7 +99,7 @@ def _calling(kind: str, caller: Caller) -> Callable[..., Any]:
                 log.exception("A call hit a fault", extra={"case_id": call.case_id})
                 failure = CallFailed(f"unexpected {type(error).__name__}")
             with suppress(DatabaseDown):
-                await _with_case(call, lambda file: attempt.record(file, str(failure)))
+                await _with_case(call, partial(_note_failure, caller, call, attempt, failure))
         wait = failure.retry_after_seconds
         raise ApplicationError(
             str(failure),
@@ -110,6 +110,13 @@ def _calling(kind: str, caller: Caller) -> Callable[..., Any]:
         )
 
     return call_out
+
+
+def _note_failure(
+    caller: Caller, call: Call, attempt: Attempt, failure: CallFailed, file: CaseFile
+) -> None:
+    caller.note_failure(file, call, failure)
+    attempt.record(file, str(failure))
 
 
 async def _call(caller: Caller, call: Call, attempt: Attempt) -> CallResult | None:
@@ -136,6 +143,8 @@ async def _call(caller: Caller, call: Call, attempt: Attempt) -> CallResult | No
     try:
         await _with_case(call, store)
     except DatabaseDown:
+        if PRIVATE in result:
+            raise
         return CallResult(call=call, result=result)
     return None
 

@@ -5,10 +5,11 @@ from django import forms
 from django.utils import timezone
 
 from underwriting.lending.evidence import Bureau, CreditReport
+from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.models import CreditBureau, Notice, SendingMethod
 from underwriting.notices import envelope
 from underwriting.notices.draft import Draft, address_problem, owed_key
-from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis, factors_to_disclose
+from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.fields import PrintedField
 from underwriting.notices.sense import is_placeholder, list_items, score_date_problem
 from underwriting.plumbing.fields import DayField

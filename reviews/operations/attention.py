@@ -43,6 +43,8 @@ NEXT_STEPS = {
     "decisions are kept, and go on by themselves when it is back.",
     Cause.PROVIDER_DOWN: "Fix the evidence gateway, and cases resume by themselves. An underwriter "
     "can take one without the evidence.",
+    Cause.CREDIT_ORDER: "An underwriter opens the case, and gives what is lacking, attaches a "
+    "report, orders again or goes on without. Nothing is ordered twice unless they say so.",
     Cause.POLICY: "Ask compliance to publish a policy that covers the purpose. Cases then resume "
     "by themselves.",
     Cause.FAULT: "Search the worker's log for the case id, fix the fault, then retry the case.",
@@ -55,6 +57,7 @@ _TROUBLED = {
     Cause.LOST_DECISION: ("A decision is missing from the database", True),
     Cause.FAULT: ("Blocked by a processing fault", True),
     Cause.POLICY: ("Blocked for want of a policy", True),
+    Cause.CREDIT_ORDER: ("Blocked: a credit order needs a person", True),
     Cause.PROVIDER_DOWN: ("Blocked: a provider is down", True),
     Cause.PROVIDER_FAILING: ("Calls to a provider are failing", False),
     Cause.MODEL_FAILING: ("Calls to the model are failing", False),

@@ -60,6 +60,7 @@ class Cause(models.TextChoices):
     NO_WORKER = "no_worker", "No worker"
     TEMPORAL = "temporal", "Temporal unreachable"
     PROVIDER_DOWN = "provider_down", "Provider down"
+    CREDIT_ORDER = "credit_order", "Credit order held up"
     POLICY = "policy"
     FAULT = "fault", "Processing fault"
     LOST_DECISION = "lost_decision", "Decision missing"
@@ -78,7 +79,7 @@ CAUSES = {
         *(Cause.DATABASE, Cause.DATABASE_LOGIN),
     ),
     Condition.STALLED: (Cause.LOCKED, Cause.DATABASE_REFUSING, Cause.NO_WORKER, Cause.TEMPORAL),
-    Condition.BLOCKED: (Cause.PROVIDER_DOWN, Cause.POLICY, Cause.FAULT),
+    Condition.BLOCKED: (Cause.PROVIDER_DOWN, Cause.CREDIT_ORDER, Cause.POLICY, Cause.FAULT),
     Condition.DIVERGED: (Cause.LOST_DECISION, Cause.OUT_OF_STEP),
 }
 STUCK = (
@@ -120,6 +121,7 @@ class OpenCases:
             Cause.REVIEWER_OVERDUE: Q(status=Status.AWAITING_REVIEW),
             Cause.APPLICANT: Q(status=Status.AWAITING_APPLICANT),
             Cause.PROVIDER_DOWN: Q(blocked_on=Blocker.EVIDENCE),
+            Cause.CREDIT_ORDER: Q(blocked_on=Blocker.CREDIT_ORDER),
             Cause.POLICY: Q(blocked_on__in=[Blocker.POLICY, Blocker.PURPOSE]),
             Cause.FAULT: Q(status=Status.BLOCKED),
             Cause.PROVIDER_FAILING: Q(id__in=calling[Cause.PROVIDER_FAILING]),

@@ -13,13 +13,16 @@ from django.utils.html import format_html
 from reviews.case.memo import paragraphs
 from underwriting.cases.actions import ACTIONS
 from underwriting.lending.codes import in_sentence
+from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Scale
 from underwriting.lending.money import percent
 from underwriting.lending.policy import Limits
 from underwriting.models import Case, Outcome, Status
+from underwriting.record.applicants import identifiers_in_words
 
 register = template.Library()
 register.filter("in_sentence", in_sentence)
+register.filter("identifiers", identifiers_in_words)
 register.filter("memo_paragraphs", paragraphs)
 
 SOON_DAYS = 5
@@ -46,6 +49,11 @@ def dti_against(ratio: Decimal | None, limits: Limits | dict[str, Any] | None) -
         return percent(ratio)
     limits = Limits.model_validate(limits)
     return percent(ratio, limits.max_dti, limits.decline_above_dti)
+
+
+@register.filter
+def figure_label(name: str) -> str:
+    return FIGURES[name].label
 
 
 @register.filter

@@ -1,4 +1,4 @@
-"""`make drill`: runs the seeds and the restart measurement. Exits 1 if a promise is broken."""
+"""`make drill`: runs the seeds and two drills of their own. Exits 1 if a promise is broken."""
 
 import argparse
 import shutil
@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from tests.drills import restart
+from tests.drills import orders, restart
 from tests.drills.drill import run_seed, schedule
 from tests.drills.faults import FAULTS
 from tests.drills.report import report
@@ -25,6 +25,7 @@ def main():
     parser.add_argument("--at-once", type=int, default=2, help="seeds that run side by side")
     parser.add_argument("--no-long-outage", action="store_true", help="else in the first seed")
     parser.add_argument("--restarts", type=int, default=1, help="runs of the restart measurement")
+    parser.add_argument("--orders", type=int, default=1, help="runs of the credit order drill")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     folder = Path(tempfile.mkdtemp(prefix="underwriting-drill-"))
@@ -53,6 +54,12 @@ def main():
             f"Worker killed with {restart.CASES} cases in {restart.CALL_SECONDS} s calls: all "
             f"reviewable {seconds:.1f} s later (limit {restart.LIMIT_SECONDS} s).\n"
         )
+    for number in range(options.orders):
+        print("| Worker killed when | Orders | The case is then |\n|---|---|---|")
+        for killed in orders.kill_at_each_point(folder / f"orders-{number}"):
+            failed |= not killed.is_right
+            wrong = "" if killed.is_right else f" (**expected {killed.expected}**)"
+            print(f"| {killed.point} | {killed.orders} | {killed.status}{wrong} |")
     if not failed:
         shutil.rmtree(folder)
     return failed

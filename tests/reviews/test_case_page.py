@@ -148,7 +148,7 @@ def test_cases_of_the_same_applicant_are_linked(underwriter):
     take_in(reference="EARLIER", applicant_id="C-1")
     take_in(reference="STRANGER", applicant_id="C-2")
     page = case_page(underwriter, take_in(applicant_id="C-1"))
-    assert text_of(page, "#evidence dd a") == "EARLIER"
+    assert text_of(page, "#evidence dd p a") == "EARLIER"
 
 
 def test_what_if_works_out_other_terms(underwriter):

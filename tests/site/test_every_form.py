@@ -97,6 +97,12 @@ USES = {
     "lift hold": Use(HELD, "Lift this hold", {"reason": "Settled"}),
     "next case": Use("/", "Next case"),
     "application": Use("/cases/new/", "Enter the application", APPLICATION | {"reference": "N-1"}),
+    "identity": edit(
+        "/cases/OPEN/credit/identity/1/",
+        {"ssn": "666-12-3456", "reason": "The card"},
+        {"ssn": "666-12-9999", "reason": "A call"},
+        "Save the details",
+    ),
     "note": Use("/cases/OPEN/", "Add note", {"note": "Called, no answer"}),
     "claim": Use("/cases/OPEN/", "Claim", {}, Use("/cases/OPEN/", "Claim")),
     "reassign": Use("/cases/OPEN/", "Reassign", {"owner": "ana"}, Use("/cases/OPEN/", "Claim")),
@@ -117,6 +123,7 @@ OTHERS = {
     "cases/<str:reference>/documents/add/": "stores a file that comes twice once",
     "cases/upload/": "stores a row that comes twice once: reviews/test_intake.py",
     "admin/underwriting/case/<str:case_id>/examiner-file/": "is a download",
+    "cases/<str:reference>/credit/attach/": "takes a file, and names its review: bureau/",
     "accounts/password/": "needs the password that it replaces",
     **dict.fromkeys(["accounts/login/", "accounts/logout/", "admin/logout/"], "ends as it began"),
 }

@@ -1,7 +1,7 @@
 """An installation as production has it: gunicorn, a worker and the feed, under deploy/roles.sql.
 
-One applicant's name and address go into every field that takes text, and into every reply from
-outside. One case then runs to its end.
+One applicant's name, address and identifiers go into every field that takes text, and into every
+reply from outside. One case then runs to its end.
 """
 
 import os
@@ -19,15 +19,22 @@ from tests.support.desk import APPLICATION, Desk
 from tests.support.feed import Lake
 from tests.support.gateway import FakeGateway
 from tests.support.model import FakeModel, calls, submits, told
+from tests.support.smartapi import BORN, SSN
 from tests.support.worker import with_client
 from underwriting.embedded import programs
+from underwriting.embedded.synthetic_reports import DEBTS, Subject
+from underwriting.embedded.synthetic_reports import report as synthetic_report
 from underwriting.intake.columns import COLUMNS
+from underwriting.lending.people import Identifiers, Person
 from underwriting.models import case_id_for
 
 NAME, ADDRESS = "Zephyrine Quillfeather", "4417 Marrowbone Crescent, Thistlewick, OH 44101"
 PLANTED = ["zephyrine", "quillfeather", "marrowbone", "thistlewick"]
+ACCOUNT, RAW_ONLY = DEBTS[0].number, "CreditLiabilityAccountIdentifier"
+ENCRYPTED = [SSN, str(BORN), ACCOUNT, RAW_ONLY.lower()]  # These are in no table in the clear.
 BOTH = f"{NAME} of {ADDRESS}"
 APPLICANT = {"applicant_name": NAME, "applicant_address": ADDRESS}
+IDENTIFIERS = {"ssn": SSN, "date_of_birth": str(BORN)}
 REFERENCE = "P-1"
 PAGE = f"/cases/{REFERENCE}/"
 CASE_ID = case_id_for(REFERENCE)
@@ -86,7 +93,11 @@ def work_a_case(stack):
     file = (f"{NAME}.csv", f"{','.join(COLUMNS)}\n{','.join([NAME] * len(COLUMNS))}\n")
     assert NAME in desk.submit("/cases/upload/", files={"file": file}, step="import").text
 
-    assert Desk(stack, "underwriter2").enter(REFERENCE, **APPLICANT, applicant_id=NAME).is_redirect
+    assert (
+        Desk(stack, "underwriter2")
+        .enter(REFERENCE, **APPLICANT, **IDENTIFIERS, applicant_id=NAME)
+        .is_redirect
+    )
     desk.wait_for(REFERENCE, "awaiting_review")
     assert NAME in desk.get("/", params={"q": NAME}).text
     assert desk.get(f"/cases/{NAME}/", params={"q": BOTH}).status_code == 404
@@ -104,13 +115,22 @@ def work_a_case(stack):
     sent = desk.submit(f"{PAGE}notices/1/sent/", method="mail", sent_on=in_days(0))
     assert sent.is_redirect
     command("record_reply", "awaiting_review", 3)
-    command("approve", "awaiting_review", 3)  # It rests on their own payoff, so takes two.
+    subject = Subject(
+        Person(NAME, identifiers=Identifiers(SSN, BORN)),
+        alerts={f"{BOTH} {SSN} DOB {BORN}": "Other"},
+    )
+    file = {"file": (f"{NAME}.xml", synthetic_report([subject], dated=in_days(0)))}
+    assert desk.submit(f"{PAGE}credit/attach/", files=file, review_id=f"{CASE_ID}:r3").is_redirect
+    desk.wait_for(REFERENCE, "awaiting_review", 4)
+    [(position,)] = stack.sql("SELECT position FROM bureau_reports")
+    assert ACCOUNT in desk.get(f"{PAGE}credit/{position}/original/").text
+    command("approve", "awaiting_review", 4)  # It rests on their own payoff, so takes two.
     [(proposal,)] = eventually(
         lambda: stack.sql("SELECT proposal_id FROM agent_runs WHERE proposal_id IS NOT NULL")
     )
     signed = Desk(stack, "supervisor").command(REFERENCE, "countersign", BOTH, proposal_id=proposal)
     assert signed.status_code == 202
-    desk.wait_for(REFERENCE, "completed", 3)
+    desk.wait_for(REFERENCE, "completed", 4)
     assert desk.command(REFERENCE, "approve", BOTH, review_id=f"{CASE_ID}:r1").status_code == 409
     cases = "/admin/underwriting/case/"
     assert compliance.get(cases, params={"q": NAME}).status_code == 200
@@ -148,12 +168,12 @@ def everything_in(stack, schema):
     return str([stack.sql(f"SELECT t::text FROM {schema}.{name} t") for (name,) in tables])
 
 
-def planted_in(text):
+def planted_in(text, words=(*PLANTED, *ENCRYPTED)):
     lower = text.lower()
-    return {text[max(0, at - 150) : at + 50] for word in PLANTED if (at := lower.find(word)) != -1}
+    return {text[max(0, at - 150) : at + 50] for word in words if (at := lower.find(word)) != -1}
 
 
-def test_the_name_and_address_stay_in_the_private_tables(installed, monkeypatch, settings):
+def test_personal_data_stays_in_the_private_tables(installed, monkeypatch, settings):
     stack = installed.stack
     verified = stack.manage("change_feed", "--verify")
     assert verified.returncode == 0, verified.stderr
@@ -176,7 +196,8 @@ def test_the_name_and_address_stay_in_the_private_tables(installed, monkeypatch,
     found = {place: planted_in(text) for place, (text, _) in places.items()}
     assert found == {place: set() for place in places}
     assert planted_in(everything_in(stack, "public"))
-    assert planted_in(str(installed.gateway.requests))
+    assert not planted_in(everything_in(stack, "public"), ENCRYPTED)
+    assert planted_in(str(installed.gateway.requests), [SSN])
 
 
 def test_the_apps_role_is_enough_for_a_whole_case_and_the_commands(installed):

@@ -27,7 +27,8 @@ class LoopbackServer(ThreadingHTTPServer):
 
     def reply_to_body(self, target, headers, given):
         address = urlsplit(target)
-        fields = json.loads(given) if given[:1] == "{" else dict(parse_qsl(given or address.query))
+        read = {"{": json.loads, "<": str}.get(given[:1], lambda form: dict(parse_qsl(form)))
+        fields = read(given or address.query)
         return self.reply(address.path, headers, fields)
 
     def handle_error(self, request, client_address):

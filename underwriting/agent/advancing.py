@@ -15,11 +15,19 @@ from underwriting.agent.rounds import assess
 from underwriting.cases.commands.settle import reject, settle_due
 from underwriting.cases.lifecycle import block, start_round
 from underwriting.evidence.gathering import evidence_wanted
-from underwriting.models import GATHERING, Blocker, Case, EventKind, Status, VerdictCause
+from underwriting.models import (
+    GATHERING,
+    LACKS_EVIDENCE,
+    Blocker,
+    Case,
+    EventKind,
+    Status,
+    VerdictCause,
+)
 from underwriting.plumbing.outages import database_trouble
 from underwriting.policy.versions import recalled_versions
 from underwriting.record import deliveries
-from underwriting.record.callers import Caller
+from underwriting.record.callers import PRIVATE, Caller
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.chain import MissingAuditKey
 from underwriting.record.failures import note_failure
@@ -27,7 +35,7 @@ from underwriting.record.messages import MISSING, Advance, Call, CallResult, Cas
 
 log = logging.getLogger(__name__)
 
-CLEARS_BY_ITSELF = (Blocker.EVIDENCE, Blocker.POLICY, Blocker.PURPOSE)
+CLEARS_BY_ITSELF = (*LACKS_EVIDENCE, Blocker.POLICY, Blocker.PURPOSE)
 LOST_DECISION = (
     "Temporal shows a decision that the database lacks, as after a restore from a backup. "
     "A supervisor must find out what the applicant was told."
@@ -90,7 +98,7 @@ class Advancer:
         under_review = case.status in (Status.RUNNING, Status.AWAITING_REVIEW)
         if (
             case.policy_version_id
-            and (under_review or case.blocked_on == Blocker.EVIDENCE)
+            and (under_review or case.blocked_on in LACKS_EVIDENCE)
             and case.policy_version_id in recalled_versions()
         ):
             refresh = evidence_wanted(file)
@@ -138,7 +146,7 @@ def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any
     stored = caller.stored(call)
     if stored is None:
         caller.store(file, call, result)
-    elif stored != result:
+    elif stored != {name: part for name, part in result.items() if name != PRIVATE}:
         file.log(
             EventKind.CONFLICT, reason="A second, different result was not stored.", call=call.id
         )

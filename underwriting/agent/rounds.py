@@ -1,6 +1,6 @@
 """One round's assessment, taken as far as it can go without an outside call."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
@@ -12,9 +12,11 @@ from underwriting.agent.turn import Refresh, Turn
 from underwriting.cases.assessment import check_policy, open_review, pin_policy
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.lifecycle import block, resume
+from underwriting.cases.skipping import income_is_worth_buying
 from underwriting.evidence.gathering import evidence_wanted, record_unavailable
 from underwriting.evidence.kinds import KINDS
-from underwriting.models import Blocker, Lane, Status, Tool
+from underwriting.evidence.provider import NeedsPerson, NotReady, Step
+from underwriting.models import LACKS_EVIDENCE, Blocker, Lane, Status, Tool
 from underwriting.record import deliveries
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call, CallResult
@@ -24,16 +26,15 @@ LONGEST_RETRY = timedelta(minutes=10)
 
 
 def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
-    """Returns the calls to make next, or none once the case is reviewable or blocked.
+    """Returns the calls to make next, or none once the case is reviewable, blocked or waiting.
 
     A blocked case stays blocked while it tries again, so that a person can still take it.
     """
     if file.case.status == Status.QUEUED:
         resume(file)
-    steps = (KINDS[tool].provider.next_call(file, tool) for tool in evidence_wanted(file))
-    if calls := [call for call in steps if call]:
-        return _unless_failed(file, calls, failures)
-    if file.case.blocked_on == Blocker.EVIDENCE:
+    if steps := [step for step in _evidence_steps(file) if step]:
+        return _gather(file, steps, failures)
+    if file.case.blocked_on in LACKS_EVIDENCE:
         resume(file)
 
     version = pin_policy(file)
@@ -56,6 +57,32 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
     return []
 
 
+def _evidence_steps(file: CaseFile) -> Iterator[Step]:
+    for tool in evidence_wanted(file):
+        provider = KINDS[tool].provider
+        if tool != Tool.INCOME or not provider.is_paid or income_is_worth_buying(file):
+            yield provider.next_call(file, tool)
+
+
+def _gather(
+    file: CaseFile, steps: Sequence[Step], failures: Mapping[str, CallResult]
+) -> list[Call]:
+    """Calls come first, so that whoever is asked to step in has all the other evidence."""
+    case = file.case
+    troubles = [step.trouble for step in steps if isinstance(step, NeedsPerson)]
+    if case.blocked_on == Blocker.CREDIT_ORDER and not troubles:
+        resume(file)
+    if calls := [step for step in steps if isinstance(step, Call)]:
+        return _unless_failed(file, calls, failures)
+    waits = [step.until for step in steps if isinstance(step, NotReady)]
+    if troubles:
+        block(file, Blocker.CREDIT_ORDER, " ".join(troubles))
+    else:
+        resume(file)
+    case.wake_at = min(waits, default=None)
+    return []
+
+
 def _unless_failed(
     file: CaseFile, calls: list[Call], failures: Mapping[str, CallResult]
 ) -> list[Call]:
@@ -70,6 +97,7 @@ def _unless_failed(
         record_unavailable(file, Tool(news.call.kind), news.failure)
     causes = [f"{Tool(news.call.kind).label}: {news.failure}." for news in failed]
     block(file, Blocker.EVIDENCE, " ".join(causes))
+    case.wake_at = None
     # A delivery and not a timer, so that cases blocked by one outage do not all return at once.
     back_off = min(FIRST_RETRY * 2 ** min(case.evidence_failures - 1, 10), LONGEST_RETRY)
     asked = timedelta(seconds=max(news.retry_after_seconds for news in failed))

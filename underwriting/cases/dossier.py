@@ -4,12 +4,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from underwriting.cases.actions.action import order_of
+from underwriting.cases.actions.credit import is_blocked_for_credit
 from underwriting.cases.actions.items import items_asked_for
 from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
 from underwriting.cases.commands.checks import what_was_done
+from underwriting.cases.credit_view import CreditView
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.terms import asked_terms, assess_as_asked, lent_terms
+from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
 from underwriting.lending.evidence import CreditReport, IncomeReport
 from underwriting.lending.facts import Adjustments
@@ -151,6 +154,15 @@ class Dossier(CaseRecord):
     def credit(self) -> CreditReport | None:
         call = latest_evidence(self).get(Tool.CREDIT)
         return CreditReport.model_validate(call.result) if call else None
+
+    @property
+    def is_blocked_for_credit(self) -> bool:
+        return is_blocked_for_credit(self)
+
+    @cached_property
+    def credit_view(self) -> CreditView | None:
+        kept = report_in_use(self)
+        return CreditView(kept, self.applicants) if kept else None
 
     @cached_property
     def income(self) -> IncomeReport | None:

@@ -18,7 +18,9 @@ from django.utils import timezone
 from underwriting.lending.application import Application
 from underwriting.lending.deadlines import notice_due
 from underwriting.lending.evidence import Supplied
+from underwriting.lending.figures import FIGURES
 from underwriting.lending.masking import Mask
+from underwriting.lending.people import Identifiers
 from underwriting.lending.purposes import is_ordinary
 from underwriting.models import (
     SYSTEM,
@@ -35,6 +37,7 @@ from underwriting.models import (
 from underwriting.models.search import reference_key
 from underwriting.policy.versions import NoPolicy, current_policy, starter_policy
 from underwriting.record import deliveries, rows
+from underwriting.record.applicants import identifiers_as_received, set_identifiers
 from underwriting.record.chain import log_installation_event, next_event, seal
 
 CASES_PER_EVENT = 1000
@@ -52,7 +55,10 @@ SELECT (SELECT true FROM tombstones WHERE case_id = given.id),
 FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY AS given (id, key, number) ORDER BY number
 """
 
-_Accepted = dict[str, tuple[str, str]]  # By reference key: the reference and the fingerprint.
+_SECRET = {name for name, figure in FIGURES.items() if figure.secret}
+
+# By reference key: the reference, the fingerprint and the identifiers.
+_Accepted = dict[str, tuple[str, str, Identifiers]]
 
 
 class Stored(Enum):
@@ -72,6 +78,7 @@ class Draft(NamedTuple):
     case: Case
     related: tuple[Model, ...]
     fingerprint: str
+    identifiers: Identifiers
     objection: Refusal | None  # which counts only if the case is not stored already
 
 
@@ -171,16 +178,23 @@ class Intake:
         ids = [draft.case.id for draft in drafts]
         keys = [reference_key(draft.case.reference) for draft in drafts]
         found = rows.execute(_WHAT_IS_STORED, ids, keys)
+        again = [
+            d.case.id for d, row in zip(drafts, found, strict=True) if d.identifiers and row[1]
+        ]
+        received = identifiers_as_received(again)
         results: list[Stored | Refusal] = []
         for draft, key, (purged, fingerprint, twin) in zip(drafts, keys, found, strict=True):
-            reference = draft.case.reference
+            reference, identifiers = (
+                draft.case.reference,
+                received.get(draft.case.id, Identifiers()),
+            )
             if key in earlier:
-                twin, twins_fingerprint = earlier[key]
+                twin, twins_fingerprint, identifiers = earlier[key]
                 fingerprint = twins_fingerprint if twin == reference else None
             if purged:
                 results.append(Refusal("reference", "this case was purged and cannot come back"))
             elif fingerprint is not None:
-                results.append(_compare(fingerprint, draft.fingerprint))
+                results.append(_compare(fingerprint, identifiers, draft))
             elif twin:
                 cause = (
                     f"“{reference}” is the same application as “{twin}”: they differ only in "
@@ -191,7 +205,7 @@ class Intake:
                 results.append(draft.objection)
             else:
                 results.append(Stored.ADDED)
-                earlier[key] = reference, draft.fingerprint
+                earlier[key] = reference, draft.fingerprint, draft.identifiers
         return results
 
     def draft(self, application: Application) -> Draft:
@@ -234,6 +248,9 @@ class Intake:
             lender_id=application.applicant_id,
             fingerprint=fingerprint,
         )
+        identifiers = Identifiers(application.ssn, application.date_of_birth)
+        if identifiers:
+            set_identifiers(applicant, identifiers)
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, applicant))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
@@ -241,7 +258,7 @@ class Intake:
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(case.reference, applicant.name, applicant.address, purpose)
         related = (applicant, event, delivery, StatusChange.latest_of(case))
-        return Draft(case, related, fingerprint, next(objections, None))
+        return Draft(case, related, fingerprint, identifiers, next(objections, None))
 
     def _announce(self) -> None:
         for start in range(0, len(self._added), CASES_PER_EVENT):
@@ -266,16 +283,24 @@ def _names_applicant(reference: str, name: str, address: str) -> bool:
 
 
 def _fingerprint(application: Application) -> str:
-    """The same for 25000 and 25000.00, and unchanged when a column is added but not supplied."""
+    """The same for 25000 and 25000.00, and unchanged when a column is added but not supplied.
+
+    Of an SSN or a birth date it takes only that one was given. They have so few values that
+    anyone could try them all against a hash.
+    """
     supplied = [
-        (name, f"{value.normalize():f}" if isinstance(value, Decimal) else str(value))
+        (name, "given" if name in _SECRET else _one_spelling(value))
         for name in _APPLICATION_FIELDS
         if (value := getattr(application, name)) not in (None, "")
     ]
     return sha256(repr(supplied).encode()).hexdigest()[:32]
 
 
-def _compare(stored: str, given: str) -> Stored | Refusal:
-    if stored == given:
+def _one_spelling(value: Any) -> str:
+    return f"{value.normalize():f}" if isinstance(value, Decimal) else str(value)
+
+
+def _compare(fingerprint: str, identifiers: Identifiers, given: Draft) -> Stored | Refusal:
+    if (fingerprint, identifiers) == (given.fingerprint, given.identifiers):
         return Stored.ALREADY_THERE
     return Refusal("reference", "a case with this reference already exists, with other content")

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from underwriting.cases.bars import lending_bars
 from underwriting.cases.terms import assess_loan
+from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import Assessment
@@ -48,6 +49,8 @@ def second_signature_reasons(
         reasons.append(f"it rests on figures that {they} corrected")
     if (confirmed := record.case.income_as_confirmed) and user.username in confirmed.raised_by:
         reasons.append(f"it rests on income that {they} raised above what was read")
+    if (report := report_in_use(record)) and report.attached_by == user.username:
+        reasons.append(f"it rests on a credit report that {they} attached")
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
         rule.label for rule in loan.might_decline
     ]

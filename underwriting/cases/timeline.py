@@ -28,7 +28,7 @@ from underwriting.models import (
 STRETCH = 30
 
 # A decision is shown as its command. Who only looked is for the audit trail.
-LEFT_OUT = (EventKind.VIEWED, EventKind.DECIDED)
+LEFT_OUT = (EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.DECIDED)
 
 SPEAKERS = {
     Speaker.SYSTEM: "Instructions to the agent",

@@ -11,6 +11,7 @@ from underwriting.compliance.retention.role import create_purge_role
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
 from underwriting.embedded.sample_income import load_cases_with_documents
+from underwriting.embedded.sample_reports import load_cases_with_reports
 from underwriting.embedded.samples import load_sample_cases, load_sample_lender, load_starter_policy
 from underwriting.embedded.staff import STAFF
 from underwriting.feed import capture
@@ -36,6 +37,7 @@ def seed(state: State, *, samples: bool) -> None:
         load_sample_lender()
         if samples:
             load_sample_cases()
+            load_cases_with_reports()
             load_cases_with_documents()
     elif not state.has_run:
         for user in existing:

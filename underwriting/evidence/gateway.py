@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
@@ -11,38 +11,46 @@ import httpx
 from django.conf import settings
 from pydantic import ValidationError
 
+from underwriting.evidence.bureau_reports import keep_report, use_report
+from underwriting.evidence.gateway_lines import with_lines
 from underwriting.evidence.gathering import evidence_id
 from underwriting.evidence.kinds import KINDS
-from underwriting.evidence.provider import Provider
-from underwriting.lending.evidence import Report
+from underwriting.evidence.provider import Provider, Step
+from underwriting.evidence.waiting import ask_again_later, has_waited_too_long, is_waiting
+from underwriting.lending.evidence import LONGEST_LABEL, CreditReport, Report
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.masking import Mask
 from underwriting.lending.values import as_scalar
-from underwriting.models import PolicyVersion, Tool
+from underwriting.models import Applicant, PolicyVersion, Tool
 from underwriting.plumbing.services import (
     CallFailed,
     check_service,
-    is_loopback,
+    http_client,
     read_object,
     refused,
+    seconds_to_wait,
+    time_limit,
 )
 from underwriting.plumbing.text import strip_controls
+from underwriting.record.applicants import identifiers_of
+from underwriting.record.callers import PRIVATE
 from underwriting.record.casefile import CaseFile
+from underwriting.record.encryption import CannotDecrypt
 from underwriting.record.messages import Call
 
 WHO = "the gateway"
 LARGEST_REPLY_BYTES = 256 * 1024
+NOT_READY = "ask_again_in_seconds"  # the only key of such a result
 TEXT_FIELDS = ("source", "key_factors", "bureau")
-LONGEST_LABEL = 300
-SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 
 
 @dataclass(frozen=True)
 class Inquiry:
-    body: dict[str, str]
+    body: dict[str, Any] = field(repr=False)
     mask: Mask
     own_figures: Sequence[Figure] = ()  # the lender's, which a reply may also hold
+    may_wait: bool = True
 
 
 class Gateway(Provider):
@@ -50,51 +58,79 @@ class Gateway(Provider):
         url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
         check_service("GATEWAY_URL", "GATEWAY_TOKEN")
         super().__init__(settings.GATEWAY_CONCURRENCY)
-        self._http = httpx.AsyncClient(
-            base_url=url,
-            # Uncompressed, so that the size limit is on what is held in memory.
-            headers={"Accept": "application/json", "Accept-Encoding": "identity"}
-            | ({"Authorization": f"Bearer {token}"} if token else {}),
-            timeout=httpx.Timeout(None, connect=5),
-            limits=httpx.Limits(max_connections=None),
-            follow_redirects=False,
-            trust_env=not is_loopback(url),  # plain http must not leave by way of a proxy
-            transport=transport,
-        )
+        login = {"Authorization": f"Bearer {token}"} if token else {}
+        self._http = http_client(url, {"Accept": "application/json"} | login, transport)
 
     @classmethod
     def is_configured(cls) -> bool:
         return bool(settings.GATEWAY_URL)
 
+    @classmethod
+    def next_call(cls, file: CaseFile, tool: Tool) -> Step:
+        return is_waiting(file) or super().next_call(file, tool)
+
     def prepare(self, file: CaseFile, call: Call) -> Inquiry | None:
         if call.id != evidence_id(file, Tool(call.kind)):
             return None
-        applicant = file.applicant
-        body = {
-            "reference": file.case.reference,
-            "applicant_id": applicant.lender_id,
-            "name": applicant.name,
-            "address": applicant.address,
-        }
-        return Inquiry(body, file.mask, _own_figures(file))
+        first, *others = map(_identified, file.applicants)
+        body: dict[str, Any] = {"reference": file.case.reference, **first}
+        if others:
+            body["co_applicant"] = others[0]
+        return Inquiry(body, file.mask, _own_figures(file), not has_waited_too_long(file.case))
 
     async def perform(self, call: Call, prepared: Inquiry) -> dict[str, Any]:
+        headers = {"Idempotency-Key": call.id}
         try:
-            # One limit for the whole exchange, which a reply that trickles in cannot outlast.
-            async with asyncio.timeout(settings.TOOL_TIMEOUT_SECONDS * SHARE_OF_TIME_LIMIT):
-                reply = await self._post(call, prepared.body)
-        except TimeoutError as error:
-            raise CallFailed(f"{WHO} did not answer in time") from error
+            async with (
+                time_limit(WHO),
+                self._http.stream("POST", call.kind, json=prepared.body, headers=headers) as reply,
+            ):
+                if reply.status_code != httpx.codes.OK:
+                    return _not_ready(reply, prepared)
+                given = await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
         except httpx.HTTPError as error:
             raise CallFailed(f"{WHO} could not be reached") from error
-        return _report(KINDS[call.kind].schema, reply, prepared).as_json()
+        report = _report(KINDS[call.kind].schema, given, prepared)
+        if not isinstance(report, CreditReport) or given.get("lines") is None:
+            return report.as_json()
+        applicants = 1 + ("co_applicant" in prepared.body)
+        full = await asyncio.to_thread(
+            with_lines, report, given["lines"], applicants, prepared.mask
+        )
+        return full.summary.as_json() | {PRIVATE: full}
 
-    async def _post(self, call: Call, body: dict[str, str]) -> dict[str, Any]:
-        headers = {"Idempotency-Key": call.id}
-        async with self._http.stream("POST", call.kind, json=body, headers=headers) as reply:
-            if reply.status_code != httpx.codes.OK:
-                raise refused(WHO, reply.status_code, reply.headers.get("Retry-After"))
-            return await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
+    def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
+        if NOT_READY in result:
+            ask_again_later(file.case, result[NOT_READY])
+        elif PRIVATE in result:
+            use_report(file, keep_report(file, result[PRIVATE]), call.id)
+        else:
+            super().store(file, call, result)
+
+
+def _identified(applicant: Applicant) -> dict[str, str]:
+    try:
+        known = identifiers_of(applicant)
+    except CannotDecrypt as why:
+        raise CallFailed(f"the SSN cannot be read, as {why}", retry=False) from None
+    optional = {"ssn": known.ssn, "date_of_birth": known.date_of_birth}
+    return {
+        "applicant_id": applicant.lender_id,
+        "name": applicant.name,
+        "address": applicant.address,
+        **{name: str(value) for name, value in optional.items() if value},
+    }
+
+
+def _not_ready(reply: httpx.Response, inquiry: Inquiry) -> dict[str, float]:
+    """Raises CallFailed for any status but 202."""
+    retry_after = reply.headers.get("Retry-After", "")
+    if reply.status_code != httpx.codes.ACCEPTED:
+        raise refused(WHO, reply.status_code, retry_after)
+    wait = seconds_to_wait(retry_after)
+    if not inquiry.may_wait:
+        raise CallFailed("the report is still not ready", retry=False, retry_after_seconds=wait)
+    return {NOT_READY: wait}
 
 
 def _own_figures(file: CaseFile) -> list[Figure]:
@@ -108,7 +144,7 @@ def _report(kind: type[Report], reply: dict[str, Any], inquiry: Inquiry) -> Repo
     known = {
         name: _cleaned(value, inquiry.mask) if name in TEXT_FIELDS else value
         for name, value in given.items()
-        if name in kind.model_fields and name != "fields"
+        if name in kind.model_fields and name not in ("fields", "other_bureaus")
     }
     own = {f.name: _own_value(f, given[f.name]) for f in inquiry.own_figures if f.name in given}
     wrong = [name for name, value in known.items() if not _is_plain(name, value)]

@@ -41,9 +41,12 @@ def evidence_wanted(record: CaseRecord) -> list[Tool]:
     return [kind.tool for kind in KINDS.values() if wanted(kind.tool)]
 
 
-def record_report(file: CaseFile, call_id: str, report: Report) -> None:
+def record_report(file: CaseFile, call_id: str, report: Report, *, kept_as: str = "") -> None:
+    """`kept_as` is the id of the `BureauReport` that has its lines."""
     [tool] = (kind.tool for kind in KINDS.values() if isinstance(report, kind.schema))
-    file.record_tool_call(call_id, tool, report.as_json())
+    file.record_tool_call(
+        call_id, tool, report.as_json(), arguments={"report": kept_as} if kept_as else {}
+    )
     if file.case.adjustments:
         before = Adjustments.model_validate(file.case.adjustments)
         if (after := before.after(report)) != before:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from underwriting.evidence.provider import Provider
 
 # By name, because a provider's own module imports this one.
+SMARTAPI = "underwriting.evidence.smartapi.provider.SmartApi"
 GATEWAY = "underwriting.evidence.gateway.Gateway"
 SUPPLIED_FIGURES = "underwriting.evidence.supplied.SuppliedFigures"
 
@@ -31,7 +32,7 @@ class EvidenceKind:
 KINDS: dict[str, EvidenceKind] = {
     kind.tool.value: kind
     for kind in (
-        EvidenceKind(Tool.CREDIT, CreditReport, (GATEWAY, SUPPLIED_FIGURES)),
+        EvidenceKind(Tool.CREDIT, CreditReport, (SMARTAPI, GATEWAY, SUPPLIED_FIGURES)),
         EvidenceKind(Tool.INCOME, IncomeReport, (GATEWAY, SUPPLIED_FIGURES)),
     )
 }

@@ -1,20 +1,39 @@
 """What a source of evidence must do. `kinds.py` says which one is used."""
 
 from asyncio import Semaphore
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from underwriting.evidence.gathering import evidence_id, record_report
 from underwriting.evidence.kinds import KINDS
 from underwriting.models import Tool, ToolCall
+from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
 
 
-class Provider:
+class NotReady(NamedTuple):
+    """The provider is to be asked again then. The case is not blocked meanwhile."""
+
+    until: datetime
+
+
+class NeedsPerson(NamedTuple):
+    """Trying again would not help, or could be billed twice."""
+
+    trouble: str
+
+
+Step = Call | NotReady | NeedsPerson | None
+
+
+class Provider(Caller):
     """One that asks an outside service gives `prepare` and `perform`, as `Caller` describes them.
 
     One that needs only the record gives `next_call`, and records its report there.
     """
+
+    is_paid = True
 
     def __init__(self, calls_at_once: int = 8) -> None:
         self.turns = Semaphore(calls_at_once)
@@ -24,7 +43,7 @@ class Provider:
         return True
 
     @classmethod
-    def next_call(cls, file: CaseFile, tool: Tool) -> Call | None:
+    def next_call(cls, file: CaseFile, tool: Tool) -> Step:
         """Asked at each step for as long as the report is wanted. None once it is recorded."""
         return Call(case_id=file.case.id, kind=tool, id=evidence_id(file, tool))
 

@@ -4,6 +4,7 @@
 Decimal('25000.00')
 """
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import date
@@ -23,6 +24,7 @@ from underwriting.policy.versions import published_in_force
 Parser = Callable[[str, Notation], Any]
 
 EARLIEST_DAY = date(1990, 1, 1)
+EARLIEST_BIRTH = date(1900, 1, 1)
 DTI_DOUBT_BELOW = 2  # Debts can exceed income, so 1.2 may still be a fraction.
 UNKNOWN_NOTATION = Notation()
 
@@ -101,6 +103,28 @@ def _received_on(text: str, notation: Notation) -> date:
     return day
 
 
+def _ssn(text: str, notation: Notation) -> str:
+    """Any nine digits, since the bureaus' test files use 000 and 666. An error quotes none."""
+    if not re.fullmatch(r"[0-9]{3}[ .–-]?[0-9]{2}[ .–-]?[0-9]{4}", text):
+        hint = " Format the column as text, or leading zeros are lost." * isinstance(
+            text, NumberCell
+        )
+        raise InvalidValue(f"Is not nine digits, like 123-45-6789.{hint}")
+    return re.sub(r"\D", "", text)
+
+
+def _date_of_birth(text: str, notation: Notation) -> date:
+    try:
+        day = values.day(text, notation.date_order)
+    except InvalidValue as error:
+        raise InvalidValue(str(error).replace(quoted(text), "It"), error.option) from None
+    if not EARLIEST_BIRTH <= day < timezone.localdate():
+        raise InvalidValue(
+            f"Is not between {EARLIEST_BIRTH.year} and today. Write it as YYYY-MM-DD."
+        )
+    return day
+
+
 def _rate(text: str, notation: Notation) -> Decimal:
     mark, scale = notation.decimal_mark, notation.rate_as
     return values.percent(text, mark, scale, doubt_below=1, option="rate_as")
@@ -160,6 +184,8 @@ _PARSERS_BY_NAME: dict[str, Parser] = {
     "applicant_address": lambda text, _: values.lines(text),
     "received_on": _received_on,
     "current_dti": _dti,
+    "ssn": _ssn,
+    "date_of_birth": _date_of_birth,
 }
 _DECIMAL_PLACES = {Kind.MONEY: 2, Kind.PERCENT: 4, Kind.NUMBER: 15}
 

@@ -59,7 +59,9 @@ class Row:
 
 
 def _spelled(figure: Figure, value: Any) -> str:
-    if figure.kind is Kind.DATE:
+    if value == "":
+        return ""
+    if figure.kind is Kind.DATE and not figure.secret:
         return f"{value:%b} {value.day}, {value.year}"
     return figure.show(value).replace("\n", ", ")
 

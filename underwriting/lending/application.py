@@ -13,8 +13,8 @@ def _field(figure: Figure) -> tuple[Any, ...]:
     if figure.required:
         return figure.name, figure.type
     if figure.kind is Kind.TEXT:
-        return figure.name, figure.type, field(default="")
-    return figure.name, figure.type | None, field(default=None)
+        return figure.name, figure.type, field(default="", repr=not figure.secret)
+    return figure.name, figure.type | None, field(default=None, repr=not figure.secret)
 
 
 _NAMES = {figure.name for figure in APPLICATION_FIGURES}

@@ -11,7 +11,8 @@ from underwriting.lending.kinds import Figure, Origin, with_figures
 from underwriting.lending.masking import Mask
 from underwriting.lending.values import DECIMAL_OR_DATE, Code, Scalar, Value
 
-Label = Annotated[str, Field(max_length=300, pattern=r"^[^\x00-\x08\x0b-\x1f]*$")]
+LONGEST_LABEL = 300
+Label = Annotated[str, Field(max_length=LONGEST_LABEL, pattern=r"^[^\x00-\x08\x0b-\x1f]*$")]
 
 SUPPLIED = "Supplied with the application"
 LONGEST_OWN_TEXT = 200
@@ -21,6 +22,7 @@ class CreditState(StrEnum):
     """A bureau outage is none of these: then there is no report at all."""
 
     AVAILABLE = "available"
+    PARTIAL = "partial"  # some bureaus gave a file and a score, and others no file
     FROZEN = "frozen"
     NO_FILE = "no_file"
     NO_SCORE = "no_score"
@@ -73,14 +75,15 @@ class CreditReport(Report):
     score_max: int = 850
     score_percentile: Annotated[int, Field(ge=0, le=100)] | None = None  # the % who score lower
     key_factors: Annotated[tuple[Label, ...], Field(max_length=5)] = ()
-    bureau: Bureau | None = None
+    bureau: Bureau | None = None  # that of the score
+    other_bureaus: Annotated[tuple[Bureau, ...], Field(max_length=12)] | None = None
     fraud_alert: bool = False
 
     @property
     def score(self) -> int | None:
         """Bureaus put codes such as 9002 in the score's place; those are no score."""
         score = self.credit_score
-        if self.state is not CreditState.AVAILABLE or score is None:
+        if self.state not in (CreditState.AVAILABLE, CreditState.PARTIAL) or score is None:
             return None
         return score if self.score_min <= score <= self.score_max else None
 

@@ -136,6 +136,17 @@ REQUEST = (
         help="Percent. The policy's if left empty.",
         telltales="rate apr",
     ),
+    Figure(
+        "ssn", "SSN", Kind.TEXT, help="Nine digits, for the bureau.", personal=True, secret=True
+    ),
+    Figure(
+        "date_of_birth",
+        "Date of birth",
+        Kind.DATE,
+        help="YYYY-MM-DD, for the bureau.",
+        personal=True,
+        secret=True,
+    ),
 )
 
 # What may come with an application. These are kept as JSON, so a new one needs no migration.
@@ -289,6 +300,7 @@ SUPPLIABLE = (
         help="The bureau has a substantially different address.",
         bars_lending=True,
     ),
+    _flag("credit_freeze", "Credit freeze", help="The file is frozen at one bureau or more."),
 )
 
 # Worked out in `Facts.weighed` and `loans.figures_of_terms`.

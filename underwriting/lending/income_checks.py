@@ -4,8 +4,6 @@ A check that lacks one of its figures gives None: it neither agrees nor disagree
 holds a name, so all of them may go into a memo. A disagreement is a reason to look, not a verdict.
 """
 
-import re
-import unicodedata
 from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
@@ -21,6 +19,7 @@ from underwriting.lending.income import (
     yearly_from_total,
 )
 from underwriting.lending.money import dollars
+from underwriting.lending.people import same_person
 from underwriting.lending.values import Value
 
 TOLERANCE = Decimal("0.10")
@@ -195,18 +194,6 @@ def employee_name(document: PayStub | W2, applicant_name: str) -> Check | None:
     return _check("name", same, text, "The applicant’s own document, or proof of a change of name")
 
 
-def same_person(one: str, other: str) -> bool:
-    """Allows for order, case, accents, and a middle name that is shortened or left out."""
-    fewer, more = sorted((_name_parts(one), _name_parts(other)), key=len)
-    if fewer and "".join(fewer) == "".join(more):  # OCR may drop a space.
-        return True
-    whole = [part for part in fewer if len(part) > 1 and part in more]
-    spare = [part for part in more if part not in whole]
-    return len(whole) >= 2 and all(
-        part in whole or any(part[0] == each or each[0] == part for each in spare) for part in fewer
-    )
-
-
 def stub_age(stub: PayStub, applied_on: date, today: date) -> Check | None:
     if not stub.pay_date:
         return None
@@ -265,10 +252,3 @@ def _w2_tax(name: str, label: str, withheld: Decimal, due: Decimal) -> Check:
     verdict = "which fits the wages" if agrees else f"where the wages call for {dollars(due)}"
     text = f"{label} is {dollars(withheld)}, {verdict}."
     return _check(name, agrees, text, "An IRS wage transcript for that year")
-
-
-def _name_parts(name: str) -> list[str]:
-    plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", name.casefold()))
-    return [
-        part for part in re.findall(r"[^\W\d]+", plain) if part not in ("mr", "mrs", "ms", "dr")
-    ]

@@ -68,6 +68,7 @@ class Figure:
 
     weighable: bool = True  # by a rule
     personal: bool = False  # so it stays out of `agent_ops`, the prompt and the rules
+    secret: bool = False  # so it is encrypted, and never shown whole
     kept_from_model: bool = False  # rules may weigh it, but it could bias a model
     correctable: bool = False  # by an underwriter
     often_absent: bool = False  # so a page lists it only if it is known, or a rule weighs it
@@ -109,6 +110,8 @@ class Figure:
         """A ratio is given enough digits to tell it from each of `limits`."""
         if value is None:
             return "Unknown"
+        if self.secret:
+            return f"Ending in {value[-4:]}" if self.kind is Kind.TEXT else "Given"
         match self.kind:
             case Kind.MONEY:
                 return dollars(Decimal(value))

@@ -99,6 +99,7 @@ class Policy(Value):
     ] = Decimal(36)
     max_evidence_age_days: Annotated[int, Field(ge=1, le=3650)] = 120
     payoff_purposes: tuple[Purpose, ...] | None = None  # see `pays_off_debts`
+    skip_income_if_credit_declines: bool = False
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]
     fields: Annotated[dict[Code, OwnField], Field(max_length=100)] = {}
     rules: Annotated[dict[Code, RuleRow], Field(max_length=300)] = Field(

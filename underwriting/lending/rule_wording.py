@@ -15,6 +15,7 @@ from underwriting.lending.rules import Rule
 NO_SCORE_BECAUSE = {
     None: "No credit report",
     CreditState.AVAILABLE: "No score",
+    CreditState.PARTIAL: "No score",
     CreditState.NO_SCORE: "No score",
     CreditState.NO_FILE: "No credit file",
     CreditState.FROZEN: "Credit file frozen",

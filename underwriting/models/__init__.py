@@ -1,7 +1,9 @@
 from underwriting.models.agent import EVIDENCE, MemoSource, Message, Review, Speaker, Tool, ToolCall
+from underwriting.models.bureau import BureauReport
 from underwriting.models.case import (
     CLOSED,
     GATHERING,
+    LACKS_EVIDENCE,
     OPEN,
     Applicant,
     Blocker,
@@ -57,12 +59,14 @@ __all__ = [
     "DECIDERS",
     "EVIDENCE",
     "GATHERING",
+    "LACKS_EVIDENCE",
     "OPEN",
     "SYSTEM",
     "ApiToken",
     "Applicant",
     "AttemptMetric",
     "Blocker",
+    "BureauReport",
     "Case",
     "Chain",
     "Command",

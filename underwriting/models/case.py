@@ -51,10 +51,14 @@ class Source(models.TextChoices):
 
 class Blocker(models.TextChoices):
     EVIDENCE = "evidence", "Evidence unavailable"
+    CREDIT_ORDER = "credit_order", "Credit order needs a person"
     POLICY = "policy", "No valid policy"
     PURPOSE = "purpose", "Purpose not in the policy"
     FAULT = "fault", "Processing fault"
     DIVERGED = "diverged", "Decision missing from the database"
+
+
+LACKS_EVIDENCE = (Blocker.EVIDENCE, Blocker.CREDIT_ORDER)
 
 
 class NoticeKind(models.TextChoices):
@@ -123,7 +127,8 @@ class Case(Record, Chain):
     closed_at = models.DateTimeField(null=True)
     blocked_on = models.TextField(choices=Blocker, default="")
     blocked_detail = models.TextField(default="")
-    wake_at = models.DateTimeField(null=True)  # a review falls overdue, or an applicant's time ends
+    # A review falls overdue, an applicant's time ends, or a provider is to be asked again.
+    wake_at = models.DateTimeField(null=True)
 
     # What the current round is to be assessed on.
     policy_version = models.ForeignKey(
@@ -134,6 +139,7 @@ class Case(Record, Chain):
     evidence_to_refresh = models.JSONField(default=list)
     evidence_waived = models.JSONField(default=list)  # a person took the case without these
     evidence_failures = models.PositiveIntegerField(default=0)
+    credit_order = models.JSONField(default=dict)  # see evidence/credit_orders.py
     document_count = models.PositiveIntegerField(default=0)  # withdrawn ones included
     confirmed_income = models.JSONField(default=dict)  # read it as `income_as_confirmed`
 
@@ -295,7 +301,10 @@ class Applicant(Record):
     position = models.PositiveSmallIntegerField(choices=Position, default=Position.FIRST)
     name = models.TextField()
     address = models.TextField(default="")
+    identifiers = models.TextField(default="")  # SSN and birth date, encrypted
+    wrapped_key = models.TextField(default="")  # see record/encryption.py
     # Oldest first: {"event": its number, "reason": as typed, "before": {"name", "address"}}.
+    # "before" also has "identifiers", if there were any.
     corrections = models.JSONField(default=list)
     former_addresses = models.JSONField(default=list)  # all that release 0.1.0 kept of corrections
     lender_id = models.TextField("applicant id", default="")
@@ -305,6 +314,8 @@ class Applicant(Record):
     name_words = models.GeneratedField(
         expression=NameWords("name"), output_field=SearchVectorField(), db_persist=True
     )
+
+    changing_fields = ("wrapped_key",)
 
     class Meta:
         db_table = "applicants"
@@ -337,6 +348,7 @@ class Applicant(Record):
         while then.corrections and then.corrections[-1]["event"] > event_number:
             before = then.corrections.pop()["before"]
             then.name, then.address = before["name"], before["address"]
+            then.identifiers = before.get("identifiers", "")
         return then
 
 

@@ -39,8 +39,14 @@ class EventKind(models.TextChoices):
     DOCUMENT_READ = "document_read", "Document read"
     DOCUMENT_WITHDRAWN = "document_withdrawn", "Document withdrawn"
 
-    APPLICANT_CORRECTED = "applicant_corrected", "Applicant's name or address corrected"
+    APPLICANT_CORRECTED = "applicant_corrected", "Applicant's details corrected"
     ITEMS_CORRECTED = "items_corrected", "Items asked for corrected"
+    ORDERING = "ordering", "Ordering a credit report"
+    ORDERED = "ordered", "Credit report ordered"
+    REPORT_KEPT = "report_kept", "Credit report received"
+    REPORT_VIEWED = "report_viewed", "Original credit report opened"
+    EVIDENCE_SKIPPED = "evidence_skipped", "Check skipped"
+
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"
     NOTICE_ISSUED = "notice_issued", "Notice issued"
     NOTICE_SENT = "notice_sent", "Notice sent"

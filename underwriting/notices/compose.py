@@ -8,12 +8,13 @@ from django.utils import timezone
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.cases.terms import asked_terms
 from underwriting.lending.evidence import Bureau
+from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.lending.money import CENT, dollars, interest_rate, percent_limit
 from underwriting.models import Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
 from underwriting.notices.envelope import address_lines
-from underwriting.notices.facts import Creditor, Entered, factors_to_disclose
+from underwriting.notices.facts import Creditor, Entered
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import Letter, Section, long_date
 from underwriting.notices.score_disclosure import score_disclosure
@@ -156,7 +157,9 @@ def _action_taken(decision: Decision) -> str:
 def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]:
     # A corrected score may be another bureau's than the report's; then both were used.
     bureaus = list(dict.fromkeys(bureau for bureau in (credit.bureau, entered.bureau) if bureau))
-    yield _agency_disclosure("Your credit report", bureaus)
+    yield _agency_disclosure(
+        "Your credit report", list(dict.fromkeys([*bureaus, *credit.other_bureaus]))
+    )
     if credit.score is None:
         return
     basis = credit.score_basis or entered.score_basis

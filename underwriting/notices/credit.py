@@ -8,8 +8,9 @@ from django.utils import timezone
 from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport
 from underwriting.lending.figures import FIGURES
+from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.models import Decision, Tool, ToolCall
-from underwriting.notices.facts import Fact, ScoreBasis, factors_to_disclose
+from underwriting.notices.facts import Fact, ScoreBasis
 from underwriting.notices.typeface import cannot_print
 from underwriting.record.caserecord import CaseRecord
 
@@ -32,6 +33,7 @@ class CreditUse:
     score_basis: ScoreBasis | None = None
     key_factors: tuple[str, ...] = ()
     percentile: int | None = None
+    other_bureaus: tuple[Bureau, ...] = ()  # whose files were merged with the scoring one's
 
     @classmethod
     def in_decision(cls, decision: Decision) -> Self | None:
@@ -51,8 +53,9 @@ class CreditUse:
             )
             return cls(score, corrected) if used else None
         bureau = if_printable(report.bureau)
+        others = tuple(filter(if_printable, report.other_bureaus or ()))
         if corrected:  # the report's date and factors explain another number
-            return cls(score, corrected, bureau)
+            return cls(score, corrected, bureau, other_bureaus=others)
         basis = ScoreBasis(
             dated=timezone.localdate(report.as_of),
             lowest=report.score_min,
@@ -60,7 +63,7 @@ class CreditUse:
         )
         factors = factors_to_disclose(report.key_factors)
         factors = factors if _usable(*factors) else ()
-        return cls(score, corrected, bureau, basis, factors, report.score_percentile)
+        return cls(score, corrected, bureau, basis, factors, report.score_percentile, others)
 
     def lacks(self, *, is_adverse: bool) -> list[Fact]:
         """A denial explains the score, and an offer says how it compares."""

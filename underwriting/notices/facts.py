@@ -1,15 +1,10 @@
 """The facts that a notice needs and the record may lack, as a person enters them."""
 
-import re
-from collections.abc import Sequence
 from datetime import date
 from enum import StrEnum
 
 from underwriting.lending.evidence import Bureau
 from underwriting.lending.values import Value
-
-MOST_KEY_FACTORS = 4
-INQUIRIES = re.compile(r"\b[ie]nq(uir|s?\b)", re.IGNORECASE)  # as bureaus spell or shorten it
 
 
 class Fact(StrEnum):
@@ -54,10 +49,3 @@ class Entered(Value):
     def for_a_later_review(self) -> "Entered":
         """Another round may rest on another report."""
         return Entered(addressee=self.addressee, address=self.address, lender=self.lender)
-
-
-def factors_to_disclose(factors: Sequence[str]) -> tuple[str, ...]:
-    """The first four, and the number of inquiries too if they leave it out (FCRA 609(f)(9))."""
-    four = tuple(factors[:MOST_KEY_FACTORS])
-    inquiries = next(filter(INQUIRIES.search, factors), None)
-    return four if inquiries is None or inquiries in four else (*four, inquiries)

@@ -1,9 +1,10 @@
 """What the gateway and the model have in common: an address, a status, and a reply not trusted."""
 
+import asyncio
 import json
 import re
 from collections.abc import AsyncIterator
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
@@ -11,11 +12,13 @@ from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
+import httpx
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 LONGEST_RETRY_AFTER_SECONDS = 3600
+SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 
 
 class CallFailed(Exception):
@@ -59,13 +62,39 @@ def check_service(url_setting: str, secret_setting: str) -> None:
         )
 
 
+def http_client(
+    url: str, headers: dict[str, str], transport: httpx.AsyncBaseTransport | None = None
+) -> httpx.AsyncClient:
+    """For a provider of evidence. Use it inside `time_limit`."""
+    return httpx.AsyncClient(
+        base_url=url,
+        # Uncompressed, so that the size limit is on what is held in memory.
+        headers={"Accept-Encoding": "identity", **headers},
+        timeout=httpx.Timeout(None, connect=5),
+        limits=httpx.Limits(max_connections=None),
+        follow_redirects=False,
+        trust_env=not is_loopback(url),  # plain http must not leave by way of a proxy
+        transport=transport,
+    )
+
+
+@asynccontextmanager
+async def time_limit(who: str) -> AsyncIterator[None]:
+    """One limit for the whole exchange, which a reply that trickles in cannot outlast."""
+    try:
+        async with asyncio.timeout(settings.TOOL_TIMEOUT_SECONDS * SHARE_OF_TIME_LIMIT):
+            yield
+    except TimeoutError as error:
+        raise CallFailed(f"{who} did not answer in time") from error
+
+
 def refused(who: str, status: int, retry_after: object, detail: str = "") -> CallFailed:
     passing = status >= 500 or status in (HTTPStatus.REQUEST_TIMEOUT, HTTPStatus.TOO_MANY_REQUESTS)
-    wait = _seconds(str(retry_after))
+    wait = seconds_to_wait(str(retry_after))
     return CallFailed(f"{who} answered {status}{detail}", retry=passing, retry_after_seconds=wait)
 
 
-def _seconds(retry_after: str) -> float:
+def seconds_to_wait(retry_after: str) -> float:
     """From a number of seconds or an HTTP date; anything else asks for no wait."""
     seconds = 0.0
     if re.fullmatch(r"[0-9]+(\.[0-9]+)?", retry_after):

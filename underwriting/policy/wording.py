@@ -21,6 +21,7 @@ SETTING_LABELS = {
     "max_apr": "Highest APR",
     "max_evidence_age_days": "Oldest evidence",
     "payoff_purposes": "Purposes that pay off debts",
+    "skip_income_if_credit_declines": "Income check if credit alone declines",
 }
 LIMIT_LABELS = {
     "min_credit_score": "Approve from score",
@@ -60,6 +61,9 @@ def settings_in_words(policy: Policy) -> dict[str, str]:
         "max_apr": interest_rate(policy.max_apr),
         "max_evidence_age_days": f"{policy.max_evidence_age_days} days",
         "payoff_purposes": ", ".join(payoffs) or "None",
+        "skip_income_if_credit_declines": "Skipped"
+        if policy.skip_income_if_credit_declines
+        else "Made",
     }
     return {label: words[name] for name, label in SETTING_LABELS.items()}
 

@@ -3,8 +3,13 @@
 from asyncio import Semaphore
 from typing import Any, Protocol
 
+from underwriting.plumbing.services import CallFailed
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
+
+# The key of a result's part that must not pass through Temporal. If it cannot be stored, the call
+# is made again, so it suits only a call that is free to repeat.
+PRIVATE = "private"
 
 
 class Caller(Protocol):
@@ -21,3 +26,7 @@ class Caller(Protocol):
         Temporal. Raises CallFailed."""
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None: ...
+
+    def note_failure(self, file: CaseFile, call: Call, failure: CallFailed) -> None:
+        """Told of each failed attempt, if the database is there to be written to."""
+        return

@@ -35,7 +35,7 @@ MOVES = {
 }
 
 # Events that change nothing on the case page, and so make no open page refresh.
-UNSEEN = (EventKind.VIEWED, EventKind.EXPORTED)
+UNSEEN = (EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.EXPORTED)
 
 
 class MovedOn(Exception):

@@ -23,6 +23,7 @@ SECRET_KEY = env.str("UNDERWRITING_SECRET_KEY", "")
 AUDIT_KEYS: list[str] = env.list("UNDERWRITING_AUDIT_KEYS", default=[])
 LOST_AUDIT_KEYS: list[str] = env.list("UNDERWRITING_LOST_AUDIT_KEYS", default=[])  # their ids
 PAYLOAD_KEYS: list[str] = env.list("UNDERWRITING_PAYLOAD_KEYS", default=[])
+DATA_KEYS: list[str] = env.list("UNDERWRITING_DATA_KEYS", default=[])  # else the audit keys serve
 
 # The lender
 TIME_ZONE = env.parsed(
@@ -56,6 +57,12 @@ PURGE_DATABASE: dict[str, object] = env.parsed(
 # Evidence
 GATEWAY_URL = env.address("UNDERWRITING_GATEWAY_URL")
 GATEWAY_TOKEN = env.str("UNDERWRITING_GATEWAY_TOKEN", "")
+SMARTAPI_URL = env.address("UNDERWRITING_SMARTAPI_URL")
+SMARTAPI_USER = env.needed("UNDERWRITING_SMARTAPI_USER", by="UNDERWRITING_SMARTAPI_URL")
+SMARTAPI_PASSWORD = env.needed("UNDERWRITING_SMARTAPI_PASSWORD", by="UNDERWRITING_SMARTAPI_URL")
+SMARTAPI_INTERFACE = env.needed("UNDERWRITING_SMARTAPI_INTERFACE", by="UNDERWRITING_SMARTAPI_URL")
+if not (SMARTAPI_INTERFACE.isascii() and SMARTAPI_INTERFACE.isprintable()):
+    env.problems.append("UNDERWRITING_SMARTAPI_INTERFACE must be one line of ASCII.")
 GATEWAY_CONCURRENCY = env.count("UNDERWRITING_GATEWAY_CONCURRENCY", 64)
 TOOL_ATTEMPTS = env.count("UNDERWRITING_TOOL_ATTEMPTS", 3)
 TOOL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_TOOL_TIMEOUT_SECONDS", 60)
@@ -75,7 +82,8 @@ MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
 
 # Imported cases gathering at once: enough to keep the slowest service busy, and so few that a
 # person's work never stands in a long line behind them.
-_slots = 2 * MODEL_CONCURRENCY if MODEL_URL else GATEWAY_CONCURRENCY // 2 if GATEWAY_URL else 8
+_slots = GATEWAY_CONCURRENCY // 2 if GATEWAY_URL or SMARTAPI_URL else 8
+_slots = 2 * MODEL_CONCURRENCY if MODEL_URL else _slots
 BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", max(_slots, 1))
 
 # The API

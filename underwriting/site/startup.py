@@ -33,6 +33,8 @@ def _weak_keys() -> list[str]:
         "UNDERWRITING_AUDIT_KEYS": settings.AUDIT_KEYS,
         "UNDERWRITING_PAYLOAD_KEYS": settings.PAYLOAD_KEYS,
     }
+    if settings.DATA_KEYS:
+        named["UNDERWRITING_DATA_KEYS"] = settings.DATA_KEYS
     return [
         f"{name} {'is too weak' if any(keys) else 'is not set'}. A key is {KEY_LENGTH} or more "
         f"random characters. Make one with: {MAKE_A_KEY}"

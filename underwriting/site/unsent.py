@@ -1,5 +1,6 @@
 """Keeping a form whose sender had been signed out, and offering it to them once they are back."""
 
+import json
 from http import HTTPStatus
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.urls import reverse
 from django.views.csrf import csrf_failure as refuse_form
 from django.views.decorators.http import require_GET
 
+from underwriting.record import encryption
 from underwriting.site.guard import Stamp
 from underwriting.site.posted import CSRF_FIELD, posted_fields, typed_fields
 
@@ -19,14 +21,16 @@ def keep_until_signed_in(request: HttpRequest) -> str:
     """Returns where to go after signing in."""
     if not (form := _unsent_form(request)):
         return "/"
-    request.session[UNSENT] = form
+    key = encryption.new_key()  # Sessions are stored in the clear, and a form may hold an SSN.
+    request.session[UNSENT] = key, encryption.encrypt(key, json.dumps(form).encode())
     return reverse("unsent_form")
 
 
 @require_GET
 def unsent_form(request: HttpRequest) -> HttpResponse:
     """Shown once. Someone else who signs in at the same browser gets nothing."""
-    form = request.session.pop(UNSENT, None)
+    kept = request.session.pop(UNSENT, None)
+    form = json.loads(encryption.decrypt(*kept)) if kept else None
     return _offer(request, form) or redirect("queue")
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from underwriting.models import Blocker
+from underwriting.models import Blocker, Status
 from underwriting.models import DivergenceKind as Kind
 from underwriting.record.messages import CaseState
 from workflows.reconciler.history import History
@@ -104,7 +104,9 @@ def _compare(case: Standing, history: History) -> Finding | None:
 
 def _course(case: Standing | CaseState) -> tuple[object, ...]:
     """What only the workflow changes. Claims and notes raise the revision without it."""
-    return case.status, case.round, case.decision_count, case.wake_at
+    # While evidence is gathered, each "not ready yet" moves the timer before the workflow hears.
+    timer = None if case.status in (Status.RUNNING, Status.BLOCKED) else case.wake_at
+    return case.status, case.round, case.decision_count, timer
 
 
 def _wake(case: Standing) -> str:

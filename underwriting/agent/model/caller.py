@@ -28,6 +28,7 @@ from underwriting.agent.transcript import Transcript
 from underwriting.lending.masking import Mask
 from underwriting.models import Message
 from underwriting.plumbing.services import CallFailed, refused
+from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
 
@@ -42,7 +43,7 @@ class Question:
     mask: Mask
 
 
-class Model:
+class Model(Caller):
     def __init__(self) -> None:
         connection = Connection()
         if not settings.MODEL_NAME:

@@ -3,6 +3,7 @@
 from underwriting.cases.actions import (
     blocked,
     closing,
+    credit,
     deciding,
     income,
     items,
@@ -15,7 +16,7 @@ from underwriting.cases.actions.action import ACTIONS, Action
 # The form offers the actions in the order in which these modules declare them.
 ACTIONS.update(
     (declared.name, declared)
-    for module in (signing, deciding, offers, rounds, income, items, blocked, closing)
+    for module in (signing, deciding, offers, rounds, income, items, credit, blocked, closing)
     for declared in vars(module).values()
     if isinstance(declared, Action)
 )

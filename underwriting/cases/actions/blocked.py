@@ -8,13 +8,13 @@ from underwriting.cases.actions.steps import wait_until
 from underwriting.cases.lifecycle import resume, start_round
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.lending.deadlines import notice_due
-from underwriting.models import Blocker, EventKind, Review, Role, Status, User
+from underwriting.models import LACKS_EVIDENCE, Blocker, EventKind, Review, Role, Status, User
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord, round_decision
 
 
 def _check_lacks_evidence(record: CaseRecord, user: User) -> None:
-    if record.case.blocked_on != Blocker.EVIDENCE:
+    if record.case.blocked_on not in LACKS_EVIDENCE:
         raise DoesNotApply("Only missing evidence can be set aside.")
 
 

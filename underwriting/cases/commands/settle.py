@@ -45,6 +45,8 @@ def _pass_deadline(file: CaseFile) -> None:
     if case.status == Status.AWAITING_REVIEW:
         case.wake_at, case.escalated_at = None, timezone.now()
         file.log(EventKind.ESCALATED)
+    elif case.status in (Status.RUNNING, Status.BLOCKED):
+        case.wake_at = None  # It is time to ask a provider again.
     else:
         end_wait = ACTIONS[awaited_decision(file).action].if_no_answer
         assert end_wait, "an action that waits for the applicant says how the wait ends"

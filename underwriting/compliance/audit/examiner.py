@@ -15,8 +15,11 @@ from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.compliance.audit.summary import application_of, standing_of
 from underwriting.compliance.audit.verify import verify_cases, verify_policy
+from underwriting.evidence.bureau_reports import original_for_reading
 from underwriting.models import (
     EVIDENCE,
+    Applicant,
+    BureauReport,
     Case,
     DocumentFile,
     EventKind,
@@ -25,6 +28,8 @@ from underwriting.models import (
     TypedCommand,
 )
 from underwriting.record import rows
+from underwriting.record.applicants import identifiers_in_words
+from underwriting.record.encryption import CannotDecrypt
 from underwriting.record.readings import log_reading
 
 STYLES = settings.ASSETS / "static" / "compliance" / "record.css"
@@ -53,6 +58,7 @@ def examiner_file(case_id: str, *, actor: str) -> tuple[str, dict[str, bytes]]:
     files |= {f"notice-{notice.number}.pdf": bytes(notice.pdf) for notice in record["notices"]}
     kept = (document for document in record["documents"] if document.id in contents)
     files |= {document.export_name: bytes(contents[document.id]) for document in kept}
+    files |= {_file_of(kept): _original(kept) for kept in record["credit_reports"] if kept.original}
     heading["json_sha256"] = sha256(files["record.json"]).hexdigest()
     name = get_valid_filename(f"examiner-{case.reference}-{made_at:%Y%m%d-%H%M%S}")
     return name, {"examiner-file.html": _document(case, record, heading).encode(), **files}
@@ -65,6 +71,7 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "applicants": list(case.applicants.order_by("position")),
         "policy_versions": list(PolicyVersion.objects.filter(pk__in=versions).order_by("number")),
         "tool_calls": list(case.tool_calls.order_by("position")),
+        "credit_reports": list(case.bureau_reports.order_by("position")),
         "messages": list(case.messages.order_by("position")),
         "agent_turns": list(case.turns.order_by("round")),
         "reviews": reviews,
@@ -87,7 +94,24 @@ def _as_json(row: Model) -> dict[str, Any]:
     values = rows.values(row)
     if isinstance(row, Notice):
         values["pdf"] = {"file": f"notice-{row.number}.pdf", "sha256": sha256(row.pdf).hexdigest()}
+    elif isinstance(row, Applicant):
+        values["identifiers"] = identifiers_in_words(row)
+    elif isinstance(row, BureauReport):
+        values["original"] = _file_of(row) if row.original else None
+    values.pop("wrapped_key", None)
     return values
+
+
+def _file_of(report: BureauReport) -> str:
+    """Named as text, so that nothing in it runs when it is opened."""
+    return f"credit-report-{report.position}.txt"
+
+
+def _original(report: BureauReport) -> bytes:
+    try:
+        return original_for_reading(report).encode()
+    except CannotDecrypt as why:
+        return f"The original cannot be read: {why}.".encode()
 
 
 def _document(case: Case, record: dict[str, list[Any]], heading: dict[str, Any]) -> str:

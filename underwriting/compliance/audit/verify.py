@@ -13,6 +13,7 @@ from django.db.models import Func, Model, TextField
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.models import (
     Applicant,
+    BureauReport,
     Case,
     Command,
     Decision,
@@ -33,6 +34,7 @@ from underwriting.models import (
 )
 from underwriting.plumbing.paging import pages
 from underwriting.record.chain import row_name, seal_checks_out
+from underwriting.record.encryption import CannotDecrypt, decrypt
 from underwriting.record.signatures import Signer, can_check, named_key, signer_of
 
 BATCH = 200
@@ -41,7 +43,7 @@ INSTALLATION = "The installation's chain"
 # Each row of these belongs to a case, and an event of that case must vouch for it.
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
-    *(Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
+    *(BureauReport, Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
 )
 
 # Postgres works it out, so that no file is fetched.
@@ -141,6 +143,7 @@ def _case_problems(
     yield from walk.finish(case)
     yield from _misdated_notices(held, events)
     yield from _unrecorded_corrections(held, events)
+    yield from _unreadable(held)
     yield from _altered_documents(held, events, file_hashes)
 
 
@@ -177,6 +180,18 @@ def _altered_documents(
 
 def _is_pending(row: Model, case: Case) -> bool:
     return isinstance(row, Command) and row.id == case.pending_command_id and not row.settled_at
+
+
+def _unreadable(held: list[Model]) -> Iterator[str]:
+    """A row's wrapped key changes when keys rotate, so no event vouches for it."""
+    for row in held:
+        try:
+            if isinstance(row, Applicant) and row.identifiers:
+                decrypt(row.wrapped_key, row.identifiers)
+            elif isinstance(row, BureauReport) and row.original:
+                decrypt(row.wrapped_key, row.original)
+        except CannotDecrypt as why:
+            yield f"{row_name(row)} cannot be decrypted: {why}"
 
 
 def _misdated_notices(held: list[Model], events: Sequence[Event]) -> Iterator[str]:

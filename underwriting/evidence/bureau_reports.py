@@ -1,0 +1,72 @@
+"""Keeping a credit report in full, making it a case's evidence, and reading it back."""
+
+import zlib
+from dataclasses import dataclass, field
+from hashlib import sha256
+
+from underwriting.evidence.gathering import evidence_id, latest_evidence, record_report
+from underwriting.evidence.smartapi.mismo import for_reading
+from underwriting.evidence.smartapi.replies import read_reply
+from underwriting.evidence.smartapi.report import read_report
+from underwriting.lending.credit_lines import CreditLines
+from underwriting.lending.evidence import CreditReport
+from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
+from underwriting.record import encryption
+from underwriting.record.applicants import person_of
+from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
+
+
+@dataclass(frozen=True)
+class FullReport:
+    summary: CreditReport
+    lines: CreditLines = field(repr=False)
+    original: bytes = field(default=b"", repr=False)
+
+
+def read_attached(record: CaseRecord, content: bytes) -> FullReport:
+    """A MISMO file that was pulled elsewhere. Raises Unusable or CannotDecrypt."""
+    people = [person_of(applicant) for applicant in record.applicants]
+    return FullReport(*read_report(read_reply(content), people, record.mask), content)
+
+
+def keep_report(file: CaseFile, report: FullReport, *, attached_by: str = "") -> BureauReport:
+    case = file.case
+    kept = BureauReport(
+        id=f"{case.id}:report:{case.event_count + 1}",
+        case_id=case.id,
+        position=case.event_count + 1,
+        attached_by=attached_by,
+        summary=report.summary.as_json(),
+        lines=report.lines.as_json(),
+    )
+    if report.original:
+        kept.wrapped_key = encryption.new_key()
+        kept.original = encryption.encrypt(kept.wrapped_key, zlib.compress(report.original))
+        kept.original_sha256 = sha256(report.original).hexdigest()
+    file.log(EventKind.REPORT_KEPT, kept, actor=attached_by or SYSTEM)
+    return kept
+
+
+def use_report(file: CaseFile, kept: BureauReport, call_id: str = "") -> None:
+    """Makes it this round's credit evidence."""
+    summary = CreditReport.model_validate(kept.summary)
+    record_report(file, call_id or evidence_id(file, Tool.CREDIT), summary, kept_as=kept.id)
+
+
+def report_in_use(record: CaseRecord) -> BureauReport | None:
+    """The one behind the latest credit evidence, if that came with its lines."""
+    call = latest_evidence(record).get(Tool.CREDIT)
+    if not (call and "report" in call.arguments):
+        return None
+    return BureauReport.objects.defer("original").get(pk=call.arguments["report"])
+
+
+def original_of(kept: BureauReport) -> bytes:
+    """Byte for byte. Raises CannotDecrypt."""
+    return zlib.decompress(encryption.decrypt(kept.wrapped_key, kept.original))
+
+
+def original_for_reading(kept: BureauReport) -> str:
+    """For a person, so without whole taxpayer numbers or birth dates. Raises CannotDecrypt."""
+    return for_reading(original_of(kept))

@@ -1,0 +1,1 @@
+"""MeridianLink's SmartAPI, which returns the three bureaus' files as MISMO 3.4."""

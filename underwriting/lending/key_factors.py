@@ -1,0 +1,14 @@
+"""Which of a score's factors an applicant is told."""
+
+import re
+from collections.abc import Sequence
+
+MOST_KEY_FACTORS = 4
+INQUIRIES = re.compile(r"\b[ie]nq(uir|s?\b)", re.IGNORECASE)  # as bureaus spell or shorten it
+
+
+def factors_to_disclose(factors: Sequence[str]) -> tuple[str, ...]:
+    """The first four, and the number of inquiries too if they leave it out (FCRA 609(f)(9))."""
+    four = tuple(factors[:MOST_KEY_FACTORS])
+    inquiries = next(filter(INQUIRIES.search, factors), None)
+    return four if inquiries is None or inquiries in four else (*four, inquiries)
