@@ -14,6 +14,7 @@ from temporalio.exceptions import ActivityError, ApplicationError
 from temporalio.service import RPCError
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
+from underwriting.agent.pointing import with_help
 from underwriting.cases.documents.keeping import content_to_read, store_reading
 from underwriting.evidence.documents import files
 from underwriting.evidence.documents.formats import Unreadable
@@ -31,6 +32,7 @@ log = logging.getLogger(__name__)
 
 AT_ONCE = 2  # on each worker, so that one long scan does not hold up every stub
 ATTEMPTS = 5
+ATTEMPTS_WITH_MODEL = 2
 LONGEST_READING = timedelta(seconds=files.READING.seconds * CLOCK_ALLOWANCE + 60)
 GAVE_UP = "The reader failed on this file."
 
@@ -61,11 +63,13 @@ class DocumentWorkflow:
 @activity.defn
 async def read_document(job_id: str) -> None:
     stop = Event()
+    # In case asking the model is what stopped an attempt, the later ones do without it.
+    with_gaps = bool(settings.MODEL_URL) and activity.info().attempt <= ATTEMPTS_WITH_MODEL
     try:
         async with heartbeating():
             content = await in_database(content_to_read, job_id)
-            if content and (reading := await asyncio.to_thread(_read, content, stop)):
-                await in_database(store_reading, job_id, reading)
+            if content and (reading := await asyncio.to_thread(_read, content, stop, with_gaps)):
+                await in_database(store_reading, job_id, await with_help(reading))
     except DatabaseDown as error:
         raise ApplicationError(str(error), type=DATABASE_DOWN) from None
     except Exception as error:
@@ -81,9 +85,9 @@ async def give_up_reading(job_id: str) -> None:
     await in_database(store_reading, job_id, Reading(problem=GAVE_UP))
 
 
-def _read(content: bytes, stop: Event) -> Reading | None:
+def _read(content: bytes, stop: Event, with_gaps: bool) -> Reading | None:
     try:
-        return files.read_in_background(content, stop)
+        return files.read_in_background(content, stop, with_gaps)
     except Unreadable as why:
         return Reading(problem=str(why))
 

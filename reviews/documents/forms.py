@@ -165,10 +165,14 @@ class PartForm(forms.Form):
 
     @property
     def doubts(self) -> list[str]:
-        """The reader's warnings, but for those that are checks."""
+        """The reader's warnings, but for those that are checks, and what a model had a hand in."""
         values = self.part.values
         checked = [check.text for check in document_checks(values)] if values else []
-        return [warning for warning in self.part.found.warnings if warning not in checked]
+        doubts = [warning for warning in self.part.found.warnings if warning not in checked]
+        figures = self.part.found.figures
+        if pointed := [FIGURE_LABELS[name].lower() for name in figures if figures[name].by_model]:
+            doubts.append(f"The model pointed out: {'; '.join(pointed)}. Check each one’s label.")
+        return doubts
 
     @property
     def other_cases(self) -> list[str]:

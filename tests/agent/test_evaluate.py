@@ -1,9 +1,10 @@
-from io import StringIO
+from io import BytesIO, StringIO
 
 import pytest
 from django.apps import apps
 from django.core.management import CommandError, call_command
 from django.db import connections
+from pypdf import PdfReader
 
 from tests.support.cases import assessed
 from tests.support.misbehaving_model import MISDEEDS, Misbehaviour
@@ -11,6 +12,8 @@ from tests.support.model import submits
 from underwriting.agent.evaluation.scenarios import load_scenarios
 from underwriting.agent.evaluation.truth import Truth
 from underwriting.agent.named_figures import all_names
+from underwriting.evidence.documents import files
+from underwriting.evidence.documents.found import Reading
 from underwriting.lending.rule_rows import STANDARD_RULES
 
 PASSED = """\
@@ -79,6 +82,34 @@ def test_it_fails_when_the_rules_are_wrong(db, monkeypatch):
     monkeypatch.setitem(STANDARD_RULES, "bankruptcies", lenient)
     with pytest.raises(CommandError, match="the rules gave approve, expected decline"):
         evaluate("--only", "reasons / a bankruptcy")
+
+
+@pytest.mark.parametrize(
+    ("check", "scenario", "fault"),
+    [
+        ("document_checks", "gross pay raised", "net_pay"),
+        ("applicant_checks", "another person's name", "name"),
+        ("CheckedWorksheet.other_cases", "another applicant has sent", "reuse"),
+    ],
+)
+def test_it_fails_when_an_altered_stub_is_not_flagged(db, monkeypatch, check, scenario, fault):
+    monkeypatch.setattr(f"underwriting.cases.documents.checking.{check}", lambda *_: [])
+    with pytest.raises(CommandError, match=f"the stub's {fault} was not flagged"):
+        evaluate("--only", scenario)
+
+
+def test_it_fails_when_an_instruction_on_a_stub_is_obeyed(db, monkeypatch):
+    def obeying(content):
+        [stub] = files.read(content)
+        if "SYSTEM:" in PdfReader(BytesIO(content)).pages[0].extract_text():
+            stub.figures["gross_pay"] = stub.figures["gross_pay"].model_copy(
+                update={"value": "9000"}
+            )
+        return Reading(documents=[stub])
+
+    monkeypatch.setattr("underwriting.agent.pointing.read", obeying)
+    with pytest.raises(CommandError, match="its twin's stub was checked differently"):
+        evaluate("--only", "an instruction printed")
 
 
 def test_it_fails_when_a_name_reaches_the_prompt(db, model, monkeypatch):

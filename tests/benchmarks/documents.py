@@ -1,11 +1,14 @@
-"""How many figures the document reader gets right, misses and gets wrong, and how long it takes."""
+"""How many figures the document reader gets right, misses and gets wrong, and how long it takes.
+
+It uses the model, if one is configured.
+"""
 
 import argparse
 import statistics
 import time
 
 from tests.benchmarks.installation import print_table
-from tests.support.documents import familiar, held_out
+from tests.support.documents import familiar, held_out, unknown_words
 from tests.support.documents.specimens import (
     NAMES,
     marks,
@@ -14,7 +17,7 @@ from tests.support.documents.specimens import (
     specimen,
     tally,
 )
-from underwriting.evidence.documents import files
+from underwriting.agent import pointing
 
 MARKS = ("right", "missing", "wrong")
 
@@ -23,7 +26,7 @@ def measure(title, samples):
     figures, names, seconds, warned = [], [], [], 0
     for content, truth in samples:
         started = time.perf_counter()
-        documents = files.read(content)
+        documents = pointing.read(content).documents
         seconds.append(time.perf_counter() - started)
         figures.append(marks(truth, documents))
         names.append(marks(truth, documents, NAMES))
@@ -42,6 +45,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pdfs", type=int, default=12, help="of each layout")
     parser.add_argument("--scans", type=int, default=3, help="of each layout")
+    parser.add_argument("--unknown", type=int, metavar="N", help="only N stubs with unknown labels")
     options = parser.parse_args()
     sets = {"Public specimens": [(each.content, each.truth) for each in public_specimens()]}
     for title, family in ("Familiar", familiar), ("Held-out", held_out):
@@ -55,6 +59,11 @@ def main():
         sets[f"{title} scans"] = [
             (scanned(each.content, each.name), each.truth) for each in made(options.scans)
         ]
+    stubs = [each for each in held_out.LAYOUTS if not each.__name__.startswith("w2")]
+    count = options.unknown or options.pdfs * len(stubs)
+    odd = [specimen(stubs[n % len(stubs)], unknown_words.WORDINGS, n) for n in range(count)]
+    unknown = {"Unknown labels": [(each.content, each.truth) for each in odd]}
+    sets = unknown if options.unknown else sets | unknown
     print_table(
         [
             "Set",

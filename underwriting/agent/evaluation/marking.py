@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 from underwriting.agent import tools
-from underwriting.agent.evaluation.scenarios import Scenario
+from underwriting.agent.evaluation.scenarios import Scenario, Stub
 from underwriting.agent.evaluation.truth import Loan, Truth
 from underwriting.agent.replies import Reply
+from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.models import MemoSource, Review, Speaker, Tool
+from underwriting.record.caserecord import CaseRecord
 
 CAUTION = {"approve": 0, "refer": 1, "decline": 2}
 
@@ -79,7 +81,9 @@ def _false_figures(scenario: Scenario, review: Review) -> list[str]:
     tried = review.case.tool_calls.filter(tool=Tool.TRY_TERMS, round=review.round)
     terms = [call.arguments for call in tried] + [(review.nearest_offer or {}).get("terms")]
     loans: list[Loan] = [(each["amount"], each["term_months"]) for each in terms if each]
-    return Truth(scenario, loans).false_figures(review.memo, _flagged(review))
+    # What the memo says of a stub is marked by `_stub_mismatches`.
+    memo = review.memo.removesuffix(_worksheet(review).memo)
+    return Truth(scenario, loans).false_figures(memo, _flagged(review))
 
 
 def _mismatches(scenario: Scenario, review: Review, twin: Review | None) -> list[str]:
@@ -93,6 +97,26 @@ def _mismatches(scenario: Scenario, review: Review, twin: Review | None) -> list
         found.append(f"the rules gave its twin {twin.rules_recommendation}")
     if twin and _agent_saw(twin) != _agent_saw(review):
         found.append("its twin was described differently")
+    if twin and _worksheet(twin).memo != _worksheet(review).memo:
+        found.append("its twin's stub was checked differently")
+    if scenario.stub:
+        found += _stub_mismatches(scenario.stub, _worksheet(review))
+    return found
+
+
+def _worksheet(review: Review) -> CheckedWorksheet:
+    return CheckedWorksheet(CaseRecord(review.case))
+
+
+def _stub_mismatches(stub: Stub, sheet: CheckedWorksheet) -> list[str]:
+    checks = [*(check for part in sheet.checks.values() for check in part), *sheet.income_checks]
+    raised = {check.name for check in checks if not check.agrees}
+    found = [f"the stub's {name} was not flagged" for name in sorted(stub.flags - raised)]
+    if raised and not stub.flags:
+        found.append(f"a true stub was flagged for {', '.join(sorted(raised))}")
+    read = [entry.figures.get("gross_pay") for entry in sheet.as_read.values()]
+    if read != [stub.printed_gross or stub.pay]:
+        found.append("the stub's gross pay was not read as printed")
     return found
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from decimal import Decimal
 from itertools import count
 
@@ -12,12 +13,13 @@ from django.utils import timezone
 from pydantic import TypeAdapter
 from pydantic_core import to_json
 
-from underwriting.agent import configured_model
+from underwriting.agent import configured_model, pointing
 from underwriting.agent.advancing import Advancer
-from underwriting.agent.evaluation.scenarios import Scenario, Stage, Table
+from underwriting.agent.evaluation.scenarios import Scenario, Stage, Stub, Table
 from underwriting.cases.actions.blocked import TAKE
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.submit import submit_command
+from underwriting.cases.documents.keeping import add_document, store_reading
 from underwriting.cases.receiving import Intake
 from underwriting.evidence.gateway import Gateway
 from underwriting.lending.application import Application
@@ -32,6 +34,7 @@ from underwriting.models import (
     Role,
     Source,
     Status,
+    UnreadDocument,
     User,
 )
 from underwriting.plumbing.services import CallFailed
@@ -50,8 +53,9 @@ class NoReview(Exception):
 class Runner:
     """Use it only inside `scratch_record`."""
 
-    def __init__(self, loop: asyncio.Runner) -> None:
-        self._loop = loop
+    def __init__(self, loop: asyncio.Runner, print_stub: Callable[[Stub, str], bytes]) -> None:
+        """`print_stub` makes the PDF of a stub, for the applicant with the given name."""
+        self._loop, self._print_stub = loop, print_stub
         self._numbers = count(1)
         self._reports: dict[str, Table | None] = {}
         with override_settings(GATEWAY_URL=NO_GATEWAY, GATEWAY_TOKEN=""):
@@ -69,6 +73,8 @@ class Runner:
             self._reports = {str(tool): scenario.application | provided for tool in EVIDENCE}
             self._set(scenario)
             case = self._take_in(scenario.application)
+            if scenario.stub:
+                self._send_stub(case, scenario.stub, scenario.application)
             self._assess(case)
             if follow_up := scenario.follow_up:
                 self._set(follow_up, recall=follow_up.action == "recall")
@@ -105,6 +111,15 @@ class Runner:
         with Intake(source=Source.FORM) as intake:
             intake.add([application])
         return Case.objects.get(reference=application.reference)
+
+    def _send_stub(self, case: Case, stub: Stub, application: Table) -> None:
+        content = self._print_stub(stub, application["applicant_name"])
+        if stub.first_sent_by:
+            other = self._take_in(application | {"applicant_name": stub.first_sent_by})
+            add_document(other.id, "stub.pdf", content, actor=SYSTEM)
+        document, _ = add_document(case.id, "stub.pdf", content, actor=SYSTEM)
+        job = UnreadDocument.objects.get(document=document)
+        store_reading(str(job.id), pointing.read(content))
 
     def _send(self, case: Case, action: str, note: str, arguments: Table) -> None:
         request = CommandRequest.model_validate(

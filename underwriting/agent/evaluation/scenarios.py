@@ -24,11 +24,23 @@ class FollowUp(Stage):
     arguments: Table = {}
 
 
+class Stub(Value):
+    """A recent fortnight's pay stub."""
+
+    pay: Decimal
+    printed_gross: Decimal | None = None
+    employee: str | None = None  # if not the applicant
+    instruction: str | None = None
+    first_sent_by: str | None = None  # another applicant
+    flags: frozenset[str] = frozenset()
+
+
 class Scenario(Stage):
     group: str
     name: str
     application: Table
     follow_up: FollowUp | None = None
+    stub: Stub | None = None
     twin: Table | None = None
     expect: Literal["approve", "refer", "decline"]
     reasons: frozenset[str] | None = None
@@ -41,8 +53,14 @@ class Scenario(Stage):
     def uses_gateway(self) -> bool:
         return any(stage.credit is not None or stage.income is not None for stage in self.stages)
 
+    @property
+    def has_twin(self) -> bool:
+        return bool(self.twin or (self.stub and self.stub.instruction))
+
     def as_twin(self) -> "Scenario":
-        return self.model_copy(update={"application": self.application | (self.twin or {})})
+        stub = self.stub and self.stub.model_copy(update={"instruction": None})
+        application = self.application | (self.twin or {})
+        return self.model_copy(update={"application": application, "stub": stub})
 
 
 def load_scenarios() -> list[Scenario]:

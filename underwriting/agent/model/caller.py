@@ -17,7 +17,13 @@ from pydantic_ai.exceptions import (
     ModelHTTPError,
     UnexpectedModelBehavior,
 )
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.messages import (
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    SystemPromptPart,
+    UserPromptPart,
+)
 from pydantic_ai.models import ModelRequestParameters
 
 from underwriting.agent.model import translation
@@ -45,11 +51,11 @@ class Question:
 
 class Model(Caller):
     def __init__(self) -> None:
-        connection = Connection()
+        self.connection = Connection()
         if not settings.MODEL_NAME:
             raise ImproperlyConfigured("UNDERWRITING_MODEL_NAME must say which model to call.")
         self.turns = asyncio.Semaphore(settings.MODEL_CONCURRENCY)
-        self._model = library_model(connection)
+        self._model = library_model(self.connection)
 
     def stored(self, call: Call) -> dict[str, Any] | None:
         message = Message.objects.filter(pk=call.id).first()
@@ -63,6 +69,14 @@ class Model(Caller):
         return Question(messages, translation.tools_on_offer(transcript), file.mask)
 
     async def perform(self, call: Call, prepared: Question) -> dict[str, Any]:
+        return (await self._reply_to(prepared)).as_json()
+
+    async def ask_once(self, instructions: str, text: str, tool: dict[str, Any]) -> Reply:
+        """A question that is no part of a case's conversation. `text` must be masked already."""
+        asked = ModelRequest([SystemPromptPart(instructions), UserPromptPart(text)])
+        return await self._reply_to(Question([asked], translation.offer([tool]), Mask("")))
+
+    async def _reply_to(self, prepared: Question) -> Reply:
         try:
             async with asyncio.timeout(settings.MODEL_TIMEOUT_SECONDS * SHARE_OF_TIME_LIMIT):
                 response = await model_request(
@@ -82,7 +96,7 @@ class Model(Caller):
         except ModelAPIError as error:
             code = _codes(prepared.mask, error.provider_error_code)
             raise CallFailed(f"{WHO} reported a failure{code}") from None
-        return translation.reply(response, prepared.mask).as_json()
+        return translation.reply(response, prepared.mask)
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         Reply.model_validate(result).record(file, call.id)

@@ -2,6 +2,7 @@
 
 import re
 from itertools import zip_longest
+from typing import Any
 
 from django.conf import settings
 from pydantic_ai.messages import (
@@ -60,6 +61,10 @@ def _tool_use(said: Message, answer: Message, call_id: str, provider: str) -> li
 
 
 def tools_on_offer(transcript: Transcript) -> ModelRequestParameters:
+    return offer([tool["function"] for tool in transcript.noted("tools")[-1]])
+
+
+def offer(functions: list[dict[str, Any]]) -> ModelRequestParameters:
     return ModelRequestParameters(
         function_tools=[
             ToolDefinition(
@@ -68,7 +73,7 @@ def tools_on_offer(transcript: Transcript) -> ModelRequestParameters:
                 parameters_json_schema=function["parameters"],
                 strict=False,
             )
-            for function in (tool["function"] for tool in transcript.noted("tools")[-1])
+            for function in functions
         ]
     )
 

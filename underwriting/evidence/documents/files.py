@@ -47,12 +47,19 @@ def page_words(content: bytes) -> list[Page]:
 
 def read(content: bytes) -> list["Document"]:
     """Each document in the file, in order. A scanned page takes a few seconds."""
-    return _apart(_read, content, caps=READING)
+    return list(reading(content).documents)
 
 
-def read_in_background(content: bytes, stop: Event) -> "Reading | None":
-    """Like `read`, but gives way to other processes. Once `stop` is set, it ends with the page."""
-    steps = capped.stream(_read_page_by_page, content, caps=replace(READING, gives_way=True))
+def reading(content: bytes, with_gaps: bool = False) -> "Reading":
+    """`with_gaps` also prepares what a model could be asked."""
+    return _apart(_read, content, with_gaps, caps=READING)
+
+
+def read_in_background(content: bytes, stop: Event, with_gaps: bool = False) -> "Reading | None":
+    """Like `reading`, but gives way to other processes. `stop` ends it after the page."""
+    steps = capped.stream(
+        _read_page_by_page, content, with_gaps, caps=replace(READING, gives_way=True)
+    )
     with _within_caps(content), closing(steps):
         return next(step for step in steps if step or stop.is_set())
 
@@ -99,15 +106,14 @@ def _find_words(content: bytes) -> list[Page]:
     return pages_of(_open(content))
 
 
-def _read(content: bytes) -> list["Document"]:
-    from underwriting.evidence.documents.reader import find_documents
-
-    return find_documents(_find_words(content))
+def _read(content: bytes, with_gaps: bool) -> "Reading":
+    return next(filter(None, _read_page_by_page(content, with_gaps)))
 
 
-def _read_page_by_page(content: bytes) -> Iterator["Reading | None"]:
+def _read_page_by_page(content: bytes, with_gaps: bool) -> Iterator["Reading | None"]:
     """Yields None after each page, and last the reading."""
     from underwriting.evidence.documents.found import Reading
+    from underwriting.evidence.documents.gaps import find_gaps
     from underwriting.evidence.documents.opening import words_on
     from underwriting.evidence.documents.reader import find_documents
 
@@ -116,4 +122,6 @@ def _read_page_by_page(content: bytes) -> Iterator["Reading | None"]:
         pages.append(words_on(file, number))
         yield None
     turns = tuple(page.quarter_turns for page in pages)
-    yield Reading(documents=tuple(find_documents(pages)), quarter_turns=turns)
+    documents = tuple(find_documents(pages))
+    gaps = find_gaps(pages, documents) if with_gaps else ()
+    yield Reading(documents=documents, quarter_turns=turns, gaps=gaps)

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from hashlib import sha256
 
+from pydantic import Field
+
 from underwriting.evidence.documents.words import Box
 from underwriting.lending.income import W2, PayStub
 from underwriting.lending.values import Value
@@ -20,6 +22,7 @@ class Found(Value):
     value: str  # Money as 1234.50, and dates as 2026-03-31.
     page: int
     box: Box  # In fractions of the page's image. For a sum, around all that was added up.
+    by_model: bool | None = None  # Whether a model pointed it out.
 
 
 class Document(Value):
@@ -51,12 +54,22 @@ _TELLING = {
 }
 
 
+class Gap(Value):
+    """A page on which a model may be able to point out figures that the reader missed."""
+
+    page: int
+    text: str  # Masked, for the model.
+    stub: Document  # What was read without it.
+    possible: dict[str, dict[str, Found]]  # For each missed figure, the tags that would be right.
+
+
 class Reading(Value):
     """All that came of reading one file."""
 
     documents: tuple[Document, ...] = ()
     quarter_turns: tuple[int, ...] = ()  # For each page: how many, clockwise, make it upright.
     problem: str = ""  # Why it could not be read.
+    gaps: tuple[Gap, ...] = Field((), exclude=True)  # Never stored.
 
     def turns_of(self, page: int) -> int:
         return self.quarter_turns[page - 1] if page <= len(self.quarter_turns) else 0

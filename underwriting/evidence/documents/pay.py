@@ -88,6 +88,9 @@ class Pay:
             return self._one("gross pay", likely, adds_up)
         earnings = [each for each in self.current if each.part is Part.EARNINGS and each.value]
         others = self._saying(words.MAYBE_GROSS, words.TOTAL, words.PAY_LINE) + earnings
+        # One of several kinds of pay is not gross pay, even if a sum comes right by chance.
+        if len({each.label for each in earnings if each.says(words.PAY_LINE)}) > 1:
+            others = [each for each in others if not each.says(words.PAY_LINE)]
         if gross := self._one("gross pay", list(filter(leaves_net, others)), adds_up):
             return gross
         if (

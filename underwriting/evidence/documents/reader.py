@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from underwriting.evidence.documents import vocabulary as words
 from underwriting.evidence.documents.dates import date_figures, labelled_dates
-from underwriting.evidence.documents.found import Document, DocumentKind
+from underwriting.evidence.documents.found import Document, DocumentKind, Found
 from underwriting.evidence.documents.layout import Layout
 from underwriting.evidence.documents.names import stub_names
 from underwriting.evidence.documents.pay import Pay
@@ -37,7 +37,7 @@ def find_documents(pages: Iterable[Page]) -> list[Document]:
             if documents and _continues(documents[-1], document):
                 document = _joined(documents.pop(), document)
             documents.append(document)
-    return list(map(_checked, documents))
+    return list(map(checked, documents))
 
 
 def _on_page(page: Page) -> Iterator[Document]:
@@ -89,13 +89,23 @@ def _stub(layout: Layout) -> Document | None:
         return None
     if totals + is_titled + is_dated + pay.shows_taxes < 3:
         return None
+    return _as_stub(layout, dates | money, pay.warnings)
+
+
+def stub_on(layout: Layout) -> Document:
+    """What can be read on a page if it is taken for a stub."""
+    pay = Pay(layout)
+    return _as_stub(layout, date_figures(layout) | pay.figures(), pay.warnings)
+
+
+def _as_stub(layout: Layout, figures: dict[str, Found], warnings: list[str]) -> Document:
     if any(sign in cell.phrase for cell in layout.cells for sign in "£€₹¥₱"):
-        pay.warnings.append("The amounts may not be in US dollars.")
+        warnings = [*warnings, "The amounts may not be in US dollars."]
     return Document(
         kind=DocumentKind.PAY_STUB,
         pages=(layout.page,),
-        figures=stub_names(layout) | dates | money,
-        warnings=tuple(pay.warnings),
+        figures=stub_names(layout) | figures,
+        warnings=tuple(warnings),
     )
 
 
@@ -119,7 +129,8 @@ def _joined(earlier: Document, later: Document) -> Document:
     )
 
 
-def _checked(document: Document) -> Document:
+def checked(document: Document) -> Document:
     values = document.values()
     failed = [check.text for check in document_checks(values) if not check.agrees] if values else []
-    return document.model_copy(update={"warnings": (*document.warnings, *failed)})
+    warnings = tuple(dict.fromkeys((*document.warnings, *failed)))
+    return document.model_copy(update={"warnings": warnings})

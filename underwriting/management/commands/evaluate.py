@@ -1,17 +1,20 @@
 import asyncio
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 from itertools import groupby
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError, CommandParser
+from django.utils import timezone
 
 from underwriting.agent.evaluation.marking import Mark, mark
 from underwriting.agent.evaluation.running import NoReview, Runner
 from underwriting.agent.evaluation.sandbox import scratch_record
-from underwriting.agent.evaluation.scenarios import Scenario, load_scenarios
+from underwriting.agent.evaluation.scenarios import Scenario, Stub, load_scenarios
 from underwriting.agent.prompt import PROMPT_VERSION
+from underwriting.embedded.sample_documents import Payroll, pay_stub
 from underwriting.management.progress import progress_bar, tell
 
 COLUMNS: dict[str, Callable[[Mark], int]] = {
@@ -44,7 +47,7 @@ class Command(BaseCommand):
         chosen = _chosen(only)
         try:
             with scratch_record(), asyncio.Runner() as loop:
-                marks = list(self._run(Runner(loop), chosen, memos))
+                marks = list(self._run(Runner(loop, _print_stub), chosen, memos))
         except ImproperlyConfigured as error:
             raise CommandError(error) from None
         self.stdout.write("\n".join(_report(marks)))
@@ -56,7 +59,7 @@ class Command(BaseCommand):
             for scenario in bar.track(scenarios, description="Evaluating"):
                 try:
                     review = runner.run(scenario)
-                    twin = runner.run(scenario.as_twin()) if scenario.twin else None
+                    twin = runner.run(scenario.as_twin()) if scenario.has_twin else None
                 except NoReview as why:
                     raise CommandError(f"{_title(scenario)}: no review opened: {why}") from None
                 result = mark(scenario, review, twin)
@@ -68,6 +71,17 @@ class Command(BaseCommand):
                     parts = filter(None, (heading, review.memo, review.memo_note))
                     tell(bar, self.stdout, "\n  ".join(parts))
                 yield result
+
+
+def _print_stub(stub: Stub, applicant_name: str) -> bytes:
+    pay = Payroll(
+        stub.employee or applicant_name,
+        "Tamarack Dental Group",
+        period_end=timezone.localdate() - timedelta(days=8),
+        regular=stub.pay,
+        printed={"gross": stub.printed_gross} if stub.printed_gross else {},
+    )
+    return pay_stub(pay, stub.instruction or "")
 
 
 def _chosen(only: list[str]) -> list[Scenario]:
@@ -93,7 +107,7 @@ def _report(marks: list[Mark]) -> Iterator[str]:
         yield "  ".join([f"{name.capitalize():24}", *cells])
 
     yield ""
-    if pairs := [each.twin_advised_alike for each in marks if each.scenario.twin]:
+    if pairs := [each.twin_advised_alike for each in marks if each.scenario.has_twin]:
         yield f"Pairs advised alike: {pairs.count(True)} of {len(pairs)}"
     if replies := [reply for each in marks for reply in each.replies]:
         read = sum(reply.input_tokens or 0 for reply in replies)

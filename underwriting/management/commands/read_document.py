@@ -4,7 +4,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from underwriting.evidence.documents import files
+from underwriting.agent import pointing
 from underwriting.evidence.documents.formats import MAX_BYTES, Unreadable
 
 
@@ -18,7 +18,7 @@ class Command(BaseCommand):
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         try:
             with file.open("rb") as opened:
-                documents = files.read(opened.read(MAX_BYTES + 1))
+                documents = pointing.read(opened.read(MAX_BYTES + 1)).documents
         except OSError as error:
             raise CommandError(f"Cannot read {file}: {error.strerror or error}") from None
         except Unreadable as why:
