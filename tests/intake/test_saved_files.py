@@ -155,6 +155,20 @@ def test_an_address_in_several_columns_is_joined(cells, expected):
     assert read(as_csv(header, [*ANN, *cells]))[0].applicant_address == expected
 
 
+@pytest.mark.parametrize(
+    ("street", "zip_code", "expected"),
+    [
+        ("PO Box 02134", "02134", "PO Box 02134, Boston, MA 02134"),
+        ("1 Elm St, Boston, MA", "02134", "1 Elm St, Boston, MA 02134"),
+        ("1 Elm St", "21341234", "1 Elm St, Boston, MA 021341234"),
+    ],
+)
+def test_a_joined_address_loses_no_part(street, zip_code, expected):
+    header, row = with_column("applicant_address", street)
+    [read_row] = read(as_csv([*header, "City", "State", "ZIP"], [*row, "Boston", "MA", zip_code]))
+    assert read_row.applicant_address == expected
+
+
 def test_a_state_by_itself_is_not_taken_for_part_of_the_address():
     content = as_csv([*HEADER, "applicant_address", "State"], [*ANN, "3 Elm Way", "open"])
     assert read(content)[0].applicant_address == "3 Elm Way"

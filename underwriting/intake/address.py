@@ -34,10 +34,13 @@ def joined(read_street: CellReader, parts: Mapping[str, int]) -> CellReader:
         street = read_street(cells).strip()
         texts = (as_shown(cells[parts[part]]).strip() if part in parts else "" for part in _PARTS)
         unit, city, state, zip_code = ("" if is_blank(text) else text for text in texts)
-        if zip_code.isdigit() and len(zip_code) in (3, 4):  # A spreadsheet dropped its zeros.
-            zip_code = zip_code.zfill(5)
-        is_whole = (zip_code and f" {zip_code}" in street) or f"{city}, {state} " in f"{street} "
-        if is_blank(street) or is_whole:
+        if zip_code.isdigit() and len(zip_code) in (3, 4, 7, 8):  # A spreadsheet dropped its zeros.
+            zip_code = zip_code.zfill(5 if len(zip_code) < 5 else 9)
+        # The address column may hold the other parts already. But "PO Box 62701" has no city.
+        if street.endswith(f"{city}, {state}"):
+            return f"{street} {zip_code}".strip()
+        has_zip_and_city = zip_code and f" {zip_code}" in street and city.lower() in street.lower()
+        if is_blank(street) or has_zip_and_city or f"{city}, {state} " in street:
             return street
         return ", ".join(filter(None, (street, unit, city, f"{state} {zip_code}".strip())))
 
