@@ -80,6 +80,15 @@ for report in ("overrides", "agreement", "denial-reasons", "time-to-decision", "
     WHO_MAY[f"admin/reports/{report}/"] = COMPLIANCE
 for step in ("edit", "backtest", "publish", "discard"):
     WHO_MAY[f"admin/underwriting/policydraft/<int:draft_id>/{step}/"] = COMPLIANCE
+# A session opens none of the API but its description.
+API, APPLICATION = "api/v1/", "api/v1/applications/<str:reference>"
+WHO_MAY |= dict.fromkeys([API, API + "docs", API + "openapi.json"], ANYONE)
+WHO_MAY |= {API + "applications": set(), API + "events": set(), APPLICATION: set()}
+for part in (
+    *("commands", "commands/<str:command_id>", "documents"),
+    *("notices/<int:number>.pdf", "notices/<int:number>/delivery"),
+):
+    WHO_MAY[f"{APPLICATION}/{part}"] = set()
 # Admin's pages for each model, and whether compliance may add to it. Nobody deletes.
 MAY_ADD = {
     "creditbureau": True,
@@ -116,7 +125,7 @@ def address_of(route, case):
 
 def is_refused(response):
     location = response.get("Location", "")
-    return response.status_code == 403 or bool(re.match(r"/\w+/login/\?next=", location))
+    return response.status_code in (401, 403) or bool(re.match(r"/\w+/login/\?next=", location))
 
 
 @pytest.fixture

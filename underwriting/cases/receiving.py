@@ -261,11 +261,11 @@ class Intake:
         return Draft(case, related, fingerprint, identifiers, next(objections, None))
 
     def _announce(self) -> None:
+        deliveries.notify()  # First: from the next line on, other intakes wait for this one.
         for start in range(0, len(self._added), CASES_PER_EVENT):
             cases = self._added[start : start + CASES_PER_EVENT]
             data = {"source": self._source, "cases": cases}
             log_installation_event(EventKind.INTAKE, actor=self._actor, data=data)
-        deliveries.notify()
 
 
 @cache
