@@ -20,9 +20,9 @@ from underwriting.lending.income_checks import (
     applicant_checks,
     document_checks,
     income_checks,
-    same_person,
 )
 from underwriting.lending.money import dollars
+from underwriting.lending.people import same_person
 from underwriting.lending.worksheet import Entry, one_for_each_job, yearly_income
 from underwriting.models import Applicant, Document, DocumentReading
 

@@ -10,7 +10,8 @@ from pydantic import ValidationError
 from underwriting.evidence.documents import found
 from underwriting.evidence.documents.found import DocumentKind, Reading
 from underwriting.lending.income import W2, Frequency, PayStub, pay_frequency
-from underwriting.lending.income_checks import same_person, year_to_date
+from underwriting.lending.income_checks import year_to_date
+from underwriting.lending.people import same_person
 from underwriting.lending.worksheet import TYPED_FIGURES, Entry, same_employer, yearly_income
 from underwriting.models import Document
 from underwriting.record.caserecord import CaseRecord
