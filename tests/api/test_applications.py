@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from decimal import Decimal
 from importlib.resources import files
 from io import BytesIO, StringIO
@@ -15,6 +16,7 @@ from tests.support.desk import APPLICATION
 from underwriting.intake.columns import COLUMNS
 from underwriting.models import Case, Source
 from underwriting.policy.versions import publish, read_policy
+from underwriting.record.applicants import identifiers_of
 from underwriting.record.deliveries import claim_due
 
 OWN_FIELDS = b"""
@@ -46,6 +48,14 @@ def test_the_same_again_is_safe_and_other_content_conflicts(lender):
     assert "other content" in problem(lender.apply(amount="12001"), 409)["reference"]
     assert "letter case" in problem(lender.apply("web-1"), 409)["reference"]
     assert Case.objects.get().amount == 12_000
+
+
+def test_identifiers_are_taken_and_compared_but_never_given_back(lender):
+    person = {"ssn": "219-09-9999", "date_of_birth": "1984-07-19"}
+    assert [lender.apply(**person).status_code for _ in range(2)] == [201, 200]
+    problem(lender.apply(**person | {"ssn": "219-09-9998"}), 409)
+    assert identifiers_of(Case.objects.get().applicant).ssn == "219099999"
+    assert not re.search("219-?09-?9999|1984-07", str(lender.read("WEB-1")))
 
 
 def test_of_many_at_once_one_is_stored(transactional_db, lender):

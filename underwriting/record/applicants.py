@@ -43,6 +43,8 @@ def identifiers_in_words(applicant: Applicant) -> str:
 
 def identifiers_as_received(case_ids: Sequence[str]) -> dict[str, Identifiers]:
     """By case, those of its first applicant before any correction, if they can be read."""
+    if not case_ids:  # as at nearly every intake, which is spared building the query
+        return {}
     received = {}
     first = Applicant.objects.filter(case_id__in=case_ids, position=Applicant.Position.FIRST)
     for applicant in first.defer("name_words"):
