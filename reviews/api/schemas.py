@@ -8,6 +8,7 @@ from django.db import models
 from pydantic import BaseModel, ConfigDict, Field, create_model, field_serializer, field_validator
 
 from underwriting.cases.actions.offers import COUNTEROFFER
+from underwriting.cases.conditions import still_needed
 from underwriting.cases.dossier import Dossier
 from underwriting.cases.export import COLUMNS, ON_THE_CASE, exported_rows
 from underwriting.models import Case, NoticeKind, SendingMethod, Status
@@ -59,11 +60,16 @@ class Offer(FromRecord):
 
 
 class ItemsRequested(FromRecord):
-    """What the applicant has been asked for, and has yet to send."""
+    """What the applicant has yet to send: items, or what an approval is subject to."""
 
     id: str = Field(description="Send it as `answers`.")
     items: list[str]
     respond_by: date
+
+
+class OpenCondition(FromRecord):
+    name: str = Field(description="As in the column `conditions`.")
+    needed: str = Field(description="As the applicant reads it.")
 
 
 class Reason(FromRecord):
@@ -88,6 +94,7 @@ class Application(Summary):  # type: ignore[misc]
     sequence: int = Field(description="That of the event which gave it this status.")
     offer: Offer | None
     request: ItemsRequested | None
+    open_conditions: list[OpenCondition]
     principal_reasons: list[Reason] = Field(description="`reasons`, as the applicant reads them.")
     notice_owed: NoticeKind | None = Field(description="To be sent by `due_on`.")
     notices: list[IssuedNotice]
@@ -99,7 +106,10 @@ class Application(Summary):  # type: ignore[misc]
         decision, offer, request = dossier.decision, None, None
         if decision and case.status == Status.AWAITING_APPLICANT:
             awaited = {"id": decision.review_id, "respond_by": decision.respond_by}
-            if items := dossier.items_asked_for:
+            if case.awaits_conditions:
+                items = still_needed(case)
+                request = awaited | {"items": items, "respond_by": case.conditions_due}
+            elif items := dossier.items_asked_for:
                 request = awaited | {"items": items}
             elif decision.action == COUNTEROFFER.name:
                 offer = vars(decision) | awaited
@@ -108,6 +118,7 @@ class Application(Summary):  # type: ignore[misc]
             sequence=case.status_sequence,
             offer=offer,
             request=request,
+            open_conditions=dossier.open_conditions,
             principal_reasons=decision.reasons if decision else [],
             notice_owed=case.notice_owed,
             notices=list(case.notices.defer("pdf", "letter").order_by("number")),

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import timedelta
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,17 +17,25 @@ from underwriting.cases.dossier import Dossier
 from underwriting.cases.signatures import Trial, try_terms
 from underwriting.cases.terms import findings_as_asked
 from underwriting.lending.codes import in_sentence
+from underwriting.lending.deadlines import USUAL_WAIT
 from underwriting.lending.money import CENT, Terms
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.models import User
-
-USUAL_WAIT = timedelta(days=14)
 
 
 class Option(NamedTuple):
     action: Action[Any]
     suggested_rationale: str
     trial: Trial | None  # what it would lend, unless the person is to choose the terms
+
+    @property
+    def lends(self) -> bool:
+        return self.action.loan is not None
+
+    @property
+    def waits(self) -> bool:
+        """For the applicant, so open conditions stay open."""
+        return self.action.if_no_answer is not None
 
 
 @dataclass
@@ -79,6 +86,7 @@ class DecisionPanel:
             "review_id": case.review_id,
             "proposal_id": case.proposal_id,
             "respond_by": timezone.localdate() + USUAL_WAIT,
+            "annual_rate": case.underwriters_rate and f"{case.underwriters_rate.normalize():f}",
             "unreviewed": True if case.blocked_on else None,
             "items": "\n".join(self.dossier.items_asked_for),
             "payoffs": "\n".join(

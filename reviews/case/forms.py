@@ -48,6 +48,13 @@ class Payoffs(Lines):
         return payoffs
 
 
+class Ticked(forms.MultipleChoiceField):
+    """The page draws the boxes, and the command checks what they name."""
+
+    def valid_value(self, value: Any) -> bool:
+        return True
+
+
 def _terms_field(name: str, **options: Any) -> ColumnField:
     label = {"amount": "Amount ($)", "term_months": "Term (months)"}[name]
     return ColumnField(name, label=label, help_text="", **options)
@@ -100,6 +107,16 @@ class CommandForm(forms.Form):
     )
     try_amount = _terms_field("amount", required=False)
     try_term_months = _terms_field("term_months")
+    annual_rate = ColumnField(
+        "annual_rate",
+        label="Annual rate (%)",
+        help_text="Empty it to take back a rate that was set.",
+    )
+    met = Ticked(label="Met", required=False)
+    waived = Ticked(label="Waived", required=False)
+    close = forms.BooleanField(
+        label="If this leaves none open, close the case as approved", required=False
+    )
 
     request: CommandRequest  # once it is valid
 

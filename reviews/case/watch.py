@@ -126,7 +126,7 @@ class Watch:
     def _form_stamp(self) -> str:
         """Changes when the form would."""
         case = self.case
-        state = (case.review_id, case.status, case.proposal_id, case.notice_owed)
+        state = (case.review_id, case.status, case.proposal_id, case.notice_owed, case.conditions)
         # A newer policy adds a choice, but the case has not moved.
         actions = sorted(self.choices.names - {REASSESS.name})
         return sha256(repr((state, actions, self.choices.barred)).encode()).hexdigest()[:16]

@@ -10,6 +10,7 @@ from django.utils import timezone
 from tests.support.cases import advance, assessed, do, in_days, send
 from underwriting.cases.actions import ACTIONS
 from underwriting.cases.choices import choices_for
+from underwriting.cases.conditions import open_conditions
 from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE
 from underwriting.models import Status, User
 from underwriting.record.casefile import open_case
@@ -77,10 +78,14 @@ def arguments_for(name, case):
         "respond_by": in_days(10),
         "items": [f"Pay stub {case.event_count}"],
         "entries": [{"part": "1.1", "job": "1.1", "kind": "w2", "wages": 90_000}],
+        "conditions": ["A signed lease"],
+        "met": [each.name for each in open_conditions(case)],
+        "close": True,
+        "annual_rate": 10 + case.round,
         "proposal_id": case.proposal_id or "none",
     }
     arguments = ACTIONS[name].arguments.model_fields
-    return {name: values[name] for name, field in arguments.items() if field.is_required()}
+    return {name: values[name] for name in arguments if name in values}
 
 
 def check_can_be_decided(case, underwriter):
@@ -89,7 +94,7 @@ def check_can_be_decided(case, underwriter):
         return
     owner = User.objects.get(username=case.owner) if case.owner else underwriter
     if case.status == Status.AWAITING_APPLICANT:
-        is_offer = case.decisions.get(review_id=case.review_id).terms
+        is_offer = case.decisions.get(review_id=case.review_id).terms and not case.conditions_due
         do(case, owner, "refuse_offer" if is_offer else "record_reply")
     if not case.is_closed:
         do(case, owner, "deny", reasons=["delinquency"])
@@ -111,6 +116,10 @@ def check_promises(case, application, sent):
     if case.outcome == "approved":
         accepted = {command.action for command in commands if command.status == "accepted"}
         last = decisions[-1].action
-        assert last == "approve" or (last == "counteroffer" and "accept_offer" in accepted)
+        completed_by = {
+            "counteroffer": "accept_offer",
+            "approve_with_conditions": "clear_conditions",
+        }
+        assert last == "approve" or completed_by[last] in accepted
     if case.outcome == "denied":
         assert decisions[-1].reasons

@@ -20,7 +20,16 @@ from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("policy")
 
-IN_REVIEW = ["approve", "deny", "counteroffer", "request_more_info", "ask_applicant", "withdraw"]
+IN_REVIEW = [
+    "approve",
+    "deny",
+    "approve_with_conditions",
+    "counteroffer",
+    "request_more_info",
+    "set_rate",
+    "ask_applicant",
+    "withdraw",
+]
 
 
 def actions(page):

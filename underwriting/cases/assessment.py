@@ -8,9 +8,11 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from underwriting.cases.conditions import follow_rules
 from underwriting.cases.lifecycle import block
-from underwriting.cases.terms import assess_round, check_as_asked
+from underwriting.cases.terms import assess_as_asked, assess_round, check_as_asked
 from underwriting.evidence.gathering import facts_of, latest_evidence
+from underwriting.lending.facts import Adjustments, Facts
 from underwriting.lending.findings import Change, PolicyCheck
 from underwriting.lending.loans import Assessment
 from underwriting.lending.offers import Offer, nearest_offer
@@ -29,6 +31,7 @@ from underwriting.models import (
 from underwriting.models.base import stored_dti
 from underwriting.policy.versions import NoPolicy, current_version
 from underwriting.record.casefile import CaseFile
+from underwriting.record.caserecord import CaseRecord
 
 LACKS_POLICY = (Blocker.POLICY, Blocker.PURPOSE)
 
@@ -82,8 +85,21 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
     if file.purpose_in(version.policy) not in version.policy.limits:
         block(file, Blocker.PURPOSE, f"{version} has no limits for “{case.purpose}”.")
         return None
-    case.policy_version = version
+    case.policy_version = file.pinned_policy = version
     return version
+
+
+def facts_to_weigh(record: CaseRecord, adjustments: Adjustments | None = None) -> Facts:
+    """Today's, with the applicant's other loans. `adjustments` stand in for the case's own."""
+    facts = facts_of(record, adjustments)
+    if not (others := record.other_loans):
+        return facts
+    payments = [loan.monthly_payment for loan in others]
+    totals = {
+        "other_loans": sum(loan.amount for loan in others),
+        "other_payments": None if None in payments else sum(filter(None, payments)),
+    }
+    return facts.model_copy(update=totals)
 
 
 def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
@@ -92,8 +108,8 @@ def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
     fresh = sum(call.round == case.round for call in latest_evidence(file).values())
     call_id = f"{case.review_id}:policy:{fresh}"
     recorded = next((call for call in file.tool_calls if call.id == call_id), None)
-    # Evidence is as old as it was when the check was recorded, however long a model then takes.
-    facts = facts_of(file, now=recorded.created_at if recorded else None)
+    # The facts stay as they were when the check was recorded, however long a model then takes.
+    facts = Facts.model_validate(recorded.result["facts"]) if recorded else facts_to_weigh(file)
     assessment = assess_round(case, facts, version.policy)
     check = PolicyCheck.of(assessment)
 
@@ -143,7 +159,9 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
     )
     file.move(Status.AWAITING_REVIEW, wake_at=now + settings.REVIEW_OVERDUE_AFTER)
     # The queue and the export show these beside the amount asked, so a trial must not move them.
-    asked = check_as_asked(check, case, checked.assessment.policy)
+    loan = checked.assessment
+    asked = check_as_asked(check, case, loan.policy)
+    follow_rules(file, loan if asked is check else assess_as_asked(case, loan.facts, loan.policy))
     case.recommendation = recommendation if asked is check else asked.recommendation
     case.main_concern = str(asked.concerns[0]) if asked.concerns else ""
     case.credit_score = asked.facts.credit_score

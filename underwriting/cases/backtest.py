@@ -31,7 +31,7 @@ RESULTS = (*(result.value for result in Recommendation), BLOCKED)
 _EVIDENCE = """
 SELECT c.id, c.reference, c.outcome, r.policy_version_id, r.rules_recommendation,
     c.adjustments ?| array['amount', 'term_months'], ((t.result -> 'facts') - 'sources')::text,
-    c.amount, c.term_months, c.annual_rate
+    c.amount, c.term_months, coalesce(c.underwriters_rate, c.annual_rate)
 FROM agent_runs c
 CROSS JOIN LATERAL (
     SELECT policy_version_id, rules_recommendation, policy_call_id FROM agent_reviews
@@ -166,7 +166,7 @@ def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None)
         record = CaseRecord(case)
         record.tool_calls = list(case.tool_calls.all())
         facts = facts_of(record).model_copy(update={"purpose": record.purpose_in(policy)})
-        asked = case.amount, case.term_months, case.annual_rate
+        asked = case.amount, case.term_months, case.given_rate
         before = _under(baseline, facts, *asked)[0] if baseline else BLOCKED
         after = _under(policy, facts, *asked)
         yield Rerun(case.id, case.reference, "", None, facts.purpose, case.amount, before, *after)

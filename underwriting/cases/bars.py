@@ -2,7 +2,9 @@
 
 from underwriting.evidence.gathering import facts_of
 from underwriting.lending.findings import Finding
+from underwriting.lending.kinds import Figure
 from underwriting.lending.loans import Assessment
+from underwriting.models import Status
 from underwriting.record.caserecord import CaseRecord
 
 
@@ -13,17 +15,24 @@ def lending_bars(record: CaseRecord, loan: Assessment) -> list[str]:
 
 def uncleared_hits(record: CaseRecord) -> list[str]:
     """These bar a loan on any terms."""
-    case, review, bars = record.case, record.review, []
+    case, bars = record.case, []
     if case.fraud_alert and not case.identity_verified_by:
         bars.append("The credit file has a fraud alert. Record that identity was verified first.")
-    # A report that the review went without may have arrived since.
-    facts = facts_of(record) if review.missing_evidence else review.policy_check.facts
     bars += [
-        f"{hit.label}: nobody may lend until it is cleared. To clear it, request more "
-        "information, correct it to No, and say how it was checked."
-        for hit in facts.hits
+        f"{hit.label}: nobody may lend until it is cleared. Record how identity was verified."
+        for hit in standing_hits(record)
     ]
     return bars
+
+
+def standing_hits(record: CaseRecord) -> list[Figure]:
+    """The OFAC, deceased and address hits that nobody has cleared, in the round's review."""
+    case, review = record.case, record.review
+    # A report that the review went without may have arrived since.
+    if review.missing_evidence or case.status != Status.AWAITING_REVIEW:
+        return facts_of(record).hits
+    corrections = case.adjustments.get("corrections", {})
+    return [hit for hit in review.policy_check.facts.hits if corrections.get(hit.name) is not False]
 
 
 def prohibitions(loan: Assessment) -> list[str]:

@@ -1,20 +1,24 @@
 """What there is to read about a case. Each part is fetched when it is first asked for."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from underwriting.cases.actions.action import order_of
+from underwriting.cases.actions.action import Order, order_of
 from underwriting.cases.actions.credit import is_blocked_for_credit
 from underwriting.cases.actions.items import items_asked_for
 from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
+from underwriting.cases.bars import standing_hits
 from underwriting.cases.commands.checks import what_was_done
+from underwriting.cases.conditions import as_typed, conditions_of
 from underwriting.cases.credit_view import CreditView
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.terms import asked_terms, assess_as_asked, lent_terms
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
+from underwriting.lending.conditions import Condition
 from underwriting.lending.evidence import CreditReport, IncomeReport
+from underwriting.lending.exceptions import PolicyException
 from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CORRECTABLE
 from underwriting.lending.findings import Finding, PolicyCheck
@@ -71,8 +75,8 @@ class Dossier(CaseRecord):
 
     @cached_property
     def check(self) -> PolicyCheck | None:
-        """The rules' findings, which exist before the memo does."""
-        if self.review_so_far:
+        """The rules' findings, which exist before the memo does, and move as conditions clear."""
+        if self.review_so_far and not self.case.conditions_due:
             return self.review_so_far.policy_check
         calls = [call for call in self.tool_calls if call.tool == Tool.POLICY]
         return PolicyCheck.model_validate(calls[-1].result) if calls else None
@@ -117,8 +121,41 @@ class Dossier(CaseRecord):
         return f"{answer.actor} {what_was_done(answer)}."
 
     @cached_property
+    def conditions(self) -> list[Condition]:
+        return as_typed(conditions_of(self.case))
+
+    @property
+    def open_conditions(self) -> list[Condition]:
+        return [condition for condition in self.conditions if condition.is_open]
+
+    @property
+    def exceptions(self) -> list[PolicyException]:
+        return [PolicyException.model_validate(stored) for stored in self.case.exceptions]
+
+    @property
+    def hits(self) -> list[tuple[Figure, bool]]:
+        """Each flag that barred lending in this round, and whether it still does."""
+        found = self.check.facts.hits if self.check else []
+        standing = standing_hits(self) if self.review_so_far else found
+        return [
+            (hit, hit in standing) for hit in (*standing, *(h for h in found if h not in standing))
+        ]
+
+    @cached_property
+    def proposed_order(self) -> Order[Any] | None:
+        return order_of(self.case.proposal) if self.case.proposal else None
+
+    @property
+    def proposed_conditions(self) -> list[str]:
+        """Those that are open, and those that the first signer would add."""
+        added = (
+            self.case.proposal.typed.arguments.get("conditions", []) if self.case.proposal else []
+        )
+        return [*(condition.label for condition in self.open_conditions), *added]
+
+    @cached_property
     def proposed_offer(self) -> OfferedTerms | None:
-        arguments = order_of(self.case.proposal).arguments if self.case.proposal else None
+        arguments = self.proposed_order.arguments if self.proposed_order else None
         return arguments if isinstance(arguments, OfferedTerms) else None
 
     @property
@@ -130,8 +167,7 @@ class Dossier(CaseRecord):
 
     @cached_property
     def proposed_loan(self) -> Assessment | None:
-        proposal = self.case.proposal
-        return order_of(proposal).loan(self) if proposal else None
+        return self.proposed_order.loan(self) if self.proposed_order else None
 
     @property
     def steps(self) -> list[tuple[str, bool]]:
@@ -184,7 +220,7 @@ class Dossier(CaseRecord):
     @cached_property
     def figures(self) -> dict[str, ShownFigure]:
         """Those that may be corrected, less the ones that are unknown and that nothing needs."""
-        facts, corrections = facts_of(self, adjusted=False), self.adjustments.corrections
+        facts, corrections = facts_of(self, Adjustments()), self.adjustments.corrections
         rules = self.policy.rules_for(self.purpose).values() if self.limits and self.policy else ()
         needed = {
             it.figure.name for rule in rules if not rule.row.optional for it in rule.requirements

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from django.db.models import F, Func, JSONField, QuerySet, Value
+from django.db.models import QuerySet
 
+from underwriting.cases.conditions import open_conditions
 from underwriting.cases.terms import check_as_asked
 from underwriting.lending.money import CENT
 from underwriting.models import Applicant, Case, Decision, Outcome, Review
@@ -22,29 +23,22 @@ COLUMNS = (
     *("lent_amount", "lent_term_months", "lent_annual_rate", "reasons"),
 )
 PAGE = 2000
-_OPEN_CONDITIONS = Func(
-    F("policy_call__result"),
-    Value('$.findings[*] ? (@.result == "condition").rule'),
-    function="jsonb_path_query_array",
-    output_field=JSONField(),
-)
 
 
 class _Assessed(NamedTuple):
     annual_rate: Decimal | str | None
     apr: Decimal | str | None = None
     monthly_debt: Decimal | str | None = None
-    conditions: list[str] | None = None
 
 
 def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
     """In order of reference, each with the `COLUMNS`. What is unknown is None or empty."""
-    stored = cases.values_list(*ON_THE_CASE, "id", "annual_rate", named=True)
+    stored = cases.values_list(*ON_THE_CASE, "id", "annual_rate", "conditions", named=True)
     for page in pages(stored, by="reference", size=PAGE):
         ids = [case.id for case in page]
         lender_ids, assessed, decisions = _lender_ids(ids), _assessed(ids), _decisions(ids)
         for case in page:
-            rate, apr, debt, conditions = assessed.get(case.id, _Assessed(case.annual_rate))
+            rate, apr, debt = assessed.get(case.id, _Assessed(case.annual_rate))
             decision = decisions.get(Decision.id_for(case.id, case.round))
             lent = decision if case.outcome == Outcome.APPROVED else None
             yield {name: getattr(case, name) for name in ON_THE_CASE} | {
@@ -54,7 +48,7 @@ def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
                 "annual_rate": _rate(rate),
                 "apr": _rounded(apr, CENT),
                 "monthly_debt": _rounded(debt, CENT),
-                "conditions": ";".join(conditions or ()),
+                "conditions": ";".join(each.name for each in open_conditions(case)),
                 "lent_amount": lent and lent.amount,
                 "lent_term_months": lent and lent.term_months,
                 "lent_annual_rate": lent and _rate(lent.annual_rate),
@@ -75,17 +69,14 @@ def _assessed(case_ids: list[str]) -> dict[str, _Assessed]:
         "policy_call__result__terms__annual_rate",
         "policy_call__result__apr",  # the first release had no fees, and stored none
         "policy_call__result__facts__monthly_debt",
-        _OPEN_CONDITIONS,
     )
     found = {key: _Assessed(rate, apr or rate, *rest) for key, rate, apr, *rest in figures}
-    # Other terms may have had another price, and other conditions.
+    # Other terms may have had another price.
     tried = reviews.filter(case__adjustments__has_any_keys=["amount", "term_months"])
     for review in tried.select_related("case", "policy_call", "policy_version"):
         check = check_as_asked(review.policy_check, review.case, review.policy_version.policy)
-        rate, conditions = check.terms.annual_rate, [each.rule for each in check.conditions]
-        found[review.case_id] = _Assessed(
-            rate, check.apr or rate, check.facts.monthly_debt, conditions
-        )
+        rate = check.terms.annual_rate
+        found[review.case_id] = _Assessed(rate, check.apr or rate, check.facts.monthly_debt)
     return found
 
 

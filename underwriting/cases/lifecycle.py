@@ -42,6 +42,7 @@ def start_round(file: CaseFile, reason: str, *, actor: str = SYSTEM, repin: bool
     file.move(Status.RUNNING)
     case.round += 1
     case.evidence_to_refresh, case.evidence_waived, case.evidence_failures = [], [], 0
+    case.conditions_due = None
     if repin:
         case.policy_version = None
     file.log(EventKind.ROUND_STARTED, actor=actor, reason=reason, round=case.round)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from underwriting.cases.bars import lending_bars
-from underwriting.cases.terms import assess_loan
+from underwriting.cases.terms import assess_loan, usual_rate
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.findings import PolicyCheck
@@ -22,6 +22,7 @@ class Trial:
     check: PolicyCheck
     second_signature: list[str]
     bars: list[str]  # why nobody could
+    usual_rate: Decimal | None  # the policy's, if the rate is an exception
 
 
 def try_terms(
@@ -29,7 +30,22 @@ def try_terms(
 ) -> Trial:
     loan = assess_loan(record, amount, term_months)
     reasons = second_signature_reasons(record, loan, user, to_user=True)
-    return Trial(PolicyCheck.of(loan), reasons, lending_bars(record, loan))
+    return Trial(
+        PolicyCheck.of(loan), reasons, lending_bars(record, loan), usual_rate(record.case, loan)
+    )
+
+
+def above_limit(record: CaseRecord, loan: Assessment, user: User, their: str = "their") -> str:
+    """Why this person's limit does not cover the loan, with the applicant's others. Or nothing."""
+    others = sum((other.amount for other in record.other_loans), Decimal(0))
+    if loan.terms.amount + others <= user.lending_limit:
+        return ""
+    added = (
+        f", with {dollars(others)} in the applicant's other open and recent loans,"
+        if others
+        else ""
+    )
+    return f"the amount{added} is above {their} limit of {dollars(user.lending_limit)}"
 
 
 def second_signature_reasons(
@@ -38,8 +54,8 @@ def second_signature_reasons(
     """Why this person may not lend on these terms alone. Empty if they may."""
     they, their = ("you", "your") if to_user else ("they", "their")
     review, reasons = record.review, []
-    if loan.terms.amount > user.lending_limit:
-        reasons.append(f"the amount is above {their} limit of {dollars(user.lending_limit)}")
+    if beyond := above_limit(record, loan, user, their):
+        reasons.append(beyond)
     agent_declined = Recommendation.DECLINE == review.recommendation != review.rules_recommendation
     if agent_declined or loan.recommendation is Recommendation.DECLINE:
         reasons.append("it goes against a recommendation to decline")

@@ -174,7 +174,7 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
     """Stored JSON as labelled lines."""
     lines = []
     for name, value in values.items():
-        if name in ("proposal_id", "unreviewed"):
+        if name in ("proposal_id", "unreviewed") or (name, value) == ("close", False):
             continue
         if name == "payoffs" and not value:
             lines.append(("Payoffs", "None"))
@@ -200,4 +200,4 @@ def _shown(name: str, value: Any) -> str:
         return dollars(Decimal(value))
     if isinstance(value, bool):
         return "Yes" if value else "No"
-    return in_words(value) if name in ("reasons", "refresh") else str(value)
+    return in_words(value) if name in ("reasons", "refresh", "met", "waived") else str(value)

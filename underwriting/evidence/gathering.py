@@ -1,6 +1,5 @@
 """A case's credit and income evidence: what is still wanted, and recording what arrives."""
 
-from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
@@ -62,7 +61,8 @@ def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:
     file.record_tool_call(call_id, tool, {"cause": cause}, available=False)
 
 
-def facts_of(record: CaseRecord, *, adjusted: bool = True, now: datetime | None = None) -> Facts:
+def facts_of(record: CaseRecord, adjustments: Adjustments | None = None) -> Facts:
+    """`adjustments` stand in for the case's own."""
     case = record.case
     credit, income = reports(record, Tool.CREDIT), reports(record, Tool.INCOME)
     return establish_facts(
@@ -72,7 +72,7 @@ def facts_of(record: CaseRecord, *, adjusted: bool = True, now: datetime | None 
         credit=credit[0] if credit else None,
         earlier_credit=credit[1:],
         income=income[0] if income else None,
-        adjustments=Adjustments.model_validate(case.adjustments if adjusted else {}),
+        adjustments=adjustments or Adjustments.model_validate(case.adjustments),
         confirmed=case.income_as_confirmed,
-        now=now or timezone.now(),
+        now=timezone.now(),
     )

@@ -11,6 +11,7 @@ MINIMUM_RETENTION_MONTHS = 25
 # The longest that an applicant may be given to answer. It leaves 30 of a counteroffer's 90 days
 # for the adverse action notice that follows a lapse.
 LONGEST_WAIT_DAYS = COUNTEROFFER_DAYS - NOTICE_DAYS
+USUAL_WAIT = timedelta(days=14)
 
 
 def start_of_day(day: date, zone: tzinfo) -> datetime:

@@ -100,6 +100,8 @@ class Facts(Figures):
     fraud_alert: bool = False
     credit_report_age_days: int | None = None  # when the facts were established
     income_report_age_days: int | None = None
+    other_loans: Decimal | None = None  # the applicant's open and recent ones here, if any
+    other_payments: Decimal | None = None  # on those, monthly, if all are known
     contradictions: tuple[Contradiction, ...] = ()
     sources: dict[str, str] = {}
 

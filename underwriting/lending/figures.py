@@ -311,6 +311,7 @@ CALCULATED = (
     _calculated("sources_agree", "Sources agree", Kind.YES_NO),
     _calculated("credit_report_age_days", "Credit report's age in days", Kind.COUNT),
     _calculated("income_report_age_days", "Income report's age in days", Kind.COUNT),
+    _calculated("other_loans", "Other open and recent loans", Kind.MONEY),
     _calculated("priced", "Price", Kind.YES_NO),
     _calculated("apr", "APR", Kind.PERCENT),
     _calculated("monthly_payment", "Monthly payment", Kind.MONEY),

@@ -8,7 +8,6 @@ from math import ceil
 from typing import Any
 
 from underwriting.lending.codes import in_sentence
-from underwriting.lending.figures import FROM_TERMS
 from underwriting.lending.loans import Assessment, figures_of_terms
 from underwriting.lending.money import Terms, dollars, percent
 from underwriting.lending.rule_rows import standard_label
@@ -48,8 +47,8 @@ class Offer(Value):
 
 
 def nearest_offer(loan: Assessment) -> Offer:
-    fixed = [rule for rule in _failing(loan) if not _terms_can_move(rule)]
-    movable = [rule for rule in _failing(loan) if _terms_can_move(rule)]
+    fixed = [rule for rule in _failing(loan) if not rule.depends_on_terms]
+    movable = [rule for rule in _failing(loan) if rule.depends_on_terms]
     if not movable:
         return Offer(**_unfixable(fixed))
 
@@ -58,7 +57,7 @@ def nearest_offer(loan: Assessment) -> Offer:
     for months in loan.policy.terms_on_offer(asked):
         for amount in sorted(set(_amounts_to_try(loan, months)), reverse=True):
             tried = loan.on_terms(amount, months)
-            failing = {rule.name for rule in _failing(tried) if _terms_can_move(rule)}
+            failing = {rule.name for rule in _failing(tried) if rule.depends_on_terms}
             if not failing:
                 passing.append(tried)
                 break
@@ -80,10 +79,6 @@ def nearest_offer(loan: Assessment) -> Offer:
 
 def _failing(loan: Assessment) -> list[Rule]:
     return [rule for rule in loan.missed if loan.results[rule.name] is not Result.CONDITION]
-
-
-def _terms_can_move(rule: Rule) -> bool:
-    return any(needs.figure.name in FROM_TERMS for needs in rule.requirements)
 
 
 def _unfixable(rules: list[Rule]) -> dict[str, Any]:

@@ -98,6 +98,7 @@ class Policy(Value):
         Decimal, Field(gt=0, le=1000, decimal_places=4), AfterValidator(_rate_in_percent)
     ] = Decimal(36)
     max_evidence_age_days: Annotated[int, Field(ge=1, le=3650)] = 120
+    recent_loan_days: Annotated[int, Field(ge=1, le=3650)] = 90  # until credit reports show a loan
     payoff_purposes: tuple[Purpose, ...] | None = None  # see `pays_off_debts`
     skip_income_if_credit_declines: bool = False
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]

@@ -45,6 +45,7 @@ class RuleRow(Comparison):
 
     label: Words | None = None  # the figure's, if absent
     next_step: Words | None = None  # what the memo suggests when the rule does not pass
+    ask_for: Words | None = None  # what a letter asks the applicant for, if it is a condition
     decline_beyond: Scalar | None = None  # a second, further bound
     two_signatures: bool = False  # are needed to lend against it, although it does not decline
     optional: bool = False  # it does not apply while one of its figures is unknown

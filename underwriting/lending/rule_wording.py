@@ -7,7 +7,7 @@ from underwriting.lending.evidence import CreditState
 from underwriting.lending.figures import FIGURES, FROM_TERMS, Verification
 from underwriting.lending.kinds import Origin
 from underwriting.lending.loans import Assessment
-from underwriting.lending.money import dollars
+from underwriting.lending.money import dollars, percent
 from underwriting.lending.requirements import Requirement
 from underwriting.lending.rule_rows import Otherwise
 from underwriting.lending.rules import Rule
@@ -62,6 +62,8 @@ def source(loan: Assessment, rule: Rule) -> str:
         figure = FIGURES["verified_annual_income"]
     if figure.name == "fraud_alert":
         return "Credit report"
+    if figure.name == "other_loans":
+        return "Cases with this applicant ID"
     if figure.origin is Origin.CALCULATED:
         return "Calculated"
     if figure.name in FROM_TERMS:
@@ -84,6 +86,9 @@ def _value(loan: Assessment, rule: Rule) -> str:
             return "Amount not given" if verified is None else dollars(verified)
         case "sources_agree", False:
             return "; ".join(map(str, facts.contradictions))
+        case "other_loans", amount if amount and facts.other_payments and loan.dti is not None:
+            together = loan.dti + facts.other_payments * 12 / facts.qualifying_income
+            return f"{dollars(amount)}, with which DTI is {percent(together)}"
         case "priced", False:
             return "None for this score and term"
     further = rule.declines_unless.bounds if rule.declines_unless else []

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
+from underwriting.lending.figures import FROM_TERMS
 from underwriting.lending.kinds import Figure
 from underwriting.lending.own_fields import refuse_prohibited_basis
 from underwriting.lending.requirements import Requirement, read_limit
@@ -72,6 +73,10 @@ class Rule:
     @property
     def requirements(self) -> tuple[Requirement, ...]:
         return (self.needs, *self.when)
+
+    @property
+    def depends_on_terms(self) -> bool:
+        return any(needs.figure.name in FROM_TERMS for needs in self.requirements)
 
     @property
     def can_decline(self) -> bool:

@@ -2,6 +2,7 @@
 
 from copy import copy
 from datetime import date
+from decimal import Decimal
 from hashlib import sha256
 from typing import Self
 
@@ -66,6 +67,7 @@ class NoticeKind(models.TextChoices):
     ADVERSE_ACTION = "adverse_action", "Adverse action"
     COUNTEROFFER = "counteroffer", "Counteroffer"
     INCOMPLETENESS = "incompleteness", "Incomplete application"
+    CONDITIONAL_APPROVAL = "conditional_approval", "Conditional approval"
 
 
 # The order in which open cases are worked: escalated ones, then by legal deadline, then by age.
@@ -136,6 +138,7 @@ class Case(Record, Chain):
     )
     adjustments = models.JSONField(default=dict)
     adjusted_by = models.JSONField(default=list)  # who corrected figures or named payoffs
+    underwriters_rate = rate_field(null=True)  # one that an underwriter set, in percent
     evidence_to_refresh = models.JSONField(default=list)
     evidence_waived = models.JSONField(default=list)  # a person took the case without these
     evidence_failures = models.PositiveIntegerField(default=0)
@@ -149,6 +152,10 @@ class Case(Record, Chain):
     credit_score = models.PositiveSmallIntegerField(null=True)
     monthly_payment = money_field(null=True)
     dti = dti_field()
+
+    conditions = models.JSONField(default=list)  # see `underwriting.cases.conditions`
+    conditions_due = models.DateField(null=True)  # once this round has approved subject to them
+    exceptions = models.JSONField(default=list)  # once it is lent: each `PolicyException`
 
     # The desk.
     owner = models.TextField(default="")
@@ -278,6 +285,17 @@ class Case(Record, Chain):
     @property
     def is_closed(self) -> bool:
         return self.status in CLOSED
+
+    @property
+    def awaits_conditions(self) -> bool:
+        """It is approved and signed, subject to conditions that are still open."""
+        return self.status == Status.AWAITING_APPLICANT and self.conditions_due is not None
+
+    @property
+    def given_rate(self) -> Decimal | None:
+        """The rate that stands on any terms, if there is one. Otherwise the policy sets it."""
+        rate: Decimal | None = self.underwriters_rate
+        return self.annual_rate if rate is None else rate
 
     @property
     def is_in_flight(self) -> bool:

@@ -78,6 +78,28 @@ def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
     yield Section(paragraphs=(NOT_THE_AGREEMENT,))
 
 
+def _conditional_approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
+    """It also serves as the notice of incompleteness (12 CFR 1002.9(c)(2))."""
+    yield Section(
+        heading="Our decision",
+        paragraphs=("Your loan is approved on these terms, subject to the conditions below:",),
+        figures=_terms(draft.decision),
+    )
+    yield Section(
+        heading="What we need",
+        list_title="Before we can make the loan, we need:",
+        items=draft.items,
+    )
+    yield _when_we_need_it(draft, lender)
+    yield Section(
+        paragraphs=(
+            "If what we receive differs from your application, we may change or withdraw this "
+            "approval, and will tell you why in writing.",
+            NOT_THE_AGREEMENT,
+        )
+    )
+
+
 def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
     asked = asked_terms(draft.case, CaseRecord(draft.case).pinned_policy.policy)
     yield Section(
@@ -85,6 +107,9 @@ def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
         paragraphs=(f"We cannot lend you {asked}, but we can offer you this loan instead:",),
         figures=_terms(draft.decision),
     )
+    if draft.items:
+        subject_to = "If you accept, then before we can make the loan we will need:"
+        yield Section(heading="Conditions", list_title=subject_to, items=draft.items)
     yield Section(
         heading="How to answer",
         paragraphs=(
@@ -101,9 +126,13 @@ def _incompleteness(draft: Draft, lender: Creditor) -> Iterator[Section]:
     yield Section(
         heading="What we need",
         list_title="Your application is incomplete. Before we can decide on it, we need:",
-        items=draft.entered.items or draft.items_as_typed,
+        items=draft.items,
     )
-    yield Section(
+    yield _when_we_need_it(draft, lender)
+
+
+def _when_we_need_it(draft: Draft, lender: Creditor) -> Section:
+    return Section(
         heading="When we need it",
         paragraphs=(
             f"Please get this to us by {_last_day(draft)}. If we do not have it by then, we will "
@@ -117,7 +146,7 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     several = len(draft.reasons) > 1
     yield Section(
         heading="Our decision",
-        paragraphs=(_action_taken(draft.decision),),
+        paragraphs=(_action_taken(draft),),
         list_title="Our principal reasons are:" if several else "Our principal reason is:",
         items=draft.reasons,
     )
@@ -140,13 +169,13 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     )
 
 
-def _action_taken(decision: Decision) -> str:
-    if not decision.reasons:
+def _action_taken(draft: Draft) -> str:
+    if draft.went_unanswered:
         return (
             "We have denied your application for credit because we did not have everything that we "
             "needed to decide on it."
         )
-    if decision.terms:
+    if draft.decision.terms:
         return (
             "We have denied your application for credit on the terms that you asked for. We were "
             "willing to lend on other terms, but that offer was not accepted and has ended."
@@ -241,8 +270,8 @@ def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
 
 
 def _last_day(draft: Draft) -> str:
-    assert draft.decision.respond_by, "a required argument"
-    return long_date(draft.decision.respond_by)
+    assert draft.last_day, "a required argument"
+    return long_date(draft.last_day)
 
 
 def _reach_us(lender: Creditor) -> str:
@@ -264,4 +293,5 @@ KINDS: dict[NoticeKind, tuple[str, Callable[[Draft, Creditor], Iterator[Section]
     NoticeKind.ADVERSE_ACTION: ("Notice of adverse action", _adverse_action),
     NoticeKind.COUNTEROFFER: ("Notice of counteroffer", _counteroffer),
     NoticeKind.INCOMPLETENESS: ("Notice of incomplete application", _incompleteness),
+    NoticeKind.CONDITIONAL_APPROVAL: ("Notice of conditional approval", _conditional_approval),
 }

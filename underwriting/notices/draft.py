@@ -5,8 +5,10 @@ from functools import cached_property
 
 from django.utils import timezone
 
+from underwriting.cases.actions.conditional import CLEAR_CONDITIONS
 from underwriting.cases.actions.items import RECORD_REPLY, items_asked_for
 from underwriting.cases.actions.offers import ACCEPT_OFFER, REFUSE_OFFER
+from underwriting.cases.conditions import still_needed
 from underwriting.lending.reasons import INCOMPLETE
 from underwriting.lending.values import Value
 from underwriting.models import (
@@ -18,6 +20,7 @@ from underwriting.models import (
     Lender,
     Notice,
     NoticeKind,
+    Outcome,
     Status,
     Verdict,
 )
@@ -29,8 +32,12 @@ from underwriting.notices.letter import long_date
 from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
 
-AWAIT_AN_ANSWER = (NoticeKind.COUNTEROFFER, NoticeKind.INCOMPLETENESS)
-ANSWERS = (RECORD_REPLY.name, ACCEPT_OFFER.name, REFUSE_OFFER.name)
+AWAIT_AN_ANSWER = (
+    NoticeKind.COUNTEROFFER,
+    NoticeKind.INCOMPLETENESS,
+    NoticeKind.CONDITIONAL_APPROVAL,
+)
+ANSWERS = (RECORD_REPLY.name, ACCEPT_OFFER.name, REFUSE_OFFER.name, CLEAR_CONDITIONS.name)
 # After one of these, a letter that was issued must not go out.
 CORRECTIONS = (
     EventKind.NOTICE_FACTS_ENTERED,
@@ -59,10 +66,15 @@ def answered_on(notice: Notice) -> date | None:
     if notice.sent_on or notice.kind not in AWAIT_AN_ANSWER:
         return None
     case = notice.case
+    if (notice.review_id, notice.kind) == (case.review_id, case.notice_owed):
+        return None  # some conditions may have been met, but it still waits for others
     answers = case.commands.filter(
-        review_id=notice.review_id, action__in=ANSWERS, status=Verdict.ACCEPTED
+        submitted_at__gte=notice.issued_at,
+        review_id=notice.review_id,
+        action__in=ANSWERS,
+        status=Verdict.ACCEPTED,
     )
-    if not (answer := answers.first()):
+    if not (answer := answers.order_by("submitted_at").first()):
         return None
     outdated = case.events.filter(
         kind__in=(*CORRECTIONS, EventKind.NOTICE_ISSUED),
@@ -136,13 +148,28 @@ class Draft:
 
     @cached_property
     def items_as_typed(self) -> tuple[str, ...]:
-        if self.kind != NoticeKind.INCOMPLETENESS:
-            return ()
-        return list_items(items_asked_for(self.case))
+        if self.kind == NoticeKind.INCOMPLETENESS:
+            return list_items(items_asked_for(self.case))
+        return list_items(still_needed(self.case)) if self.kind in AWAIT_AN_ANSWER else ()
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        """What the letter asks the applicant for."""
+        needs_respelling = Fact.ITEMS in self.to_enter
+        return (needs_respelling and self.entered.items) or self.items_as_typed
+
+    @property
+    def last_day(self) -> date | None:
+        return self.case.conditions_due or self.decision.respond_by
+
+    @property
+    def went_unanswered(self) -> bool:
+        """Nothing was turned down: the applicant did not send what was needed."""
+        return self.case.outcome == Outcome.INCOMPLETE
 
     @property
     def reasons(self) -> tuple[str, ...]:
-        if not self.decision.reasons:  # nothing was turned down; a request went unanswered
+        if self.went_unanswered:
             return (DenialReason.objects.get(code=INCOMPLETE).text,)
         return tuple(reason["text"] for reason in self.decision.reasons)
 
@@ -195,7 +222,7 @@ class Draft:
             return ""
         if self.case.status != Status.AWAITING_APPLICANT:
             return "The case is no longer waiting on the applicant."
-        if (last_day := self.decision.respond_by) and last_day < timezone.localdate():
+        if (last_day := self.last_day) and last_day < timezone.localdate():
             return f"The applicant's time to answer ended on {long_date(last_day)}."
         return ""
 

@@ -160,5 +160,7 @@ def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | 
         raise Blocked("The date is in the future. Mark the notice sent once it has gone.")
     if notice.kind in AWAIT_AN_ANSWER:
         last_day = Decision.objects.get(review_id=notice.review_id).respond_by
+        if notice.kind == NoticeKind.CONDITIONAL_APPROVAL:  # an accepted offer's come later
+            last_day = file.case.conditions_due
         if last_day and day > last_day:
             raise Blocked(f"The applicant's time to answer ended on {long_date(last_day)}.")

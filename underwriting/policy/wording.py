@@ -20,6 +20,7 @@ SETTING_LABELS = {
     "max_term_months": "Longest term",
     "max_apr": "Highest APR",
     "max_evidence_age_days": "Oldest evidence",
+    "recent_loan_days": "A loan is recent for",
     "payoff_purposes": "Purposes that pay off debts",
     "skip_income_if_credit_declines": "Income check if credit alone declines",
 }
@@ -60,6 +61,7 @@ def settings_in_words(policy: Policy) -> dict[str, str]:
         "max_term_months": f"{policy.longest_term} months",
         "max_apr": interest_rate(policy.max_apr),
         "max_evidence_age_days": f"{policy.max_evidence_age_days} days",
+        "recent_loan_days": f"{policy.recent_loan_days} days",
         "payoff_purposes": ", ".join(payoffs) or "None",
         "skip_income_if_credit_declines": "Skipped"
         if policy.skip_income_if_credit_declines

@@ -1,6 +1,11 @@
 """Reading a case. Nothing here locks or writes; to change a case, see `casefile`."""
 
+from datetime import timedelta
+from decimal import Decimal
+from typing import NamedTuple
+
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.masking import ADDRESS_MASK, NAME_MASK, Mask
@@ -15,6 +20,24 @@ from underwriting.models import (
     Status,
     ToolCall,
 )
+from underwriting.record import rows
+
+# A case counts whether it is still open or has just been approved. So two of one applicant's cases
+# that are settled at the same moment each count the other, with no lock between them.
+_OTHER_LOANS = """
+SELECT coalesce(d.amount, c.amount), coalesce(d.monthly_payment, c.monthly_payment)
+FROM agent_runs c
+LEFT JOIN agent_review_decisions d ON d.id = c.id || ':r' || c.round || ':decision'
+WHERE c.id = ANY (ARRAY(
+    SELECT case_id FROM applicants WHERE lender_id <> '' AND lender_id = ANY (ARRAY(
+        SELECT lender_id FROM applicants WHERE case_id = %s AND lender_id <> ''))))
+    AND c.id <> %s AND (c.closed_at IS NULL OR c.outcome = 'approved' AND c.closed_at >= %s)
+"""
+
+
+class OtherLoan(NamedTuple):
+    amount: Decimal  # as lent or offered, or else as asked for
+    monthly_payment: Decimal | None  # None until its case has been assessed
 
 
 class CaseRecord:
@@ -56,6 +79,13 @@ class CaseRecord:
     @cached_property
     def pinned_policy(self) -> PolicyVersion:
         return PolicyVersion.objects.get(number=self.case.policy_version_id or 0)
+
+    @cached_property
+    def other_loans(self) -> list[OtherLoan]:
+        """The applicants' other open cases and recently approved loans, by applicant id."""
+        since = timezone.now() - timedelta(days=self.pinned_policy.policy.recent_loan_days)
+        found = rows.execute(_OTHER_LOANS, self.case.id, self.case.id, since)
+        return [OtherLoan(*row) for row in found]
 
     @property
     def purpose(self) -> str:

@@ -3,11 +3,13 @@
 from underwriting.cases.actions import (
     blocked,
     closing,
+    conditional,
     credit,
     deciding,
     income,
     items,
     offers,
+    pricing,
     rounds,
     signing,
 )
@@ -16,7 +18,19 @@ from underwriting.cases.actions.action import ACTIONS, Action
 # The form offers the actions in the order in which these modules declare them.
 ACTIONS.update(
     (declared.name, declared)
-    for module in (signing, deciding, offers, rounds, income, items, credit, blocked, closing)
+    for module in (
+        signing,
+        deciding,
+        conditional,
+        offers,
+        rounds,
+        pricing,
+        income,
+        items,
+        credit,
+        blocked,
+        closing,
+    )
     for declared in vars(module).values()
     if isinstance(declared, Action)
 )

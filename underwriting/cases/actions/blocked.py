@@ -44,7 +44,7 @@ def _retry(file: CaseFile, order: Order[Arguments]) -> None:
     cause, decision = case.blocked_on, round_decision(case)
     if cause != Blocker.DIVERGED and decision and decision.respond_by:
         # The applicant holds an offer or a request, and a fault of ours does not take it back.
-        wait_until(file, decision.respond_by)
+        wait_until(file, case.conditions_due or decision.respond_by)
         file.log(EventKind.RESUMED, actor=command.actor, cause=cause)
     elif cause == Blocker.DIVERGED or Review.objects.filter(pk=case.review_id).exists():
         case.notice_owed, case.due_on = "", case.due_on or notice_due(timezone.localdate())

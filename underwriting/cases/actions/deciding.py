@@ -2,10 +2,14 @@
 
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes
-from underwriting.cases.actions.steps import check_not_barred, check_reasons, close_as
+from underwriting.cases.actions.steps import check_not_barred, check_reasons, close_as, lend
 from underwriting.cases.assessment import LACKS_POLICY
+from underwriting.cases.bars import standing_hits, uncleared_hits
+from underwriting.cases.conditions import conditions_of
 from underwriting.cases.signatures import second_signature_reasons
-from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked
+from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked, usual_rate
+from underwriting.lending.conditions import Standing
+from underwriting.lending.facts import Adjustments
 from underwriting.lending.rules import Recommendation
 from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
@@ -13,12 +17,17 @@ from underwriting.record.caserecord import CaseRecord
 
 
 def _check_not_verified(record: CaseRecord, user: User) -> None:
-    if record.case.identity_verified_by:
+    if record.case.identity_verified_by and not uncleared_hits(record):
         raise DoesNotApply("Identity has already been verified.")
 
 
-def _verify_identity(file: CaseFile, order: Order[Arguments]) -> None:
-    file.case.identity_verified_by = order.command.actor
+def _clear_alerts(file: CaseFile, order: Order[Arguments]) -> None:
+    """A hit is corrected to No, so it stands again if a later report raises it."""
+    case = file.case
+    case.identity_verified_by = case.identity_verified_by or order.command.actor
+    if hits := standing_hits(file):
+        cleared = Adjustments.model_validate({"corrections": {hit.name: False for hit in hits}})
+        case.adjustments = Adjustments.model_validate(case.adjustments).then(cleared).as_json()
     file.void_proposal("Identity was verified after the first signature.")
 
 
@@ -28,25 +37,34 @@ VERIFY_IDENTITY = Action(
     label="Identity verified",
     button="Record the verification",
     done="recorded that identity was verified",
-    explanation="Say how identity was verified. The loan can then be approved.",
-    offered_if=lambda record: record.case.fraud_alert,
+    explanation="Say how you checked each alert shown on this page. That clears them all.",
+    statuses=(Status.AWAITING_REVIEW, Status.AWAITING_APPLICANT),
+    offered_if=uncleared_hits,
     check_case=_check_not_verified,
-    effect=_verify_identity,
+    effect=_clear_alerts,
 )
 
 
-def _check_may_approve(record: CaseRecord, user: User) -> None:
+def check_may_approve(record: CaseRecord, user: User) -> None:
     check_not_barred(record, assess_loan(record))
     asked = asked_terms(record.case, record.pinned_policy.policy)
     if record.review.policy_check.terms != asked:
         raise Refused(f"The applicant asked for {asked}. Lending on other terms is a counteroffer.")
 
 
+def is_advised(record: CaseRecord, user: User) -> bool:
+    """Apart from any conditions, there is nothing to explain, and one signature is enough."""
+    loan = assess_loan(record)
+    return (
+        record.review.recommendation == loan.recommendation == Recommendation.APPROVE
+        and usual_rate(record.case, loan) is None
+        and not second_signature_reasons(record, loan, user)
+    )
+
+
 def _approval_rationale(record: CaseRecord, user: User) -> str:
-    """Suggested only where there is nothing to explain."""
-    advised, loan = record.review.recommendation == Recommendation.APPROVE, assess_loan(record)
-    is_exception = loan.missed or loan.grid_rate is not None
-    if advised and not is_exception and not second_signature_reasons(record, loan, user):
+    is_met = all(each.standing is Standing.CLEARED for each in conditions_of(record.case))
+    if is_met and is_advised(record, user):
         return "Every rule passes, and I agree with the recommendation."
     return ""
 
@@ -60,10 +78,10 @@ APPROVE = Action(
     shortcut="a",
     suggested_rationale=_approval_rationale,
     yields_to_proposal=True,
-    check_case=_check_may_approve,
+    check_case=check_may_approve,
     answers_review=True,
     loan=lambda record, arguments: assess_loan(record),
-    effect=lambda file, order: close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL),
+    effect=lambda file, order: lend(file, order, assess_loan(file)),
 )
 
 

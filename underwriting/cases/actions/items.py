@@ -1,18 +1,20 @@
 """Asking the applicant for what the application lacks, and their reply."""
 
-from datetime import datetime
 from typing import Annotated
 
-from django.utils import timezone
 from pydantic import Field
 
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, Line, ReplyBy
 from underwriting.cases.actions.rounds import Changes, check_changes, next_round_with_changes
-from underwriting.cases.actions.steps import await_applicant, awaited_decision, check_reply_date
-from underwriting.cases.lifecycle import close
-from underwriting.lending.deadlines import notice_due
-from underwriting.models import Case, EventKind, NoticeKind, Outcome, Status, User, Verdict
+from underwriting.cases.actions.steps import (
+    await_applicant,
+    awaited_decision,
+    check_reply_date,
+    close_as_incomplete,
+    take_as_complete,
+)
+from underwriting.models import Case, EventKind, NoticeKind, Status, User, Verdict
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -37,12 +39,6 @@ def _ask(file: CaseFile, order: Order[ItemsNeeded]) -> None:
     await_applicant(file, last_day, NoticeKind.INCOMPLETENESS, actor=order.command.actor)
 
 
-def _close_as_incomplete(file: CaseFile) -> None:
-    """Silence ends what is owed only if the applicant was told in writing what was missing."""
-    notice = NoticeKind.ADVERSE_ACTION if file.case.notice_owed else None
-    close(file, Outcome.INCOMPLETE, "The applicant did not reply in time.", notice=notice)
-
-
 ASK_APPLICANT = Action(
     name="ask_applicant",
     arguments=ItemsNeeded,
@@ -54,21 +50,18 @@ ASK_APPLICANT = Action(
     check_arguments=lambda record, order: check_reply_date(order.arguments.respond_by),
     answers_review=True,
     effect=_ask,
-    if_no_answer=_close_as_incomplete,
+    if_no_answer=close_as_incomplete,
 )
 
 
 def _check_items_are_awaited(record: CaseRecord, user: User) -> None:
     if awaited_decision(record).action != ASK_APPLICANT.name:
-        raise DoesNotApply("Record whether the counteroffer was accepted or refused.")
+        raise DoesNotApply("The case waits for an answer to an offer, or for conditions.")
 
 
-def take_as_complete(case: Case, replied_at: datetime) -> None:
-    """The application is complete again, so the 30 days start again, unless they had run out."""
-    replied_on = timezone.localdate(replied_at)
-    case.notice_owed = ""
-    if case.due_on is None or replied_on <= case.due_on:
-        case.due_on = notice_due(replied_on)
+def _check_reply_is_awaited(record: CaseRecord, user: User) -> None:
+    if not record.case.awaits_conditions:
+        _check_items_are_awaited(record, user)
 
 
 def _record_reply(file: CaseFile, order: Order[Changes]) -> None:
@@ -82,9 +75,9 @@ RECORD_REPLY = Action(
     label="Applicant replied",
     button="Record the reply",
     done="recorded the applicant's reply",
-    explanation="Starts a new round, and the 30 days start again.",
+    explanation="Starts a new round, to be decided afresh, and the 30 days start again.",
     statuses=(Status.AWAITING_APPLICANT,),
-    check_case=_check_items_are_awaited,
+    check_case=_check_reply_is_awaited,
     check_arguments=check_changes,
     effect=_record_reply,
 )

@@ -1,18 +1,26 @@
 """Offering a loan on other terms, and the applicant's answer."""
 
+from django.utils import timezone
+
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes, ReplyBy
 from underwriting.cases.actions.steps import (
     await_applicant,
+    await_conditions,
     awaited_decision,
     check_may_lend,
     check_not_barred,
     check_reasons,
     check_reply_date,
     close_as,
+    close_as_incomplete,
+    lend,
+    take_as_complete,
 )
+from underwriting.cases.conditions import follow_rules, open_conditions
 from underwriting.cases.lifecycle import close
-from underwriting.cases.terms import asked_terms, assess_loan
+from underwriting.cases.terms import asked_terms, assess_loan, assess_signed
+from underwriting.lending.deadlines import USUAL_WAIT
 from underwriting.lending.policy import Amount, Months
 from underwriting.models import NoticeKind, Outcome, Status, User
 from underwriting.record.casefile import CaseFile
@@ -38,12 +46,16 @@ def _check_offer(record: CaseRecord, order: Order[OfferedTerms]) -> None:
 
 
 def _make_offer(file: CaseFile, order: Order[OfferedTerms]) -> None:
-    last_day = order.arguments.respond_by
-    await_applicant(file, last_day, NoticeKind.COUNTEROFFER, actor=order.command.actor)
+    offer = order.arguments
+    follow_rules(file, assess_loan(file, offer.amount, offer.term_months))
+    await_applicant(file, offer.respond_by, NoticeKind.COUNTEROFFER, actor=order.command.actor)
 
 
 def _lapse(file: CaseFile) -> None:
-    close(file, Outcome.DENIED, "The counteroffer lapsed.", notice=NoticeKind.ADVERSE_ACTION)
+    if file.case.conditions_due:  # it was accepted
+        close_as_incomplete(file)
+    else:
+        close(file, Outcome.DENIED, "The counteroffer lapsed.", notice=NoticeKind.ADVERSE_ACTION)
 
 
 COUNTEROFFER = Action(
@@ -65,19 +77,23 @@ COUNTEROFFER = Action(
 def _check_offer_is_open(record: CaseRecord, user: User) -> None:
     if awaited_decision(record).action != COUNTEROFFER.name:
         raise DoesNotApply("No counteroffer has been made.")
+    if record.case.conditions_due:
+        raise DoesNotApply("The counteroffer has been accepted, and waits for its conditions.")
 
 
 def _check_may_accept(record: CaseRecord, user: User) -> None:
     """An offer made before an upgrade, or before a late report, may be one that is barred."""
     _check_offer_is_open(record, user)
-    offer = awaited_decision(record)
-    check_not_barred(record, assess_loan(record, offer.amount, offer.term_months))
+    check_not_barred(record, assess_signed(record, awaited_decision(record)))
 
 
 def _accept(file: CaseFile, order: Order[Arguments]) -> None:
     offer = awaited_decision(file)
-    file.case.monthly_payment, file.case.dti = offer.monthly_payment, offer.dti
-    close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL)
+    if open_conditions(file.case):
+        take_as_complete(file.case, order.command.submitted_at)
+        await_conditions(file, timezone.localdate() + USUAL_WAIT, actor=order.command.actor)
+    else:
+        lend(file, order, assess_signed(file, offer), offer)
 
 
 ACCEPT_OFFER = Action(
@@ -86,7 +102,7 @@ ACCEPT_OFFER = Action(
     label="Offer accepted",
     button="Record the acceptance",
     done="recorded that the counteroffer was accepted",
-    explanation="The loan is approved on the terms offered.",
+    explanation="The loan is approved on the terms offered, subject to any open conditions.",
     statuses=(Status.AWAITING_APPLICANT,),
     check_case=_check_may_accept,
     effect=_accept,

@@ -1,9 +1,11 @@
 """The second signature. A first one that waits for it is the case's `proposal`."""
 
+from django.utils.text import capfirst
+
 from underwriting.cases.actions.action import Action, Order, Refused, Whose, order_of
 from underwriting.cases.actions.arguments import Arguments, Id
 from underwriting.cases.actions.steps import carry_out
-from underwriting.lending.money import dollars
+from underwriting.cases.signatures import above_limit
 from underwriting.models import DECIDERS, Command, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
@@ -28,13 +30,12 @@ def _check_may_sign(record: CaseRecord, user: User) -> None:
     proposed = order_of(_proposal(record), countersigned_by=user.username)
     loan = proposed.loan(record)
     assert loan, "only lending needs a second signature"
-    if loan.terms.amount > user.lending_limit:
-        limit = dollars(user.lending_limit)
-        raise Refused(f"The amount is above your limit of {limit}.", VerdictCause.NO_AUTHORITY)
+    if beyond := above_limit(record, loan, user, "your"):
+        raise Refused(f"{capfirst(beyond)}.", VerdictCause.NO_AUTHORITY)
     maker = User.objects.filter(username=proposed.command.actor).first()
     if not (maker and maker.has_role(*DECIDERS)):
         raise Refused(f"{proposed.command.actor} may no longer sign.")
-    if loan.terms.amount > maker.lending_limit and user.username in record.case.adjusted_by:
+    if above_limit(record, loan, maker) and user.username in record.case.adjusted_by:
         raise Refused(
             "You corrected these figures, so someone else whose limit covers the amount must sign.",
             VerdictCause.NO_AUTHORITY,

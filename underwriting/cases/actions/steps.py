@@ -1,19 +1,23 @@
 """The checks and effects that several actions share."""
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
 from underwriting.cases.actions.action import Order, Refused
 from underwriting.cases.bars import lending_bars, uncleared_hits
+from underwriting.cases.conditions import conditions_of, open_conditions, settle_conditions
 from underwriting.cases.lifecycle import close
-from underwriting.cases.terms import assess_loan
+from underwriting.cases.terms import assess_loan, usual_rate
 from underwriting.evidence.gathering import latest_evidence
-from underwriting.lending.deadlines import LONGEST_WAIT_DAYS, end_of_day
+from underwriting.lending.conditions import Standing
+from underwriting.lending.deadlines import LONGEST_WAIT_DAYS, end_of_day, notice_due
+from underwriting.lending.exceptions import exceptions_of
 from underwriting.lending.loans import Assessment
 from underwriting.lending.rules import Recommendation
 from underwriting.models import (
+    Case,
     Decision,
     DenialReason,
     EventKind,
@@ -53,7 +57,8 @@ def check_reply_date(last_day: date) -> None:
 
 
 def carry_out(file: CaseFile, order: Order[Any]) -> None:
-    if order.action.answers_review:
+    # While the applicant is awaited, the round's review has its answer already.
+    if order.action.answers_review and file.case.status != Status.AWAITING_APPLICANT:
         _store_decision(file, order)
     order.action.effect(file, order)
 
@@ -95,6 +100,44 @@ def close_as(
     close(file, outcome, order.command.rationale, actor=order.command.actor, notice=notice)
 
 
+def lend(
+    file: CaseFile, order: Order[Any], loan: Assessment, signed: Decision | None = None
+) -> None:
+    """The one way to close a case as approved. Any condition that is still open is waived.
+
+    `signed` is the offer or conditional approval that this completes.
+    """
+    check_not_barred(file, loan)
+    case = file.case
+    signer = signed.decided_by if signed else order.command.actor
+    second = signed.countersigned_by if signed else order.countersigned_by
+    settle_conditions(file, [it.name for it in open_conditions(case)], Standing.WAIVED, signer)
+    missed = exceptions_of(loan, conditions_of(case), usual_rate(case, loan), signer, second)
+    case.exceptions = [exception.as_json() for exception in missed]
+    case.monthly_payment, case.dti = loan.monthly_payment, stored_dti(loan.dti)
+    close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL)
+
+
+def close_as_incomplete(file: CaseFile) -> None:
+    """Silence ends what is owed only if the applicant was told in writing what was missing."""
+    notice = NoticeKind.ADVERSE_ACTION if file.case.notice_owed else None
+    failed_to = "meet the conditions" if file.case.conditions_due else "reply"
+    close(file, Outcome.INCOMPLETE, f"The applicant did not {failed_to} in time.", notice=notice)
+
+
+def take_as_complete(case: Case, replied_at: datetime) -> None:
+    """The application is complete again, so the 30 days start again, unless they had run out."""
+    replied_on = timezone.localdate(replied_at)
+    case.notice_owed = ""
+    if case.due_on is None or replied_on <= case.due_on:
+        case.due_on = notice_due(replied_on)
+
+
+def await_conditions(file: CaseFile, last_day: date, *, actor: str) -> None:
+    file.case.conditions_due = last_day
+    await_applicant(file, last_day, NoticeKind.CONDITIONAL_APPROVAL, actor=actor)
+
+
 def await_applicant(file: CaseFile, last_day: date, notice: NoticeKind, *, actor: str) -> None:
     wait_until(file, last_day)
     file.case.notice_owed = notice
@@ -103,9 +146,11 @@ def await_applicant(file: CaseFile, last_day: date, notice: NoticeKind, *, actor
 
 def wait_until(file: CaseFile, last_day: date) -> None:
     deadline = end_of_day(last_day, timezone.get_default_timezone())
-    file.move(Status.AWAITING_APPLICANT, wake_at=deadline)
+    if file.case.status != Status.AWAITING_APPLICANT:  # an accepted offer may go on waiting
+        file.move(Status.AWAITING_APPLICANT)
+    file.case.wake_at = deadline
 
 
 def awaited_decision(record: CaseRecord) -> Decision:
-    """The counteroffer or request for items that the applicant has yet to answer."""
+    """The offer, conditional approval or request for items that the applicant has yet to answer."""
     return Decision.objects.get(review_id=record.case.review_id)

@@ -3,8 +3,8 @@
 from hashlib import sha256
 from typing import Any
 
-from underwriting.cases.actions.items import ASK_APPLICANT, take_as_complete
-from underwriting.cases.actions.steps import awaited_decision
+from underwriting.cases.actions.items import ASK_APPLICANT
+from underwriting.cases.actions.steps import awaited_decision, take_as_complete
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.documents.worksheet import KIND_LABELS
 from underwriting.cases.lifecycle import start_round

@@ -8,13 +8,15 @@ from typing import Any
 from django.db.models import Aggregate, Count, F, Max, Q, QuerySet, Value
 from django.utils import timezone
 
+from underwriting.cases.actions.conditional import APPROVE_WITH_CONDITIONS
 from underwriting.cases.actions.deciding import APPROVE, DENY
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.compliance.reports.tables import Scope, Table, share, tenths
 from underwriting.lending.codes import in_words
 from underwriting.models import Decision, Outcome, Override
 
-ON_THE_LOAN = (APPROVE.name, COUNTEROFFER.name, DENY.name)
+APPROVALS = (APPROVE.name, APPROVE_WITH_CONDITIONS.name)
+ON_THE_LOAN = (*APPROVALS, COUNTEROFFER.name, DENY.name)
 SIDES = {Override.LOW_SIDE: "Low side", Override.HIGH_SIDE: "High side"}
 
 
@@ -65,10 +67,11 @@ def overrides(scope: Scope) -> list[Table]:
 
 
 def agreement(scope: Scope) -> list[Table]:
-    agreed = Q(recommendation="approve", action=APPROVE.name)
+    agreed = Q(recommendation="approve", action__in=APPROVALS)
     agreed |= Q(recommendation="decline", action=DENY.name)
     by_person = _count(scope, "decided_by", Q(recommendation="refer"), agreed)
-    by_advice = _count(scope, "recommendation", *(Q(action=action) for action in ON_THE_LOAN))
+    answers = Q(action__in=APPROVALS), Q(action=COUNTEROFFER.name), Q(action=DENY.name)
+    by_advice = _count(scope, "recommendation", *answers)
     return [
         Table(
             "By underwriter",
@@ -88,7 +91,7 @@ def agreement(scope: Scope) -> list[Table]:
 
 
 def denial_reasons(scope: Scope) -> list[Table]:
-    decided = _decisions(scope).exclude(action=APPROVE.name)
+    decided = _decisions(scope).exclude(action__in=APPROVALS)
     # An offer that is refused or lapses is a denial on that day, for the reasons given with it.
     offers_ended = _decisions(scope, "case__closed_at").filter(
         action=COUNTEROFFER.name, case__outcome=Outcome.DENIED, review__round=F("case__round")
