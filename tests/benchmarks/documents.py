@@ -1,6 +1,6 @@
 """How many figures the document reader gets right, misses and gets wrong, and how long it takes.
 
-It uses the model, if one is configured.
+For it to use your model, set DJANGO_SETTINGS_MODULE=underwriting.site.settings.
 """
 
 import argparse

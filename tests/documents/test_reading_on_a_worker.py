@@ -61,7 +61,7 @@ def test_a_worker_killed_in_the_middle_of_reading_loses_and_doubles_nothing(tmp_
 def test_a_decision_does_not_wait_for_a_reading(underwriter, monkeypatch):
     asked = []
 
-    def never_ends(content, stop):
+    def never_ends(content, stop, with_gaps):
         asked.append(content)
         stop.wait()
 
@@ -75,7 +75,7 @@ def test_a_decision_does_not_wait_for_a_reading(underwriter, monkeypatch):
 
 
 def test_a_file_that_keeps_failing_is_left_for_a_person_to_type(underwriter, monkeypatch, caplog):
-    def fails(content, stop):
+    def fails(content, stop, with_gaps):
         raise ValueError("Noor Whitfield")
 
     monkeypatch.setattr(files, "read_in_background", fails)
