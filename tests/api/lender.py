@@ -2,6 +2,7 @@
 
 import json
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from tests.support.desk import APPLICATION
@@ -26,6 +27,10 @@ class Lender:
         answer = self.get(f"applications/{reference}")
         assert answer.status_code == 200, answer.content
         return answer.json()
+
+    def send_document(self, reference, content):
+        upload = {"file": SimpleUploadedFile("stub.pdf", content)}
+        return self.client.post(f"/api/v1/applications/{reference}/documents", upload)
 
     def relay(self, reference, action, command_id="1", **more):
         body = {"command_id": command_id, "action": action, **more}
