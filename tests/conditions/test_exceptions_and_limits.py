@@ -1,9 +1,11 @@
 """What a signature must cover, and what is recorded of a loan that is outside policy."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+from hashlib import sha256
 from threading import Barrier
 
 import pytest
@@ -11,12 +13,14 @@ from django.db import connection
 from django.utils import timezone
 
 from tests.notices.letters import decide
+from tests.policy.test_rules_on_cases import assessed_on_a_report
 from tests.support.audit import tamper
 from tests.support.cases import advance, assessed, do, in_days, send, take_in
 from tests.support.pages import case_page, parsed, post_command, signed_in, text_of
 from tests.support.policies import GRID, policy_with, publish_with
 from underwriting.cases.commands.settle import settle_due
 from underwriting.embedded.samples import BORDERLINE, CLEAN, DECLINE
+from underwriting.lending.rule_rows import STANDARD_RULES
 from underwriting.lending.rules import Result, Rule
 from underwriting.models import Case, PolicyVersion
 from underwriting.record.casefile import open_case
@@ -105,6 +109,26 @@ def test_terms_outside_the_policy_take_two_and_a_rate_above_it_is_barred(any_pol
         case = assessed(reference=f"OFFER-{amount}")
         offer = do(case, underwriter, "counteroffer", amount=amount, term_months=months, **OFFER)
         assert offer.ground == "proposed"
+
+
+def test_an_old_report_refers_and_a_bureaus_hit_bars(any_policy, underwriter):
+    case = assessed_on_a_report(as_of=timezone.now() - timedelta(days=2500), deceased=True)
+    concerns = {finding.rule for finding in case.reviews.get().policy_check.concerns}
+    assert (case.recommendation, concerns) == ("refer", {"deceased", "credit_report_age"})
+    assert "until it is cleared" in do(case, underwriter, "approve").reason
+
+
+def test_the_rules_of_versions_that_the_first_release_stored_never_change():
+    """Those versions hold no rules, and are read with the standard ones.
+
+    Before you change what a standard rule decides, give those versions a copy of today's.
+    """
+    words = {"label", "next_step", "ask_for", "quiet"}
+    rules = {
+        name: row.model_dump(mode="json", exclude_defaults=True, exclude=words)
+        for name, row in STANDARD_RULES.items()
+    }
+    assert sha256(json.dumps(rules, sort_keys=True).encode()).hexdigest()[:12] == "02e788e0e6bd"
 
 
 def test_one_action_clears_every_hit(any_policy, underwriter):
