@@ -64,7 +64,7 @@ def test_it_holds_what_the_model_was_sent_what_it_said_and_what_was_flagged(poli
         *("Chain check passed", "Model loopback-model, prompt version"),
         'try_terms {"amount": 10000, "term_months": 60}',
         'submit_recommendation {"recommendation": "approve"',
-        *("more lenient than the rules allow", "Flagged as not in the evidence $9,000"),
+        *("more lenient than the rules allow", "Flagged as not taken from the evidence $9,000"),
     ):
         assert expected in document
     assert "No model was asked" not in document

@@ -69,7 +69,7 @@ class Reading(Value):
     documents: tuple[Document, ...] = ()
     quarter_turns: tuple[int, ...] = ()  # For each page: how many, clockwise, make it upright.
     problem: str = ""  # Why it could not be read.
-    gaps: tuple[Gap, ...] = Field((), exclude=True)  # Never stored.
+    gaps: tuple[Gap, ...] = Field(default=(), exclude=True)  # Never stored.
 
     def turns_of(self, page: int) -> int:
         return self.quarter_turns[page - 1] if page <= len(self.quarter_turns) else 0
