@@ -217,6 +217,8 @@ class WorksheetForm(forms.Form):
 
     command_id = forms.CharField(widget=forms.HiddenInput)
     review_id = forms.CharField(widget=forms.HiddenInput)
+    replaces = forms.CharField(widget=forms.HiddenInput, required=False)
+    close = forms.BooleanField(required=False)  # the button that was pressed
     rationale = forms.CharField(
         label="Note",
         max_length=LONGEST_LINE,
@@ -227,7 +229,12 @@ class WorksheetForm(forms.Form):
     request: CommandRequest  # once it is valid
 
     def __init__(self, sheet: CheckedWorksheet, sent: QueryDict | None = None) -> None:
-        super().__init__(sent, initial={"command_id": uuid4(), "review_id": sheet.case.review_id})
+        initial = {
+            "command_id": uuid4(),
+            "review_id": sheet.case.review_id,
+            "replaces": sheet.confirmed.as_of.isoformat() if sheet.confirmed else "",
+        }
+        super().__init__(sent, initial=initial)
         self.sheet = sheet
         self.by_file = [
             (filed, [PartForm(sheet, part, sent) for part in self._parts_of(filed, sent)])
@@ -286,10 +293,22 @@ class WorksheetForm(forms.Form):
         if self.is_raised and not given["rationale"]:
             self.add_error("rationale", "This is more than was read. Say how you know.")
             return
-        given["rationale"] = given["rationale"] or "Checked against the documents."
+        left_out = [form.part for form in self.parts if form.is_bound and not form.entry]
+        arguments = {
+            "entries": self.entries,
+            "left_out": [part.key for part in left_out if part.values],
+            "replaces": given["replaces"] or None,
+            "close": given["close"],
+        }
         try:
             self.request = CommandRequest.model_validate(
-                given | {"action": CONFIRM_INCOME.name, "arguments": {"entries": self.entries}}
+                {
+                    "command_id": given["command_id"],
+                    "review_id": given["review_id"],
+                    "action": CONFIRM_INCOME.name,
+                    "rationale": given["rationale"] or "Checked against the documents.",
+                    "arguments": arguments,
+                }
             )
         except ValidationError as error:
             raise forms.ValidationError(in_plain_words(error.errors()[0])) from error

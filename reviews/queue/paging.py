@@ -15,7 +15,7 @@ PAGE_SIZE = 50
 SHOWN = (
     *("reference", "purpose", "amount", "status", "outcome", "closed_at", "blocked_on", "owner"),
     *("recommendation", "main_concern", "credit_score", "dti", "escalated_at", "entered_by"),
-    *("pending_command", "proposal", "due_on", "notice_owed"),
+    *("pending_command", "proposal", "due_on", "notice_owed", "document_came_at"),
 )
 # The limits for the case's purpose, in the policy version that it was assessed under.
 LIMITS = Func(

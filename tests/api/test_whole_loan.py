@@ -1,6 +1,8 @@
 """The lender's side uses only the API and the webhooks. A real worker and Temporal do the rest."""
 
-from tests.support.cases import in_days, send
+from tests.support.cases import eventually, in_days, send
+from tests.support.documents.on_case import INCOME_CONDITIONS, stub, worksheet_form
+from tests.support.policies import publish_with
 from underwriting.models import Case
 
 
@@ -30,4 +32,32 @@ def test_from_application_to_booked_terms(receiver, lender, underwriter, worker)
     assert (loan["amount"], loan["lent_amount"]) == ("20000.00", "15000.00")
     assert (loan["lent_term_months"], loan["monthly_payment"]) == (48, offer["monthly_payment"])
     assert loan["lent_annual_rate"] == offer["annual_rate"]
+    assert receiver.events == lender.get("events").json()["events"]
+
+
+def test_from_conditional_approval_through_a_document_to_booked_terms(
+    receiver, lender, underwriter, worker
+):
+    publish_with(INCOME_CONDITIONS)
+    unverified = {"verified_annual_income": None, "income_verification": "unverified"}
+    assert lender.apply("LOAN-2", stated_annual_income="130000", **unverified).status_code == 201
+    receiver.hears("LOAN-2", "awaiting_review")
+
+    case = Case.objects.get()
+    send(case, underwriter, "approve_with_conditions", respond_by=in_days(7))
+    receiver.hears("LOAN-2", "awaiting_applicant")
+    waiting = lender.read("LOAN-2")
+    assert "income_verification" in [each["name"] for each in waiting["open_conditions"]]
+    assert waiting["lent_amount"] is None
+
+    assert lender.send_document("LOAN-2", stub(employee="Avery Sample")).status_code == 201
+    eventually(case.document_readings.exists, "the stub to be read")
+    assert lender.read("LOAN-2")["open_conditions"] == waiting["open_conditions"]
+    worksheet_form(underwriter, case).send(close="true")
+    last = receiver.hears("LOAN-2", "completed")
+
+    loan = lender.read("LOAN-2")
+    assert (last["outcome"], last["sequence"]) == ("approved", loan["sequence"])
+    assert (loan["lent_amount"], loan["lent_term_months"]) == ("12000.00", 36)
+    assert (loan["lent_annual_rate"], loan["open_conditions"]) == (waiting["annual_rate"], [])
     assert receiver.events == lender.get("events").json()["events"]

@@ -6,8 +6,16 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import assert_accessible
-from tests.support.cases import assessed, reaches
-from tests.support.documents.on_case import UNVERIFIED, add, read_all, stub, with_documents
+from tests.support.cases import assessed, do, in_days, reaches
+from tests.support.documents.on_case import (
+    INCOME_CONDITIONS,
+    UNVERIFIED,
+    add,
+    read_all,
+    stub,
+    with_documents,
+)
+from tests.support.policies import publish_with
 
 pytestmark = pytest.mark.usefixtures("temporal", "policy")
 
@@ -38,6 +46,23 @@ def test_from_dropping_two_stubs_to_approved_in_four_interactions(visit, worker,
 
     reaches(case, outcome="approved")
     assert case.decisions.get(action="approve").countersigned_by == ""
+
+
+def test_a_conditional_approval_is_approved_by_dropping_two_stubs_and_one_click(
+    visit, worker, underwriter
+):
+    publish_with(INCOME_CONDITIONS)
+    case = assessed(**UNVERIFIED)
+    do(case, underwriter, "approve_with_conditions", respond_by=in_days(10))
+    assert case.awaits_conditions
+    page = visit(underwriter, f"/cases/{case}/")
+
+    drop(page, stub(), stub(21))
+    expect(page.locator("rect[data-figure=gross_pay]")).to_have_count(2)
+    page.click("#confirm-and-approve")
+
+    expect(page.locator("#outcome-title")).to_have_text("Approved")
+    assert reaches(case, outcome="approved").exceptions == []
 
 
 def test_a_reading_that_arrives_keeps_what_was_typed(visit, underwriter):

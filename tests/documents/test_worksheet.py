@@ -277,3 +277,13 @@ def test_stubs_that_are_read_out_of_order_are_still_one_job(underwriter):
     worksheet_form(underwriter, case).send(**kept_on_page)
     advance(case)
     assert verified(case) == 130_000
+
+
+def test_a_stub_read_after_the_confirmation_is_pointed_out_but_not_one_left_out(underwriter):
+    add(case := with_documents(stub(), stub(21)), stub(**SECOND_JOB))
+    confirm(underwriter, case, d2_1_counted=[])
+    assert not case_page(underwriter, case).select("#documents-news")
+    read_all()
+    assert "Confirm the income" in text_of(case_page(underwriter, case), "#documents-news")
+    confirm(underwriter, case)
+    assert [entry.part for entry in case.income_as_confirmed.entries] == ["1.1", "3.1"]

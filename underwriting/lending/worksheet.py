@@ -64,9 +64,9 @@ class ConfirmedIncome(Value):
     """The worksheet as a person last confirmed it."""
 
     entries: tuple[Entry, ...]
+    left_out: tuple[PartKey, ...] = ()  # seen, and not counted
     by: str
     as_of: AwareDatetime
-    document_count: int  # the case's, then
     raised_by: tuple[str, ...] = ()  # who made it more than the documents were read to show
 
     @property

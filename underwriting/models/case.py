@@ -155,6 +155,8 @@ class Case(Record, Chain):
 
     conditions = models.JSONField(default=list)  # see `underwriting.cases.conditions`
     conditions_due = models.DateField(null=True)  # once this round has approved subject to them
+    # When a document last came for the conditions, until the owner has acted on them.
+    document_came_at = models.DateTimeField(null=True)
     exceptions = models.JSONField(default=list)  # once it is lent: each `PolicyException`
 
     # The desk.

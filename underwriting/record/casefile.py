@@ -97,7 +97,7 @@ class CaseFile(CaseRecord):
             case.status_sequence += 1
             self.add(StatusChange.latest_of(case))
         case.blocked_on = case.blocked_detail = ""
-        case.escalated_at = None
+        case.escalated_at = case.document_came_at = None
         self.void_proposal("The case moved on.")
 
     def void_proposal(self, reason: str) -> None:

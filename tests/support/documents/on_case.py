@@ -18,6 +18,12 @@ UNVERIFIED = {
     "verified_annual_income": None,
     "income_verification": Verification.UNVERIFIED,
 }
+INCOME_CONDITIONS = """
+[rules.income_verification]
+otherwise = "condition"
+[rules.verified_annual_income]
+otherwise = "condition"
+"""
 
 
 def payroll(days_ago=7, **changes):

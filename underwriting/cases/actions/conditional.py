@@ -119,6 +119,8 @@ def assess_again(file: CaseFile, order: Order[Any], *, close: bool) -> None:
     if not case.awaits_conditions:
         next_round(file, order)
         return
+    if case.document_came_at and case.document_came_at <= order.command.submitted_at:
+        case.document_came_at = None
     decision, loan = awaited_decision(file), _loan_now(file)
     follow_rules(file, loan, actor)
     holds = is_no_worse(loan, assess_signed(file, decision)) and not lending_bars(file, loan)

@@ -4,8 +4,9 @@ from django.utils import timezone
 
 from underwriting.cases.actions import ACTIONS
 from underwriting.cases.actions.action import Refused, Whose, order_of
-from underwriting.cases.actions.steps import awaited_decision, carry_out
+from underwriting.cases.actions.steps import awaited_decision, carry_out, take_as_complete
 from underwriting.cases.commands.checks import check
+from underwriting.cases.lifecycle import start_round
 from underwriting.cases.signatures import second_signature_reasons
 from underwriting.models import (
     ApiToken,
@@ -47,6 +48,9 @@ def _pass_deadline(file: CaseFile) -> None:
         file.log(EventKind.ESCALATED)
     elif case.status in (Status.RUNNING, Status.BLOCKED):
         case.wake_at = None  # It is time to ask a provider again.
+    elif came_at := case.document_came_at:  # The applicant answered, and nobody has looked.
+        take_as_complete(case, came_at)
+        start_round(file, "A document came in time, and the conditions are still open.")
     else:
         end_wait = ACTIONS[awaited_decision(file).action].if_no_answer
         assert end_wait, "an action that waits for the applicant says how the wait ends"

@@ -69,21 +69,24 @@ def add_document(case_id: str, name: str, content: bytes, *, actor: str) -> tupl
             sha256=digest,
         )
         unread.ask_to_read(document)
-        _end_wait_for_items(file, document)
+        _bring_back_to_owner(file, document)
     return document, True
 
 
-def _end_wait_for_items(file: CaseFile, document: Document) -> None:
+def _bring_back_to_owner(file: CaseFile, document: Document) -> None:
     """Done now and not after reading, so that a document in time counts though no worker runs.
 
-    A document is no answer to a counteroffer, which goes on standing.
+    A conditional approval keeps its signatures, and so is only marked. A document is no answer to
+    a counteroffer, which goes on standing.
     """
     case = file.case
     if case.status != Status.AWAITING_APPLICANT or (
         case.wake_at and case.wake_at <= document.added_at
     ):
         return
-    if awaited_decision(file).action == ASK_APPLICANT.name:
+    if case.awaits_conditions:
+        case.document_came_at = document.added_at
+    elif awaited_decision(file).action == ASK_APPLICANT.name:
         take_as_complete(case, document.added_at)
         _assess_again(file, "A document arrived.")
 

@@ -137,13 +137,15 @@ class Worksheet:
     def entries(self) -> list[Entry]:
         """What was confirmed, and what has come since, unless it names somebody else."""
         confirmed = self.confirmed
-        seen = confirmed.document_count if confirmed else 0
+        counted = confirmed.entries if confirmed else ()
+        seen = {*(entry.part for entry in counted), *(confirmed.left_out if confirmed else ())}
         new = [
             entry
             for entry in self.as_read.values()
-            if entry.document > seen and not self._names_a_stranger(self.parts[entry.part])
+            if seen.isdisjoint((entry.part, self.parts[entry.part].filed.blank.key))
+            and not self._names_a_stranger(self.parts[entry.part])
         ]
-        return [*map(self._in_a_known_job, confirmed.entries if confirmed else ()), *new]
+        return [*map(self._in_a_known_job, counted), *new]
 
     @property
     def awaits_confirming(self) -> bool:
