@@ -9,31 +9,50 @@ from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin
 from underwriting.lending.values import Value, Words
 
 # A name or label is all that there is to go by, so this catches a slip and not a disguise.
+# Each pattern is a whole word or phrase. It also matches in the plural, and run together with
+# the words of `_BEFORE` and `_AFTER`, as in "applicantage" and "maritalstatus".
 _PROHIBITED = {
-    "race, color or national origin": r"race|racial|colou?r|ethnic\w*|hispanic|latino|ancestry"
-    r"|nationality|national origin|country of (?:origin|birth)",
-    "religion": r"religio\w+|faith|church",
-    "sex": r"sex|sexual|gender|(?:fe)?male|pregnan\w+|maternity|childbearing",
-    "marital status": r"marital|(?:un)?married|marriage|divorced?|widow\w*|spouse|husband|wife",
-    "public assistance": r"public assistance|welfare|food stamps|tanf|ssi",
+    "race, color or national origin": r"race|racial|colou?r|ethnic\w*|hispanic|latin[oax]|ancestry"
+    r"|african american|asian|caucasian|native american|minority|nationality|national ?origin"
+    r"|country ?of ?(?:origin|birth)|(?:native|first|preferred) language",
+    "religion": r"religio\w+|faith|church|creed|christian|catholic|jewish|muslim|hindu",
+    "sex": r"sex|sexual\w*|(?:trans)?gender|(?:fe)?male|wom[ae]n|lgbt\w*|pregnan\w+|maternity"
+    r"|childbearing",
+    "marital status": r"marital|(?:un)?married|marriage|divorced?|widow\w*|spous(?:e|al)|husband"
+    r"|wife|civil status|is single|single (?:parent|mother|father)",
+    "public assistance": r"(?:public|government) ?assistance|welfare|food ?stamp|tanf|ssd?i|snap"
+    r"|medicaid|section 8",
     "disability": r"disab\w+|handicap\w*",
-    "birth date": r"birth\w*|dob|born",
-    "age": r"age|aged|years old|elderly",
-    "name": r"(?:sur|first|last|full|nick)?name",
-    "address": r"address|street|zip\w*|post(?:al)? ?code|census tract|neighbou?rhood",
+    "birth date": r"birth\w*|\w+ofbirth|d ?o ?b|yob|born",
+    "age": r"age|aged|years ?old|elderly|senior citizen|is senior",
+    "name": r"(?:sur|first|middle|last|full|nick|maiden)?name",
+    "address": r"address|addr|street|zip\w*|post(?:al)? ?code|census ?tract|neighbou?rhood",
     "taxpayer number": r"ssn|itin|social security n\w+",
 }
+_BEFORE = r"(?:(?:co)?(?:applicant|borrower)|customer|member|is)?"
+_AFTER = r"(?:e?s|status|code|group|band|range|type|flag|years)?"
+
 # Phrases in which those words mean something else.
+_THINGS = (
+    r"(?:account|acct|credit|file|history|line|trade|tradeline|report|loan|mortgage|card|debt"
+    r"|lease|inquiry|delinquency|bankruptcy|collection|judgment|lien|relationship|membership"
+    r"|employment|job|employer|business|company|bank|branch|product|program|plan|partner|dealer"
+    r"|merchant|broker|lender|creditor|school|campaign|channel|vehicle|car|auto|boat|collateral"
+    r"|equipment|property|home|roof|email|phone|device|domain|document|statement|stub|appraisal)s?"
+)
 _INNOCENT = re.compile(
-    r"\b(?:(?:account|credit|file|history|line|trade|tradeline|report|loan|business|vehicle|car"
-    r"|property|home|email)s? age|age of (?:the )?(?:oldest|newest|credit|accounts?|vehicle)"
-    r"|(?:employer|business|company|bank|branch|product|partner|dealer|campaign) name"
-    r"|(?:months|years|time) at (?:current |this )?address)\b"
+    rf"\b(?:{_THINGS} (?:age|name)|(?:vehicle|car) colou?r"
+    rf"|(?:age|name) of (?:the )?(?:(?:oldest|newest|latest) \w+|{_THINGS})"
+    r"|(?:months|years|time) at (?:current |this |present )?address"
+    r"|address (?:changes|tenure|months)|good faith|disability insurance)\b"
 )
 # A lender may ask whether these are so, but not what they are.
+_OF_AGE = r"(?:18|19|21)"
 _INNOCENT_AS_YES_OR_NO = re.compile(
-    r"\b(?:of (?:legal )?age|legal age|age of majority|aged? (?:18|19|21)|(?:18|19|21) years old"
-    r"|(?:name|address|ssn) (?:is )?(?:verified|matches|match|confirmed))\b"
+    rf"\b(?:of (?:legal )?age|legal age|age of majority|{_OF_AGE} years (?:old|of age)"
+    rf"|aged? (?:is )?(?:over |at least )?{_OF_AGE}|minimum age"
+    r"|(?:name|address|ssn) (?:is )?(?:verified|(?:mis)?match(?:es)?|confirmed)"
+    r"|(?:verified|proof of) address)\b"
 )
 
 
@@ -62,7 +81,7 @@ def refuse_prohibited_basis(name: str, label: str = "", *, is_yes_or_no: bool = 
         if is_yes_or_no:
             words = _INNOCENT_AS_YES_OR_NO.sub("", words)
         for basis, pattern in _PROHIBITED.items():
-            if re.search(rf"\b(?:{pattern})\b", words):
+            if re.search(rf"\b{_BEFORE}(?:{pattern}){_AFTER}\b", words):
                 raise ValueError(f"“{text}” is about {basis}, a prohibited basis for a rule")
 
 
