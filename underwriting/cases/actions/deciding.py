@@ -2,6 +2,7 @@
 
 from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refused
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes
+from underwriting.cases.actions.rounds import next_round
 from underwriting.cases.actions.steps import check_not_barred, check_reasons, close_as, lend
 from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.cases.bars import standing_hits, uncleared_hits
@@ -10,6 +11,7 @@ from underwriting.cases.signatures import second_signature_reasons
 from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked, usual_rate
 from underwriting.lending.conditions import Standing
 from underwriting.lending.facts import Adjustments
+from underwriting.lending.kinds import Figure
 from underwriting.lending.rules import Recommendation
 from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
@@ -29,6 +31,13 @@ def _clear_alerts(file: CaseFile, order: Order[Arguments]) -> None:
         cleared = Adjustments.model_validate({"corrections": {hit.name: False for hit in hits}})
         case.adjustments = Adjustments.model_validate(case.adjustments).then(cleared).as_json()
     file.void_proposal("Identity was verified after the first signature.")
+    if hits and case.status == Status.AWAITING_REVIEW and _is_prohibited_by(file, hits):
+        next_round(file, order)  # or the review's finding would go on barring the loan
+
+
+def _is_prohibited_by(record: CaseRecord, hits: list[Figure]) -> bool:
+    weighed = {rule.row.figure for rule in assess_loan(record).prohibitions}
+    return any(hit.name in weighed for hit in hits)
 
 
 VERIFY_IDENTITY = Action(
