@@ -1,30 +1,22 @@
 import pytest
 
+from tests.admin.editing import DRAFTS, save
 from tests.support.cases import assessed
 from tests.support.pages import parsed
 from tests.support.policies import GRID, INQUIRIES, publish_with
+from underwriting.lending.policy import Policy
 from underwriting.models import PolicyDraft, PolicyVersion, User
 from underwriting.policy import drafts
 from underwriting.policy.versions import publish
-
-DRAFTS = "/admin/underwriting/policydraft"
-
-
-def save(client, url=f"{DRAFTS}/add/", **typed):
-    """Submits the editor as a browser would, with these fields typed over."""
-    inputs = parsed(client.get(url)).select("#content input:not([type=checkbox])")
-    form = {field["name"]: field.get("value", "") for field in inputs}
-    typed = {name.replace("__", "-"): value for name, value in typed.items()}
-    return client.post(url, form | {"rounding": "half_up", "note": "Why"} | typed)
 
 
 @pytest.mark.parametrize(
     ("field", "typed", "cause"),
     [
-        ("limits-0-max_dti", "43", "for 43% write 0.43"),
-        ("limits-0-max_dti", "1e999999", "no more than 14 digits"),
+        ("limits-0-max_dti", "0.43", "write 43%, or 0.43% if you mean that"),
+        ("limits-0-max_dti", "1e999999", "Give a percentage"),
         ("limits-0-decline_below_credit_score", "700", "above the approval floor (690)"),
-        ("limits-0-decline_above_dti", "0.3", "below the DTI that approves"),
+        ("limits-0-decline_above_dti", "30", "below the DTI that approves"),
         ("limits-0-min_credit_score", "6900", "must be at most 900"),
         ("limits-1-purpose", "Debt consolidation", "already listed"),
         ("limits-1-purpose", "<boat>", "only letters"),
@@ -33,7 +25,8 @@ def save(client, url=f"{DRAFTS}/add/", **typed):
         ("other_terms_months", "48, 0", "must be at least 1"),
         ("other_terms_months", "48, 60, x", "whole numbers of months, with commas"),
         ("other_terms_months", "48," * 21 + "60", "up to 20 whole numbers"),
-        ("limits-0-max_dti", "0.43219", "Give at most 4 decimal places."),
+        ("limits-0-max_dti", "43.219", "at most 2 decimal places."),
+        ("max_term_months", "40", "below a term that the policy names, 60"),
         ("note", "", "required"),
     ],
 )
@@ -45,8 +38,8 @@ def test_nonsense_is_refused_beside_its_field(officer, policy, field, typed, cau
 
 
 def test_purposes_are_added_and_removed_and_the_difference_shows_it(officer, policy):
-    boat = {"purpose": "Small boat", "min_credit_score": 720, "max_dti": "0.3"}
-    boat |= {"decline_below_credit_score": 650, "decline_above_dti": "0.4"}
+    boat = {"purpose": "Small boat", "min_credit_score": 720, "max_dti": "30"}
+    boat |= {"decline_below_credit_score": 650, "decline_above_dti": "40%"}
     saved = save(officer, limits__4__DELETE="on", **{f"limits-5-{k}": v for k, v in boat.items()})
     text = " ".join(parsed(officer.get(saved.url)).get_text(" ").split())
     assert "Other Approve from score 690 Not offered" in text
@@ -59,22 +52,22 @@ def test_saving_a_draft_keeps_what_the_editor_does_not_show(officer):
     draft = PolicyDraft.objects.get()
     save(officer, f"{DRAFTS}/{draft.pk}/edit/", max_amount="9000")
     draft.refresh_from_db()
-    assert draft.content == version.content | {"min_amount": "2000", "max_amount": "9000"}
+    assert draft.policy == Policy.stored(version.content | {"min_amount": 2000, "max_amount": 9000})
 
 
 def test_a_purpose_that_a_rule_names_cannot_be_removed(officer):
     publish_with('[rules.late_payments]\nwhen = { purpose = { one_of = ["other"] } }')
-    assert "there are no limits for other" in save(officer, limits__4__DELETE="on").text
+    assert "There are no limits for other" in save(officer, limits__4__DELETE="on").text
     assert not PolicyDraft.objects.exists()
 
 
 def test_the_first_policy_is_drafted_from_nothing(officer):
     assert "new cases are blocked" in officer.get("/admin/").text
     settings = {"annual_rate": 9, "term_months": 24, "min_amount": 500, "max_amount": 9000}
-    settings |= {"min_open_trade_lines": 1, "income_tolerance": "0.1"}
+    settings |= {"min_open_trade_lines": 1, "income_tolerance": "10"}
     assert "at least one purpose" in save(officer, **settings).text
-    row = {"purpose": "car", "min_credit_score": 700, "max_dti": "0.4"}
-    row |= {"decline_below_credit_score": 600, "decline_above_dti": "0.5"}
+    row = {"purpose": "car", "min_credit_score": 700, "max_dti": "40"}
+    row |= {"decline_below_credit_score": 600, "decline_above_dti": "50"}
     saved = save(officer, **settings, **{f"limits-0-{k}": v for k, v in row.items()})
     assert officer.get(saved.url).status_code == 200
 

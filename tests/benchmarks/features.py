@@ -21,7 +21,11 @@ def time_backtest(stack, days):
     version, author = current_version(), User.objects.get(username="compliance")
     stricter = Policy(**version.content | {"min_open_trade_lines": 4})
     draft = begin_draft(author, stricter, "A benchmark", version)
-    path = f"/admin/underwriting/policydraft/{draft.pk}/backtest/?days={days}&baseline=then"
+    return time_backtest_of(stack, draft, days, "then")
+
+
+def time_backtest_of(stack, draft, days, baseline):
+    path = f"/admin/underwriting/policydraft/{draft.pk}/backtest/?days={days}&baseline={baseline}"
     compliance = signed_in(stack, "compliance")
     first, again = (milliseconds(compliance, path) / 1000 for _ in range(2))
     return f"{first:.2f} s, then {again:.2f} s"

@@ -184,8 +184,8 @@ def test_a_version_of_the_first_release_gains_the_stops():
 def test_a_difference_shows_fields_rules_and_prices():
     changes = difference(policy_with(), policy_with(INQUIRIES + GRID))
     assert [change.after for change in changes] == [
-        "Inquiries in 6 months (count)",
-        "Refer unless inquiries in 6 months is 3 or less, when loan amount is $10,000 or more. "
+        "Inquiries in 6 months (whole number)",
+        "Refer when inquiries in 6 months is above 3, for amounts from $10,000. "
         "Reason: recent inquiries.",
         "8.99% with a fee of 2%",
         "13.94% with a fee of 5%",

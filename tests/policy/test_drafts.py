@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from tests.support.cases import advance, assessed, do, send
 from underwriting.cases import backtest
+from underwriting.cases.backtest_summary import summarise
 from underwriting.embedded.samples import BORDERLINE, SAMPLE_APPLICANTS
 from underwriting.lending.policy import Policy
 from underwriting.models import Event, EventKind, User
@@ -140,10 +141,10 @@ def test_a_backtest_keeps_past_and_open_apart_by_purpose(policy, underwriter, mo
     stricter = Policy.model_validate(content)
 
     yesterday = timezone.now() - timedelta(days=1)
-    past = backtest.summarise(backtest.past_cases(yesterday), stricter, None)
+    past = summarise(backtest.past_cases(yesterday), stricter, None)
     assert [(it.after, it.cause) for it in past.first_changed] == [("refer", "Credit score")]
     assert backtest.past_cases(timezone.now()) == []
-    current = backtest.summarise(backtest.open_cases(), stricter, None)
+    current = summarise(backtest.open_cases(), stricter, None)
     assert {purpose: dict(tally.moves) for purpose, tally in current.by_purpose.items()} == {
         "debt_consolidation": {("refer", "decline"): 1},
         "medical": {("approve", "blocked"): 1},

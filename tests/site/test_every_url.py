@@ -76,9 +76,16 @@ WHO_MAY = {
     "admin/underwriting/case/<str:case_id>/examiner-file/": COMPLIANCE,
     "admin/underwriting/case/<str:case_id>/hold/": COMPLIANCE,
 }
-for report in ("overrides", "agreement", "denial-reasons", "time-to-decision", "notices"):
+for report in (
+    "exceptions",
+    "overrides",
+    "agreement",
+    "denial-reasons",
+    "time-to-decision",
+    "notices",
+):
     WHO_MAY[f"admin/reports/{report}/"] = COMPLIANCE
-for step in ("edit", "backtest", "publish", "discard"):
+for step in ("edit", "fields", "rules", "switch", "prices", "backtest", "publish", "discard"):
     WHO_MAY[f"admin/underwriting/policydraft/<int:draft_id>/{step}/"] = COMPLIANCE
 # A session opens none of the API but its description.
 API, APPLICATION = "api/v1/", "api/v1/applications/<str:reference>"

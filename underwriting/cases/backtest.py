@@ -1,9 +1,7 @@
 """What the rules would say under another policy, on the evidence of each case's latest review."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from functools import cache
@@ -17,7 +15,7 @@ from underwriting.evidence.gathering import facts_of
 from underwriting.lending.facts import Facts
 from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.policy import Policy
-from underwriting.lending.rules import LEADS_TO, Recommendation
+from underwriting.lending.rules import LEADS_TO, Recommendation, Result
 from underwriting.models import EVIDENCE, Case, PolicyVersion, ToolCall
 from underwriting.record.caserecord import CaseRecord
 
@@ -25,18 +23,29 @@ MOST_CASES = 100_000  # of open cases, and again of past ones
 BATCH = 2000
 BLOCKED = "blocked"  # the policy has no limits for the case's purpose
 RESULTS = (*(result.value for result in Recommendation), BLOCKED)
+_FAILURES_BEHIND = {
+    advice: {result for result in set(Result) - {Result.PASS} if LEADS_TO[result] == advice}
+    for advice in RESULTS
+}
 
 # The stored terms may hold the old policy's defaults, or be those of a trial. So the terms are read
-# from the case, where the rate and term are null unless the applicant chose them.
+# from the case, where the rate and term are null unless the applicant chose them. `OFFSET 0`
+# has Postgres unpack the stored result once, and not once for each part that is read from it.
 _EVIDENCE = """
 SELECT c.id, c.reference, c.outcome, r.policy_version_id, r.rules_recommendation,
     c.adjustments ?| array['amount', 'term_months'], ((t.result -> 'facts') - 'sources')::text,
+    (t.result #>> '{terms,annual_rate}')::numeric, ARRAY(
+        SELECT jsonb_path_query(t.result, CASE r.rules_recommendation WHEN 'decline'
+            THEN '$.findings[*] ? (@.result == "decline" || @.result == "prohibit").rule'
+            ELSE '$.findings[*] ? (@.result == "refer" || @.result == "unknown").rule'
+        END::jsonpath) #>> '{}'),
     c.amount, c.term_months, coalesce(c.underwriters_rate, c.annual_rate)
 FROM agent_runs c
 CROSS JOIN LATERAL (
     SELECT policy_version_id, rules_recommendation, policy_call_id FROM agent_reviews
     WHERE case_id = c.id ORDER BY round DESC LIMIT 1) r
-JOIN agent_tool_calls t ON t.id = r.policy_call_id
+CROSS JOIN LATERAL (
+    SELECT result #- '{}' AS result FROM agent_tool_calls WHERE id = r.policy_call_id OFFSET 0) t
 WHERE c.id = ANY (%s::text[]) AND c.blocked_on <> ALL (%s::text[])
 """
 
@@ -49,6 +58,8 @@ class Rerun(NamedTuple):
     purpose: str
     amount: Decimal
     before: str
+    rate_before: Decimal | None
+    rules_before: Sequence[str]  # those that led to `before`
     after: str
     assessment: Assessment | None
 
@@ -58,58 +69,16 @@ class Rerun(NamedTuple):
         if self.assessment is None:
             return "The purpose has no limits"
         loan = self.assessment
-        rules = [rule for rule in loan.missed if LEADS_TO[loan.results[rule.name]] == self.after]
-        labels = ", ".join(rule.label for rule in rules)
+        labels = ", ".join(loan.rules[name].label for name in rules_behind(loan, self.after))
         if self.after == Recommendation.APPROVE:
-            return f"Subject to: {labels}" if rules else "Passes every rule"
+            return f"Subject to: {labels}" if labels else "Passes every rule"
         return labels
 
 
-@dataclass
-class Tally:
-    """Results before and after, for one purpose or for all."""
-
-    moves: Counter[tuple[str, str]] = field(default_factory=Counter)
-
-    @property
-    def cases(self) -> int:
-        return self.moves.total()
-
-    @property
-    def stricter(self) -> int:
-        return self._moved(1)
-
-    @property
-    def looser(self) -> int:
-        return self._moved(-1)
-
-    @property
-    def changed(self) -> int:
-        return self.stricter + self.looser
-
-    def before(self, result: str) -> int:
-        return sum(count for (before, _), count in self.moves.items() if before == result)
-
-    def after(self, result: str) -> int:
-        return sum(count for (_, after), count in self.moves.items() if after == result)
-
-    def _moved(self, direction: int) -> int:
-        return sum(
-            count
-            for (before, after), count in self.moves.items()
-            if (RESULTS.index(after) - RESULTS.index(before)) * direction > 0
-        )
-
-
-@dataclass
-class Summary:
-    by_purpose: dict[str, Tally]
-    first_changed: list[Rerun]
-    is_capped: bool
-
-    @property
-    def total(self) -> Tally:
-        return Tally(sum((tally.moves for tally in self.by_purpose.values()), Counter()))
+def rules_behind(loan: Assessment, advice: str) -> list[str]:
+    """The names of the rules that do not pass, and that lead to this advice."""
+    failures = _FAILURES_BEHIND[advice]
+    return [name for name, result in loan.results.items() if result in failures]
 
 
 def open_cases() -> list[str]:
@@ -133,14 +102,13 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
     for start in range(0, len(blocked), BATCH):
         yield from _rerun_blocked(blocked[start : start + BATCH], policy, baseline)
     for batch in _reviewed(case_ids):
-        for case_id, reference, outcome, version, before, was_a_trial, stored, *asked in batch:
+        for *case, version, advice, was_a_trial, stored, rate, rules, amount, term, given in batch:
+            before, asked = (advice, rate, rules), (amount, term, given)
             facts = Facts.model_validate_json(stored)
             if baseline or was_a_trial:
-                before, _ = _under(baseline or policy_of(version), facts, *asked)
+                before = _as_before(*_under(baseline or policy_of(version), facts, *asked))
             after = _under(policy, facts, *asked)
-            yield Rerun(
-                case_id, reference, outcome, version, facts.purpose, asked[0], before, *after
-            )
+            yield Rerun._make((*case, version, facts.purpose, amount, *before, *after))
 
 
 def _reviewed(case_ids: Sequence[str]) -> Iterator[list[Any]]:
@@ -167,21 +135,15 @@ def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None)
         record.tool_calls = list(case.tool_calls.all())
         facts = facts_of(record).model_copy(update={"purpose": record.purpose_in(policy)})
         asked = case.amount, case.term_months, case.given_rate
-        before = _under(baseline, facts, *asked)[0] if baseline else BLOCKED
+        before = _as_before(*_under(baseline, facts, *asked) if baseline else (BLOCKED, None))
         after = _under(policy, facts, *asked)
-        yield Rerun(case.id, case.reference, "", None, facts.purpose, case.amount, before, *after)
+        yield Rerun(case.id, case.reference, "", None, facts.purpose, case.amount, *before, *after)
 
 
-def summarise(
-    case_ids: Sequence[str], policy: Policy, baseline: Policy | None, *, listed: int = 50
-) -> Summary:
-    by_purpose: dict[str, Tally] = defaultdict(Tally)
-    changed: list[Rerun] = []
-    for case in rerun(case_ids, policy, baseline):
-        by_purpose[case.purpose].moves[case.before, case.after] += 1
-        if case.before != case.after and len(changed) < listed:
-            changed.append(case)
-    return Summary(dict(sorted(by_purpose.items())), changed, len(case_ids) == MOST_CASES)
+def _as_before(advice: str, loan: Assessment | None) -> tuple[str, Decimal | None, list[str]]:
+    if loan is None:
+        return advice, None, []
+    return advice, loan.terms.annual_rate, rules_behind(loan, advice)
 
 
 def _under(

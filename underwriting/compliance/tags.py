@@ -21,6 +21,8 @@ from underwriting.lending.policy import Policy
 from underwriting.lending.rule_rows import standard_label
 from underwriting.models import Review
 from underwriting.policy import wording
+from underwriting.policy.labels import LIMIT_LABELS
+from underwriting.policy.rule_sentences import rules_in_words
 
 MONEY = {"paid_off", *(name for name, figure in FIGURES.items() if figure.kind is Kind.MONEY)}
 
@@ -96,14 +98,19 @@ def flagged(review: Review) -> Any:
     return review.memo_figures
 
 
+@register.inclusion_tag("compliance/price_grid.html")
+def price_grid(policy: Policy) -> dict[str, Any]:
+    return {"grid": wording.price_grid(policy)}
+
+
 @register.inclusion_tag("compliance/policy_tables.html")
 def policy_tables(policy: Policy) -> dict[str, Any]:
     return {
         "settings": wording.settings_in_words(policy),
         "fields": wording.fields_in_words(policy).items(),
-        "rules": wording.rules_in_words(policy).items(),
-        "prices": wording.prices_in_words(policy).items(),
-        "headings": wording.LIMIT_LABELS.values(),
+        "rules": rules_in_words(policy),
+        "policy": policy,
+        "headings": LIMIT_LABELS.values(),
         "purposes": [
             (purpose, wording.limits_in_words(limits).values())
             for purpose, limits in sorted(policy.limits.items())

@@ -4,14 +4,24 @@ import random
 from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
+from importlib.resources import files
 
 from django.utils import timezone
 
 from underwriting.cases.receiving import Intake
 from underwriting.lending.application import Application
 from underwriting.lending.figures import Employment, Verification
-from underwriting.models import SYSTEM, CreditBureau, Lender, PolicyVersion, Source
-from underwriting.policy.versions import publish, starter_policy
+from underwriting.models import (
+    SYSTEM,
+    CreditBureau,
+    Lender,
+    PolicyDraft,
+    PolicyVersion,
+    Source,
+    User,
+)
+from underwriting.policy.drafts import begin_draft
+from underwriting.policy.versions import publish, published_in_force, read_policy, starter_policy
 
 GIVEN_NAMES = (
     "Amara",
@@ -102,6 +112,13 @@ def synthetic_application(reference: str, dice: random.Random) -> Application:
 
 def load_starter_policy() -> PolicyVersion:
     return publish(starter_policy(), source="Starter policy", author=SYSTEM, published_by=SYSTEM)
+
+
+def draft_tiered_policy(author: User) -> PolicyDraft:
+    with (files("underwriting.embedded") / "tiered-policy.toml").open("rb") as file:
+        tiered = read_policy(file)
+    note = "An example: price by risk, forgive old trouble, and verify income as a condition."
+    return begin_draft(author, tiered, note, published_in_force())
 
 
 def load_sample_lender() -> None:

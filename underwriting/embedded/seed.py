@@ -12,7 +12,12 @@ from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
 from underwriting.embedded.sample_income import load_cases_with_documents
 from underwriting.embedded.sample_reports import load_cases_with_reports
-from underwriting.embedded.samples import load_sample_cases, load_sample_lender, load_starter_policy
+from underwriting.embedded.samples import (
+    draft_tiered_policy,
+    load_sample_cases,
+    load_sample_lender,
+    load_starter_policy,
+)
 from underwriting.embedded.staff import STAFF
 from underwriting.feed import capture
 from underwriting.models import Feed
@@ -35,6 +40,7 @@ def seed(state: State, *, samples: bool) -> None:
         _add_staff(state.passwords)
         load_starter_policy()
         load_sample_lender()
+        draft_tiered_policy(User.objects.get(username="supervisor"))  # for compliance to publish
         if samples:
             load_sample_cases()
             load_cases_with_reports()

@@ -103,7 +103,7 @@ class Facts(Figures):
     other_loans: Decimal | None = None  # the applicant's open and recent ones here, if any
     other_payments: Decimal | None = None  # on those, monthly, if all are known
     contradictions: tuple[Contradiction, ...] = ()
-    sources: dict[str, str] = {}
+    sources: dict[str, str] = Field(default_factory=dict)
 
     @property
     def qualifying_income(self) -> Decimal:

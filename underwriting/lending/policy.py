@@ -41,6 +41,19 @@ Rate = Annotated[Decimal, Field(ge=0, le=100, decimal_places=4), AfterValidator(
 Purpose = Annotated[str, Field(pattern=r"^[a-z0-9]+(_[a-z0-9]+)*$", max_length=64)]
 
 
+Fault = tuple[tuple[str | int, ...], str]  # where in the policy, and the cause
+
+
+class Unworkable(ValueError):
+    """Each part of a policy is valid by itself, but together they make no sense."""
+
+    def __init__(self, faults: list[Fault]) -> None:
+        self.faults = faults
+        places = (".".join(key for key in where if isinstance(key, str)) for where, _ in faults)
+        said = (f"{place}: {cause}" for place, (_, cause) in zip(places, faults, strict=True))
+        super().__init__("; ".join(said))
+
+
 class Limits(Value):
     """The limits for one loan purpose."""
 
@@ -129,28 +142,30 @@ class Policy(Value):
     @model_validator(mode="after")
     def _could_work(self, given: ValidationInfo) -> Self:
         if given.context != AS_STORED and (faults := self._faults()):
-            raise ValueError("; ".join(faults))
+            raise Unworkable(faults)
         return self
 
-    def _faults(self) -> list[str]:
-        faults = []
+    def _faults(self) -> list[Fault]:
+        faults: list[Fault] = []
         if (longest := max(self._named_terms)) > self.longest_term:
-            faults.append(f"max_term_months: it is below a term that the policy names, {longest}")
+            faults.append(
+                (("max_term_months",), f"it is below a term that the policy names, {longest}")
+            )
         if unknown := sorted(set(self.payoff_purposes or ()) - self.limits.keys()):
-            faults.append(f"payoff_purposes: there are no limits for {', '.join(unknown)}")
-        for number, price in enumerate(self.prices, 1):
+            faults.append((("payoff_purposes",), f"there are no limits for {', '.join(unknown)}"))
+        for index, price in enumerate(self.prices):
             if price.annual_rate > self.max_apr:
-                faults.append(f"prices: the rate in row {number} is above max_apr")
+                faults.append((("prices", index), f"the rate in row {index + 1} is above max_apr"))
         for name, field in self.fields.items():
             try:
                 check_field(name, field)
             except ValueError as fault:
-                faults.append(f"fields.{name}: {fault}")
+                faults.append((("fields", name), str(fault)))
         for name, row in self.rules.items():
             try:
                 self._check_rule(name, row)
             except ValueError as fault:
-                faults.append(f"rules.{name}: {fault}")
+                faults.append((("rules", name), str(fault)))
         return faults
 
     def _check_rule(self, name: str, row: RuleRow) -> None:

@@ -16,6 +16,8 @@ Listed = Annotated[tuple[Scalar, ...], Field(min_length=1, max_length=200)]
 
 BOUNDS = ("at_least", "at_most", "decline_beyond")
 LISTS = ("one_of", "none_of")
+# A file has no null, so it takes one of these keys from a standard rule by giving `false`.
+REMOVABLE = (*BOUNDS, "reason", "label", "next_step", "ask_for")
 
 
 class Otherwise(StrEnum):
@@ -72,7 +74,8 @@ def with_standard_rules(given: Mapping[str, Any]) -> dict[str, Any]:
         if not isinstance(changes, Mapping):
             continue
         if name in STANDARD_RULES:
-            rows[name] = _inherited(STANDARD_RULES[name], changes) | dict(changes)
+            removed = {key: None for key in REMOVABLE if changes.get(key) is False}
+            rows[name] = _inherited(STANDARD_RULES[name], changes) | dict(changes) | removed
         elif "figure" not in changes:
             standard = ", ".join(STANDARD_RULES)
             raise ValueError(f"{name} needs a figure, for it is not a standard rule: {standard}")
@@ -83,8 +86,16 @@ def changes_to_standard(name: str, row: RuleRow) -> dict[str, Any]:
     """What a file must say to get this row: the reverse of `with_standard_rules`."""
     said = row.model_dump(mode="json", exclude_defaults=True)
     standard = STANDARD_RULES.get(name)
-    if standard is None or standard.figure != row.figure:
+    if standard is None:
         return said
+    if standard.figure == row.figure:
+        said = _differing(standard, row)
+    inherited = _inherited(standard, said)
+    removed = (key for key in REMOVABLE if getattr(row, key) is None)
+    return said | {key: False for key in removed if inherited.get(key) is not None}
+
+
+def _differing(standard: RuleRow, row: RuleRow) -> dict[str, Any]:
     differing = {key for key, value in row if value != getattr(standard, key)}
     if differing & {*BOUNDS, *LISTS}:
         differing |= {*BOUNDS, *LISTS}

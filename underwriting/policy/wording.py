@@ -1,42 +1,13 @@
 """A policy in words, and the difference between two."""
 
-from typing import Any, NamedTuple
+from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from underwriting.lending.codes import in_sentence, in_words
-from underwriting.lending.money import Rounding, dollars, interest_rate, percent_limit
+from underwriting.lending.money import dollars, interest_rate, percent_limit
 from underwriting.lending.policy import Limits, Policy, Price
-from underwriting.lending.requirements import Requirement, read_limit
-from underwriting.lending.rule_rows import Comparison, Otherwise, RuleRow, in_order
-
-SETTING_LABELS = {
-    "annual_rate": "Default rate",
-    "term_months": "Default term",
-    "other_terms_months": "Other terms to try",
-    "rounding": "Payment rounding",
-    "min_amount": "Smallest amount",
-    "max_amount": "Largest amount",
-    "min_open_trade_lines": "Fewest open trade lines",
-    "income_tolerance": "Income tolerance",
-    "max_term_months": "Longest term",
-    "max_apr": "Highest APR",
-    "max_evidence_age_days": "Oldest evidence",
-    "recent_loan_days": "A loan is recent for",
-    "payoff_purposes": "Purposes that pay off debts",
-    "skip_income_if_credit_declines": "Income check if credit alone declines",
-}
-LIMIT_LABELS = {
-    "min_credit_score": "Approve from score",
-    "max_dti": "Approve up to DTI",
-    "decline_below_credit_score": "Decline below score",
-    "decline_above_dti": "Decline above DTI",
-}
-ROUNDINGS = {Rounding.HALF_UP: "To the nearest cent", Rounding.UP: "Up to the next cent"}
-VERBS = {
-    Otherwise.CONDITION: "Set a condition",
-    Otherwise.REFER: "Refer",
-    Otherwise.DECLINE: "Decline",
-    Otherwise.PROHIBIT: "Prohibit",
-}
+from underwriting.policy.labels import FIELD_KINDS, LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
+from underwriting.policy.rule_sentences import rules_in_words
 
 
 class Change(NamedTuple):
@@ -44,6 +15,29 @@ class Change(NamedTuple):
     what: str
     before: str
     after: str
+
+    @property
+    def before_marked(self) -> list[tuple[str, bool]]:
+        return _marked(self.before, self.after)
+
+    @property
+    def after_marked(self) -> list[tuple[str, bool]]:
+        return _marked(self.after, self.before)
+
+
+def _marked(text: str, other: str) -> list[tuple[str, bool]]:
+    """The text in pieces, each with whether the other lacks it."""
+    words = text.split()
+    steps = SequenceMatcher(None, words, other.split(), autojunk=False).get_opcodes()
+    return [(" ".join(words[i:j]), step != "equal") for step, i, j, _, _ in steps if i < j]
+
+
+class Grid(NamedTuple):
+    """The price that each band of score and term gets."""
+
+    terms: list[str]
+    rows: list[tuple[str, list[str]]]
+    never_used: list[str]
 
 
 def settings_in_words(policy: Policy) -> dict[str, str]:
@@ -79,56 +73,39 @@ def limits_in_words(limits: Limits) -> dict[str, str]:
 
 def fields_in_words(policy: Policy) -> dict[str, str]:
     return {
-        name: f"{field.label} ({field.kind.replace('_', ' or ')})"
+        name: f"{field.label} ({in_sentence(FIELD_KINDS[field.kind])})"
         for name, field in sorted(policy.fields.items())
     }
-
-
-def rules_in_words(policy: Policy) -> dict[str, str]:
-    """By name. Every key of a rule is said, so that no change is missing from a difference."""
-    return {name: _rule_in_words(policy, row) for name, row in in_order(policy.rules).items()}
-
-
-def _rule_in_words(policy: Policy, row: RuleRow) -> str:
-    if row.off:
-        return "Off."
-    cases = " and ".join(_requirement(policy, name, row.when[name]) for name in sorted(row.when))
-    needs = _requirement(policy, row.figure, row) + (cases and f", when {cases}")
-    further = row.decline_beyond
-    sentences = (
-        f"{VERBS[row.otherwise]} unless {needs}",
-        further is not None and f"Decline beyond {_limit(policy, row.figure, further)}",
-        row.two_signatures and "Lending anyway takes two signatures",
-        row.optional and "Skipped if unknown",
-        row.quiet and "Listed only when it does not pass",
-        row.label and f"Shown as “{row.label}”",
-        row.reason and f"Reason: {in_sentence(in_words(row.reason))}",
-        row.next_step and f"Next step: {row.next_step}",
-    )
-    return " ".join(f"{sentence}." for sentence in sentences if sentence)
-
-
-def _requirement(policy: Policy, name: str, given: Comparison) -> str:
-    figure = policy.figures[name]
-    as_written = Requirement(figure, given.at_least, given.at_most, given.one_of, given.none_of)
-    words = as_written.in_words(lambda limit: _limit(policy, name, limit))
-    return f"{in_sentence(figure.label)} is {in_sentence(words)}"
-
-
-def _limit(policy: Policy, name: str, limit: Any) -> str:
-    figure = policy.figures[name]
-    if figure.kind.is_number and (setting := (SETTING_LABELS | LIMIT_LABELS).get(limit)):
-        return f"“{setting}”"
-    return Requirement(figure).show_limit(read_limit(figure, limit))
 
 
 def prices_in_words(policy: Policy) -> dict[str, str]:
     """The price for each band of score and term. Of two rows for one band, only one can win."""
     bands: dict[str, str] = {}
     for price in sorted(policy.prices, key=lambda price: (price.annual_rate, price.fee)):
-        fee = f"a fee of {percent_limit(price.fee)}" if price.fee else "no fee"
-        bands.setdefault(_band(price), f"{interest_rate(price.annual_rate)} with {fee}")
+        bands.setdefault(_band(price), _price(price))
     return bands
+
+
+def price_grid(policy: Policy) -> Grid:
+    floors = sorted({price.min_credit_score or 0 for price in policy.prices}, reverse=True)
+    terms = sorted({price.max_term_months or policy.longest_term for price in policy.prices})
+    won = {floor: [policy.price_for(floor, term) for term in terms] for floor in floors}
+    used = {price for prices in won.values() for price in prices}
+    return Grid(
+        [f"Up to {term} months" for term in terms],
+        [
+            (f"From {floor}" if floor else "Any, or none", list(map(_price, prices)))
+            for floor, prices in won.items()
+        ],
+        [_band(price) for price in policy.prices if price not in used],
+    )
+
+
+def _price(price: Price | None) -> str:
+    if price is None:
+        return "No price"
+    fee = f"a fee of {percent_limit(price.fee)}" if price.fee else "no fee"
+    return f"{interest_rate(price.annual_rate)} with {fee}"
 
 
 def _band(price: Price) -> str:
@@ -138,24 +115,26 @@ def _band(price: Price) -> str:
 
 
 def difference(before: Policy | None, after: Policy) -> list[Change]:
-    old, new = _figures(before) if before else {}, _figures(after)
+    old, new = _statements(before) if before else {}, _statements(after)
+    names = {rule.name: rule.label for it in (before, after) if it for rule in rules_in_words(it)}
+    changes = []
+    for subject, key in sorted(old | new, key=lambda key: _LAST.get(key[0], 0)):
+        absent = "None" if subject in _LAST else "Not offered"
+        was, now = old.get((subject, key), absent), new.get((subject, key), absent)
+        if was != now:
+            changes.append(Change(subject, names[key] if subject == "Rule" else key, was, now))
+    return changes
 
-    def absent(subject: str) -> str:
-        return "None" if subject in ("Field", "Rule") else "Not offered"
 
-    return [
-        Change(*key, old.get(key, absent(key[0])), new.get(key, absent(key[0])))
-        for key in old | new
-        if old.get(key) != new.get(key)
-    ]
+_LAST = {"Field": 1, "Rule": 2, "Price": 3}  # these follow the settings and the purposes' limits
 
 
-def _figures(policy: Policy) -> dict[tuple[str, str], str]:
+def _statements(policy: Policy) -> dict[tuple[str, str], str]:
     groups = [
         ("All purposes", settings_in_words(policy)),
         *((in_words(name), limits_in_words(row)) for name, row in sorted(policy.limits.items())),
         ("Field", fields_in_words(policy)),
-        ("Rule", rules_in_words(policy)),
+        ("Rule", {rule.name: str(rule) for rule in rules_in_words(policy)}),
         ("Price", prices_in_words(policy)),
     ]
     return {(subject, what): text for subject, words in groups for what, text in words.items()}

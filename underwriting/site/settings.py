@@ -187,6 +187,7 @@ CSRF_TRUSTED_ORIGINS: list[str] = env.parsed(
     lambda text: [web_address(origin.strip().rstrip("/")) for origin in text.split(",")],
     "a list like https://loans.example.com,https://other.example.com",
 )
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000  # the largest price grid has 1,500
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],

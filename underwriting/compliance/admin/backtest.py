@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from decimal import Decimal
 from itertools import accumulate, chain
 from typing import Any
 
@@ -13,10 +14,14 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils import timezone
 
 from underwriting.cases import backtest
+from underwriting.cases.backtest_summary import Summary, summarise
 from underwriting.compliance.admin.base import site
 from underwriting.compliance.admin.downloads import Row, csv_download
+from underwriting.compliance.reports.tables import share
+from underwriting.lending.codes import in_words
 from underwriting.lending.policy import Policy
 from underwriting.models import PolicyDraft
+from underwriting.policy.rule_sentences import rule_in_words
 from underwriting.policy.synced_table import with_synced_limits
 from underwriting.policy.versions import NoPolicy, current_version
 
@@ -66,7 +71,7 @@ def backtest_page(request: HttpRequest, draft_id: int) -> HttpResponseBase:
         backtest=form,
         most=backtest.MOST_CASES,
         groups=[
-            _drawn(name, backtest.summarise(ids, policy, baseline)) for name, ids in groups.items()
+            _drawn(name, summarise(ids, policy, baseline), policy) for name, ids in groups.items()
         ],
     )
 
@@ -80,7 +85,7 @@ def _changed(group: str, ids: list[str], policy: Policy, baseline: Policy | None
             )
 
 
-def _drawn(name: str, summary: backtest.Summary) -> dict[str, Any]:
+def _drawn(name: str, summary: Summary, policy: Policy) -> dict[str, Any]:
     total = summary.total
     results = [
         it
@@ -88,14 +93,47 @@ def _drawn(name: str, summary: backtest.Summary) -> dict[str, Any]:
         if it != backtest.BLOCKED or total.before(it) or total.after(it)
     ]
     lines = []
-    for purpose, tally in (*summary.by_purpose.items(), ("All purposes", total)):
+    for purpose, tally in (*sorted(summary.by_purpose.items()), ("All purposes", total)):
         before, after = (
             [count(it) for it in backtest.RESULTS] for count in (tally.before, tally.after)
         )
         counts = list(zip(before, after, strict=True))[: len(results)]
         bars = {"before": _bar(before), "after": _bar(after)}
         lines.append({"purpose": purpose, "tally": tally, "counts": counts, **bars})
-    return {"name": name, "summary": summary, "total": total, "results": results, "lines": lines}
+    approved = summary.approved_before, summary.approved_after
+    return {
+        "name": name,
+        "summary": summary,
+        "total": total,
+        "results": results,
+        "lines": lines,
+        "approval_rate": _shift(*(share(it.count, total.cases) for it in approved), places=1),
+        "mean_rate": _shift(*(it.mean_rate for it in approved), places=2),
+        "lacking": [(policy.fields[key].label, count) for key, count in summary.lacking.items()],
+        "by_rule": [(*_about_rule(policy, moved.rule), moved) for moved in summary.by_rule],
+    }
+
+
+def _shift(before: Decimal | None, after: Decimal | None, *, places: int) -> dict[str, str]:
+    """A percentage before and with the draft, and how far apart they are."""
+    was, now = (None if it is None else round(it, places) for it in (before, after))
+    shown = {
+        "before": "–" if was is None else f"{was}%",
+        "after": "–" if now is None else f"{now}%",
+    }
+    if was is not None and now is not None:
+        way = "Up" if now > was else "Down"
+        shown["change"] = "No change" if now == was else f"{way} {abs(now - was)} points"
+    return shown
+
+
+def _about_rule(policy: Policy, name: str | None) -> tuple[str, str]:
+    if name is None:
+        return "Purpose", "Only one of the two policies has limits for it."
+    if name not in policy.rules:
+        return in_words(name), "The draft does not have this rule."
+    rule = rule_in_words(policy, name)
+    return rule.label, "Switched off." if rule.row.off else rule.sentence
 
 
 def _bar(counts: list[int]) -> list[tuple[str, str, str]]:

@@ -1,11 +1,12 @@
 """Drafting, comparing and publishing. `underwriting.policy.drafts` enforces who may do which."""
 
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.contrib import admin, messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import URLPattern, path
 from django.utils import timezone
@@ -14,19 +15,29 @@ from django.views.decorators.http import require_POST
 
 from underwriting.compliance.admin.backtest import BacktestForm, backtest_page
 from underwriting.compliance.admin.base import ReadOnlyAdmin, Section, site, staff_member
-from underwriting.compliance.admin.policy_forms import PolicyEditor, PublishForm
+from underwriting.compliance.admin.policy_editor import pages
+from underwriting.compliance.admin.policy_editor.pages import REVIEW
 from underwriting.compliance.tags import moment
-from underwriting.models import PolicyDraft, PolicyVersion
+from underwriting.models import PolicyDraft
 from underwriting.policy import drafts
 from underwriting.policy.versions import published_in_force, scheduled
 from underwriting.policy.wording import difference
 
-REVIEW = "admin:underwriting_policydraft_change"
 
+class PublishForm(forms.Form):
+    revision = forms.IntegerField(widget=forms.HiddenInput)
+    seen_standing = forms.CharField(required=False, widget=forms.HiddenInput)
+    effective_at = forms.DateTimeField(
+        label="Takes effect", required=False, widget=forms.DateTimeInput({"type": "datetime-local"})
+    )
+    applies_to_open_cases = forms.BooleanField(label="Apply to open cases", required=False)
 
-class StartForm(forms.Form):
-    copy = forms.ModelChoiceField(PolicyVersion.objects.all(), required=False)
-    base = forms.ModelChoiceField(PolicyVersion.objects.all(), required=False)
+    def clean_effective_at(self) -> datetime | None:
+        moment: datetime | None = self.cleaned_data["effective_at"]
+        now = timezone.now()
+        if moment and not now < moment < now + timedelta(days=366):
+            raise forms.ValidationError("Choose a time within the coming year, or leave it empty.")
+        return moment
 
 
 @admin.register(PolicyDraft, site=site)
@@ -40,7 +51,11 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         views: dict[str, Any] = {
-            "edit": self.edit,
+            "edit": pages.edit_limits,
+            "fields": pages.edit_fields,
+            "rules": pages.edit_rules,
+            "switch": pages.switch_rule,
+            "prices": pages.edit_prices,
             "backtest": backtest_page,
             "publish": self.publish,
             "discard": self.discard,
@@ -55,34 +70,7 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
         ]
 
     def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if not (
-            start := StartForm(request.GET.dict() | {"base": request.POST.get("base")})
-        ).is_valid():
-            raise Http404
-        # Once posted, the version that was being edited, though another may be in force by now.
-        base = start.cleaned_data["base"] if request.POST else published_in_force()
-        source = start.cleaned_data["copy"] or base
-        editor = PolicyEditor(request.POST or None, source.policy if source else None, base=base)
-        if policy := editor.policy():
-            given = editor.form.cleaned_data
-            draft = drafts.begin_draft(staff_member(request), policy, given["note"], given["base"])
-            return redirect(REVIEW, draft.pk)
-        title = f"New draft from version {source.number}" if source else "Draft the first policy"
-        return self._editor_page(request, title, editor)
-
-    def edit(self, request: HttpRequest, draft_id: int) -> HttpResponse:
-        draft = get_object_or_404(PolicyDraft, pk=draft_id)
-        editor = PolicyEditor(
-            request.POST or None, draft.policy, note=draft.note, revision=draft.revision
-        )
-        if policy := editor.policy():
-            note, revision = (editor.form.cleaned_data[name] for name in ("note", "revision"))
-            try:
-                drafts.edit_draft(draft.pk, staff_member(request), policy, note, revision=revision)
-                return redirect(REVIEW, draft.pk)
-            except drafts.DraftRefused as refusal:
-                editor.form.add_error(None, str(refusal))
-        return self._editor_page(request, f"Edit policy draft {draft.pk}", editor, draft)
+        return pages.new_draft(request)
 
     def show(
         self, request: HttpRequest, row: PolicyDraft, form: PublishForm | None = None
@@ -96,6 +84,8 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
             "compliance/draft.html",
             str(row),
             draft=row,
+            tabs=pages.TABS,
+            tab=REVIEW,
             in_force=in_force,
             scheduled=scheduled(),
             against=against,
@@ -132,17 +122,6 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
         except drafts.DraftRefused as refusal:
             messages.error(request, f"Not discarded. {refusal}")
         return redirect(REVIEW, draft.pk)
-
-    def _editor_page(
-        self,
-        request: HttpRequest,
-        title: str,
-        editor: PolicyEditor,
-        draft: PolicyDraft | None = None,
-    ) -> HttpResponse:
-        context = {"form": editor.form, "rows": editor.rows, "draft": draft}
-        from_table = settings.POLICY_FROM_TABLE
-        return self.page(request, "compliance/editor.html", title, from_table=from_table, **context)
 
     def written_by(self, draft: PolicyDraft) -> str:
         return ", ".join(draft.editors)

@@ -1,9 +1,14 @@
 """Compliance reports: each is a function from a scope to tables."""
 
-from underwriting.compliance.reports import decisions, notices
+from underwriting.compliance.reports import decisions, exceptions, notices
 from underwriting.compliance.reports.tables import Report
 
 REPORTS = {
+    "exceptions": Report(
+        "Exceptions to policy",
+        "Every loan that missed a rule, referrals included, by rule and by underwriter.",
+        exceptions.exceptions,
+    ),
     "overrides": Report(
         "Overrides",
         "Loans made where the rules decline, and denied where they approve, by underwriter.",

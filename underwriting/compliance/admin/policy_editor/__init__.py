@@ -1,0 +1,1 @@
+"""The editor of a policy draft. Each of its pages changes one part, and keeps the rest."""
