@@ -14,6 +14,7 @@ from tests.support.cases import assessed
 from underwriting.compliance.audit.verify import VOUCHED, verify_cases
 from underwriting.models import Case, Event, PolicyVersion, Review, TypedCommand
 from underwriting.record import chain, rows, signatures
+from underwriting.record.casefile import open_case
 
 # A field, and values other than its default, in SQL.
 NEW_COLUMNS = [
@@ -64,6 +65,13 @@ def test_a_new_column_leaves_old_rows_intact_until_it_is_altered(
             for value in other_values:
                 tamper(f"UPDATE {model._meta.db_table} SET later = {value}")
                 assert verify_cases([case.id]), value
+
+
+def test_a_list_that_is_emptied_with_a_tuple_does_not_look_tampered_with(policy):
+    case = assessed()
+    with open_case(case.id) as file:
+        file.case.adjusted_by = ()
+    assert verify_cases([case.id]) == []
 
 
 def test_no_migration_renames_or_drops_a_signed_field_or_gives_it_another_default():

@@ -93,8 +93,9 @@ def sealed_fields() -> tuple[str, ...]:
 
 
 def _unlike_default(row: Model, names: Iterable[str]) -> dict[str, Any]:
-    defaults = _defaults(type(row))
-    return {name: v for name, v in rows.values(row, names).items() if v != defaults[name]}
+    """An empty tuple comes back from Postgres as an empty list, so it is compared as one."""
+    defaults, values = _defaults(type(row)), rows.values(row, names)
+    return {name: v for name, v in values.items() if ([] if v == () else v) != defaults[name]}
 
 
 @cache
