@@ -10,14 +10,3 @@ from underwriting.compliance.admin import (
     record,
     reports,
 )
-
-__all__ = [
-    "cases",
-    "denial_reasons",
-    "notices",
-    "people",
-    "policy_drafts",
-    "policy_versions",
-    "record",
-    "reports",
-]
