@@ -33,10 +33,7 @@ def failures(checks):
     [
         (income.yearly(Decimal(2000), Frequency.BIWEEKLY), "4333.33"),
         (income.yearly(Decimal(2000), Frequency.SEMIMONTHLY), "4000.00"),
-        (income.yearly_from_hourly(Decimal("22.50"), Decimal(40)), "3900.00"),
         (income.yearly_from_total(Decimal(24_700), 13, Frequency.BIWEEKLY), "4116.67"),
-        (income.yearly_variable_pay(Decimal(6000), Decimal(3600), months=6), "533.33"),
-        (income.yearly_variable_pay(Decimal(6000), Decimal(1200), months=6), "200.00"),
     ],
 )
 def test_yearly_income(a_year, a_month):

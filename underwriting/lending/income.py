@@ -90,19 +90,9 @@ def yearly(pay: Decimal, frequency: Frequency) -> Decimal:
     return pay * PAY_DAYS_A_YEAR[frequency]
 
 
-def yearly_from_hourly(rate: Decimal, hours_a_week: Decimal) -> Decimal:
-    return yearly(rate * hours_a_week, Frequency.WEEKLY)
-
-
 def yearly_from_total(total: Decimal, periods: int, frequency: Frequency) -> Decimal:
     """The pace of pay that came to `total` over some periods, such as the year to date."""
     return to_cents(yearly(total, frequency) / periods)
-
-
-def yearly_variable_pay(last_year: Decimal, this_year: Decimal, months: int) -> Decimal:
-    """Overtime or bonus: the average if it is steady or rising, and this year's pace if not."""
-    average = yearly_from_total(last_year + this_year, 12 + months, Frequency.MONTHLY)
-    return min(average, yearly_from_total(this_year, months, Frequency.MONTHLY))
 
 
 def pay_frequency(stub: PayStub) -> Frequency | None:
