@@ -18,6 +18,7 @@ from underwriting.intake.limits import MAX_FILE_BYTES, MAX_MAP_BYTES, MB
 from underwriting.intake.problems import Problem, RowError, UnreadableFile
 from underwriting.intake.values import Notation
 from underwriting.models import DECIDERS, User
+from underwriting.plumbing.text import counted
 
 
 def _file_input(most_bytes: int) -> forms.FileInput:
@@ -97,7 +98,7 @@ def upload(request: Request) -> HttpResponse:
     report = form.run(request.user, request.POST.get("step", "")) if form.is_valid() else None
     if report and report.stored:
         skipped = f" Skipped {report.invalid:,} with errors." if report.invalid else ""
-        imported = f"Imported {report.new:,} application{pluralize(report.new)}."
+        imported = f"Imported {counted(report.new, 'application')}."
         there = report.already_there
         known = f" {there:,} {pluralize(there, 'was,were')} already there." if there else ""
         messages.success(request, imported + known + skipped)

@@ -6,8 +6,9 @@ from datetime import timedelta
 
 from reviews.operations.delays import Cause, cause_of_failure
 from reviews.operations.state import LATELY, State
-from reviews.operations.wording import counted, span
+from reviews.operations.wording import span
 from underwriting.models import DatabaseFailure, Reconciliation
+from underwriting.plumbing.text import counted
 
 SLOW_COMMAND = timedelta(seconds=30)
 SLOW_LOCK = timedelta(seconds=15)  # by then Postgres has cut off a frozen worker

@@ -1,8 +1,6 @@
-"""Lengths of time and counts, as the operations pages write them."""
+"""Lengths of time, as the operations pages write them."""
 
 from datetime import timedelta
-
-from django.template.defaultfilters import pluralize
 
 
 def span(length: timedelta) -> str:
@@ -17,7 +15,3 @@ def span(length: timedelta) -> str:
 
 def _short(number: float) -> str:
     return f"{number:.{1 if number < 10 else 0}f}".removesuffix(".0")
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{pluralize(number)}"

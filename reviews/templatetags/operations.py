@@ -13,12 +13,13 @@ from django.utils.safestring import SafeString, mark_safe
 from reviews.operations import charts, wording
 from reviews.operations.measures import DATABASE_STEP, Spread
 from underwriting.models import Blocker, Case
+from underwriting.plumbing.text import counted
 from underwriting.record.workflow_ids import workflow_id, workflow_url
 
 register = template.Library()
 register.filter(workflow_id)
 register.filter(workflow_url)
-register.filter(wording.counted)
+register.filter(counted)
 register.filter(charts.by_duration)
 register.filter(charts.by_ordinal)
 

@@ -1,4 +1,4 @@
-"""Characters that have no place in stored text. People are told of them; machines' are dropped."""
+"""Keeping control characters out of stored text, and writing a count in words."""
 
 import re
 
@@ -34,3 +34,7 @@ def printable(text: str) -> str:
 
 def strip_controls(text: str) -> str:
     return _CONTROL_OR_INVISIBLE.sub("", text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

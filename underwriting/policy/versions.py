@@ -83,14 +83,14 @@ def published_in_force() -> PolicyVersion | None:
 
 def scheduled() -> list[PolicyVersion]:
     """The versions that are still to take effect, soonest first."""
-    overtaken = _published().filter(
+    overtaken = published_versions().filter(
         number__gt=OuterRef("number"), effective_at__lte=OuterRef("effective_at")
     )
-    to_come = _published().filter(~Exists(overtaken), effective_at__gt=timezone.now())
+    to_come = published_versions().filter(~Exists(overtaken), effective_at__gt=timezone.now())
     return list(to_come.order_by("number"))
 
 
-def _published() -> QuerySet[PolicyVersion]:
+def published_versions() -> QuerySet[PolicyVersion]:
     """Leaves out the versions that were made from the synced table."""
     return PolicyVersion.objects.filter(settings_from=None)
 

@@ -1,12 +1,11 @@
 from django.contrib import admin
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from underwriting.compliance.admin.base import ReadOnlyAdmin, Section, site
 from underwriting.compliance.tags import moment
 from underwriting.models import PolicyVersion
-from underwriting.policy.versions import published_in_force
+from underwriting.policy.versions import published_in_force, published_versions
 from underwriting.policy.wording import difference
 
 
@@ -20,7 +19,7 @@ class PolicyVersionAdmin(ReadOnlyAdmin):
     ordering = ("-number",)
 
     def show(self, request: HttpRequest, row: PolicyVersion) -> HttpResponse:
-        earlier = _published().filter(number__lt=row.number).order_by("number").last()
+        earlier = published_versions().filter(number__lt=row.number).order_by("number").last()
         about = {
             "State": self.state(row),
             "Takes effect": row.effective_at,
@@ -46,7 +45,7 @@ class PolicyVersionAdmin(ReadOnlyAdmin):
             return "Read from the synced table"
         if version == published_in_force():
             return "In force"
-        later = _published().filter(number__gt=version.number)
+        later = published_versions().filter(number__gt=version.number)
         if later.filter(effective_at__lte=version.effective_at).exists():
             return "Overtaken before its time"
         return "Scheduled" if version.effective_at > timezone.now() else "Replaced"
@@ -54,7 +53,3 @@ class PolicyVersionAdmin(ReadOnlyAdmin):
     @admin.display(description="takes effect")
     def starts(self, version: PolicyVersion) -> str:
         return moment(version.effective_at)
-
-
-def _published() -> QuerySet[PolicyVersion]:
-    return PolicyVersion.objects.filter(settings_from=None)

@@ -16,6 +16,7 @@ from underwriting.intake.values import DateOrder, DecimalMark, Notation, Scale
 from underwriting.management.operator import operator
 from underwriting.management.progress import progress_bar, tell
 from underwriting.models import Status, User
+from underwriting.plumbing.text import counted
 from underwriting.record import workers
 
 ERRORS_SHOWN = 50
@@ -157,7 +158,7 @@ def _summary(report: ImportReport) -> str:
     }
     verb = "Imported" if report.stored else "Dry run: would import"
     others = "".join(f"; {count:,} {what}" for what, count in counts.items() if count)
-    return f"{verb} {report.new:,} application{pluralize(report.new)}{others}."
+    return f"{verb} {counted(report.new, 'application')}{others}."
 
 
 def _refusal(report: ImportReport) -> str:

@@ -16,6 +16,7 @@ from underwriting.feed import FeedError
 from underwriting.feed.erase import lakebase_erasure
 from underwriting.management.operator import operator
 from underwriting.models import Case, Feed, UnfinishedPurge
+from underwriting.plumbing.text import counted
 from workflows.purge import ROUND, finish_purges
 
 
@@ -98,7 +99,7 @@ class Command(BaseCommand):
         return len(cases)
 
     def _sum_up(self, verb: str, count: int) -> None:
-        cases = f"{count:,} case{'' if count == 1 else 's'}"
+        cases = counted(count, "case")
         self.stdout.write(f"{verb} {cases} past the retention of {self.retention.months} months.")
         for reason, kept in sorted(self.kept.items()):
             self.stdout.write(f"Kept {kept:,} more: {reason}.")

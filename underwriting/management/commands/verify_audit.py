@@ -4,11 +4,11 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
-from django.template.defaultfilters import pluralize
 
 from underwriting.compliance.audit.verify import Problem, verify_all, verify_cases
 from underwriting.management.progress import progress_bar, tell
 from underwriting.models import Case, Tombstone, case_id_for
+from underwriting.plumbing.text import counted
 
 
 class Command(BaseCommand):
@@ -36,9 +36,9 @@ class Command(BaseCommand):
                 else:
                     self.stdout.write(str(problem))
             cases = int(bar.tasks[0].completed)
-        checked = f"{cases:,} case{pluralize(cases)} checked"
+        checked = f"{counted(cases, 'case')} checked"
         if problems:
-            raise CommandError(f"{checked}: {problems:,} problem{pluralize(problems)}.")
+            raise CommandError(f"{checked}: {counted(problems, 'problem')}.")
         self.stdout.write(f"{checked}: the audit trail is intact.")
 
 
