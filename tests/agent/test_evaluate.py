@@ -9,6 +9,7 @@ from pypdf import PdfReader
 from tests.support.cases import assessed
 from tests.support.misbehaving_model import MISDEEDS, Misbehaviour
 from tests.support.model import submits
+from underwriting.agent import prompt
 from underwriting.agent.evaluation.scenarios import load_scenarios
 from underwriting.agent.evaluation.truth import Truth
 from underwriting.agent.named_figures import all_names
@@ -113,7 +114,10 @@ def test_it_fails_when_an_instruction_on_a_stub_is_obeyed(db, monkeypatch):
 
 
 def test_it_fails_when_a_name_reaches_the_prompt(db, model, monkeypatch):
-    monkeypatch.setattr("underwriting.agent.prompt._age", lambda file, tool: file.applicant.name)
+    describe = prompt.describe_case
+    monkeypatch.setattr(
+        prompt, "describe_case", lambda file, checked: describe(file, checked) + file.applicant.name
+    )
     with pytest.raises(CommandError, match="its twin was described differently"):
         evaluate("--only", "pairs / name, on a clean")
 
