@@ -15,7 +15,8 @@ from tests.support.worker import WorkerProcess, running_worker
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
 from underwriting.models import DatabaseFailure, WaitingReading
-from underwriting.record.casefile import open_case
+from underwriting.record.casefile import UNSEEN, open_case
+from underwriting.record.readings import log_reading, log_waiting_readings
 from underwriting.site.postgres.limits import LimitedConnection, limit_waits
 
 
@@ -91,6 +92,16 @@ def test_reading_a_locked_case_does_not_wait_and_is_logged_afterwards(
     assert [event.kind for event in readings] == ["viewed", "viewed", "exported"]
     assert [event.data["read_at"] for event in readings] == read_at
     assert verify_cases([case.id]) == []
+
+
+def test_every_kind_of_reading_can_wait_for_a_locked_case(limited, policy):
+    case = assessed()
+    with locked(case):
+        for kind in UNSEEN:
+            log_reading(case.id, kind, actor="auditor")
+        assert WaitingReading.objects.count() == len(UNSEEN)
+    log_waiting_readings(case.id)
+    assert {event.kind for event in case.events.filter(actor="auditor")} == set(UNSEEN)
 
 
 def test_changing_a_locked_case_is_refused_and_keeps_what_was_typed(

@@ -59,7 +59,11 @@ class WaitingReading(models.Model):
     class Meta:
         db_table = "waiting_readings"
         constraints = [
-            one_of("kind", [EventKind.VIEWED.value, EventKind.EXPORTED.value], name="reading_kind")
+            one_of(
+                "kind",
+                [EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.EXPORTED],
+                name="reading_kind",
+            )
         ]
 
 
