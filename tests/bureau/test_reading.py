@@ -1,5 +1,6 @@
 """Replies of our own making, and the figures that come from them."""
 
+import tracemalloc
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -23,6 +24,9 @@ ANA = Person(
     "Ana María O'Neil", "4 Elm Way\nSalem, OR 97301", Identifiers("666123456", date(1984, 7, 19))
 )
 CARD = Debt("Juniper Bank", "481100573321", 4_000, 120, limit=9_000)
+MANY_TAXPAYERS = b"".join(
+    b"<TaxpayerIdentifierValue>%09d</TaxpayerIdentifierValue>" % number for number in range(51)
+)
 
 
 def written(debts=(CARD,), person=ANA, **subject):
@@ -181,12 +185,26 @@ def test_the_person_whom_a_bureau_found_is_checked_as_well_as_the_one_asked_for(
         written() + b" " * LARGEST_BYTES,
         written([replace(CARD, balance="lots")]),
         synthetic.status_reply("Processing", "7"),
+        written().replace(b"</MESSAGE>", MANY_TAXPAYERS + b"</MESSAGE>"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_not_a_whole_report_is_refused(content):
     with pytest.raises(Unusable):
         read(content)
+
+
+@pytest.mark.parametrize("part", ["<x:A{}/>", '<A x:a{}=""/>'])
+def test_a_long_namespace_is_not_copied_into_every_name(part):
+    parts = "".join(map(part.format, range(1000)))
+    content = f'<MESSAGE xmlns:x="{"u" * 100_000}">{parts}</MESSAGE>'.encode()
+    tracemalloc.start()
+    try:
+        assert len(parse(content)) == 1000
+        most_bytes = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert most_bytes < 5_000_000  # the copies would take 100 MB
 
 
 @given(st.data())

@@ -4,15 +4,17 @@ import re
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
-from io import BytesIO
-from xml.etree.ElementTree import Element, ParseError, indent, tostring
+from xml.etree.ElementTree import Element, TreeBuilder, indent, tostring
+from xml.sax import ContentHandler, SAXException
+from xml.sax.xmlreader import AttributesImpl
 
-from defusedxml.ElementTree import iterparse  # type: ignore[import-untyped]
+from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
 
 from underwriting.plumbing.text import strip_controls
 
 LARGEST_BYTES = 8 * 1024 * 1024
-MOST_ELEMENTS = 200_000  # a joint report with 52 accounts has about 8,000
+MOST_PARTS = 200_000  # a joint report with 52 accounts has about 8,000 elements
+MOST_TAXPAYERS = 50  # `for_reading` searches the whole document for each one's number
 DEEPEST = 60
 
 
@@ -24,28 +26,48 @@ def parse(content: bytes) -> Element:
     """The root, with namespaces taken off the names of elements and attributes."""
     if len(content) > LARGEST_BYTES:
         raise Unusable(f"is over {LARGEST_BYTES // 1024**2} MiB")
-    depth = count = 0
+    parser, tree = create_parser(forbid_dtd=True), _Tree()
+    parser.setContentHandler(tree)
     try:
-        for event, element in iterparse(
-            BytesIO(content.lstrip()), ("start", "end"), forbid_dtd=True
-        ):
-            depth += 1 if event == "start" else -1
-            if event == "end":
-                count += 1
-                element.tag = _local(element.tag)
-                element.attrib = {_local(name): value for name, value in element.items()}
-            if depth > DEEPEST or count > MOST_ELEMENTS:
-                raise Unusable("has too many parts")
-    except (ParseError, ValueError, LookupError):  # A DTD, or an unknown encoding, is one of these.
+        parser.feed(content.lstrip())
+        parser.close()
+    except (SAXException, ValueError, LookupError):  # A DTD or an unknown encoding is among these.
         raise Unusable("is not complete, plain XML") from None
-    root: Element = element
+    root = tree.builder.close()
     if root.tag != "MESSAGE":
         raise Unusable("is not a MISMO 3.4 message")
+    if len(set(texts(root, "TaxpayerIdentifierValue"))) > MOST_TAXPAYERS:
+        raise Unusable("has too many parts")
     return root
 
 
+class _Tree(ContentHandler):
+    """Builds elements without looking their namespaces up. ElementTree's own parser copies the
+    namespace into every name, so a long one turns a small file into gigabytes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.builder = TreeBuilder()
+        self._depth = self._parts = 0
+
+    def startElement(self, name: str, attrs: AttributesImpl) -> None:
+        self._depth += 1
+        self._parts += 1 + len(attrs)
+        if self._depth > DEEPEST or self._parts > MOST_PARTS:
+            raise Unusable("has too many parts")
+        kept = {_local(key): value for key, value in attrs.items() if not key.startswith("xmlns")}
+        self.builder.start(_local(name), kept)
+
+    def endElement(self, name: str) -> None:
+        self._depth -= 1
+        self.builder.end(_local(name))
+
+    def characters(self, content: str) -> None:
+        self.builder.data(content)
+
+
 def _local(name: str) -> str:
-    return name.rpartition("}")[2]
+    return name.rpartition(":")[2]
 
 
 def texts(element: Element, name: str) -> list[str]:
