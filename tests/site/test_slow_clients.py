@@ -3,8 +3,11 @@ from io import BytesIO
 from types import SimpleNamespace
 
 import pytest
+from django.core.handlers.wsgi import WSGIRequest
+from gunicorn.http.body import Body, ChunkedReader
+from gunicorn.http.unreader import IterUnreader
 
-from underwriting.site import gunicorn
+from underwriting.site import gunicorn, turns
 from underwriting.site.turns import taking_turns
 
 
@@ -26,3 +29,25 @@ def test_a_form_that_is_cut_short_reaches_no_page():
     serve = taking_turns(lambda environ, _: reached.append(environ))
     serve(request, lambda status, _: statuses.append(status))
     assert (statuses, reached) == (["400 Bad Request"], [])
+
+
+def sent_in_chunks(wire):
+    """The body that Django reads, once gunicorn has taken the chunks apart."""
+    chunks = ChunkedReader(SimpleNamespace(), IterUnreader([wire]))
+    request = {
+        "PATH_INFO": "/",
+        "REQUEST_METHOD": "POST",
+        "HTTP_TRANSFER_ENCODING": "chunked",
+        "wsgi.input": Body(chunks),
+    }
+    [answer] = taking_turns(lambda environ, _: [WSGIRequest(environ).body])(request, print)
+    return answer
+
+
+def test_a_body_sent_in_chunks_is_read_whole_or_not_at_all(monkeypatch):
+    chunks, last = b'5\r\n{"a":\r\n3\r\n 1}\r\n', b"0\r\n\r\n"
+    assert sent_in_chunks(chunks + last) == b'{"a": 1}'
+    assert b"cut short" in sent_in_chunks(chunks)
+
+    monkeypatch.setattr(turns, "LARGEST_REQUEST_BYTES", 100)
+    assert len(sent_in_chunks(chunks * 1000 + last)) == 101  # so the size limit refuses it
