@@ -4,6 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from threading import Event
 
 from django.conf import settings
@@ -21,10 +22,11 @@ from underwriting.evidence.documents.formats import Unreadable
 from underwriting.evidence.documents.found import Reading
 from underwriting.plumbing.capped import CLOCK_ALLOWANCE
 from underwriting.record import unread
+from underwriting.record.casefile import open_case
 from workflows.activities import heartbeating
 from workflows.case_workflow import HEARTBEAT_TIMEOUT
 from workflows.client import RPC_TIMEOUT, WORKFLOW_TASK_TIMEOUT
-from workflows.database import DatabaseDown, in_database
+from workflows.database import DatabaseDown, for_case, in_database
 from workflows.listening import Listener
 from workflows.messages import DATABASE_DOWN
 
@@ -67,9 +69,11 @@ async def read_document(job_id: str) -> None:
     with_gaps = bool(settings.MODEL_URL) and activity.info().attempt <= ATTEMPTS_WITH_MODEL
     try:
         async with heartbeating():
-            content = await in_database(content_to_read, job_id)
+            if not (case_id := await in_database(unread.case_of, job_id)):
+                return
+            content = await for_case(case_id, partial(_content_unless_locked, case_id, job_id))
             if content and (reading := await asyncio.to_thread(_read, content, stop, with_gaps)):
-                await in_database(store_reading, job_id, await with_help(reading))
+                await for_case(case_id, partial(store_reading, job_id, await with_help(reading)))
     except DatabaseDown as error:
         raise ApplicationError(str(error), type=DATABASE_DOWN) from None
     except Exception as error:
@@ -82,7 +86,16 @@ async def read_document(job_id: str) -> None:
 
 @activity.defn
 async def give_up_reading(job_id: str) -> None:
-    await in_database(store_reading, job_id, Reading(problem=GAVE_UP))
+    case_id = await in_database(unread.case_of, job_id)
+    await for_case(case_id, partial(store_reading, job_id, Reading(problem=GAVE_UP)))
+
+
+def _content_unless_locked(case_id: str, job_id: str) -> bytes | None:
+    """Fails while the case is locked. The reading could not be stored, so it would be done again
+    and again, at the cost of the model's fee and of other cases' documents."""
+    with open_case(case_id):
+        pass
+    return content_to_read(job_id)
 
 
 def _read(content: bytes, stop: Event, with_gaps: bool) -> Reading | None:

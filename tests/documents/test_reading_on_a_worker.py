@@ -1,19 +1,23 @@
 """Reading as a workflow of its own, on real Temporal."""
 
+from contextlib import ExitStack
 from io import BytesIO
 
 import pytest
+from django.utils import timezone
 from PIL import Image
 from temporalio.service import RPCError
 
 from tests.documents.steps import packet
+from tests.recovery.test_locks import limited, locked  # noqa: F401
 from tests.support.cases import assessed, eventually, reaches, send
 from tests.support.documents.on_case import add, stub
 from tests.support.pages import parsed, signed_in, text_of
 from tests.support.worker import WorkerProcess, running_worker, with_client
 from underwriting.compliance.audit.verify import verify_cases
 from underwriting.evidence.documents import files
-from underwriting.models import UnreadDocument
+from underwriting.evidence.documents.found import Reading
+from underwriting.models import DatabaseFailure, UnreadDocument
 from workflows import documents
 
 pytestmark = pytest.mark.usefixtures("temporal", "policy")
@@ -72,6 +76,30 @@ def test_a_decision_does_not_wait_for_a_reading(underwriter, monkeypatch):
         send(case, underwriter, "approve")
         reaches(case, outcome="approved")
     assert UnreadDocument.objects.count() == 3
+
+
+@pytest.mark.usefixtures("limited")
+def test_a_locked_case_is_named_and_its_document_is_read_only_once_it_is_free(monkeypatch):
+    read = []
+
+    def reads(content, stop, with_gaps):
+        read.append(content)
+        return Reading(problem="It is blank.")
+
+    def is_read_when_due_again():
+        return not UnreadDocument.objects.update(due_at=timezone.now())
+
+    monkeypatch.setattr(files, "read_in_background", reads)
+    add(stuck := assessed(reference="STUCK"), first := stub())
+    add(free := assessed(reference="FREE"), second := stub(21))
+    with ExitStack() as running:
+        with locked(stuck):
+            running.enter_context(running_worker())
+            eventually(DatabaseFailure.objects.filter(case_id=stuck.id, trouble="locked").exists)
+            eventually(free.document_readings.exists)
+            assert read == [second]
+        eventually(is_read_when_due_again)
+    assert read == [second, first]
 
 
 def test_a_file_that_keeps_failing_is_left_for_a_person_to_type(underwriter, monkeypatch, caplog):

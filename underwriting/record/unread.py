@@ -25,5 +25,11 @@ def has_unread(case: Case) -> bool:
     return bool(case.document_count) and UnreadDocument.objects.filter(document__case=case).exists()
 
 
+def case_of(job_id: str) -> str | None:
+    """None if the document has been read or withdrawn meanwhile."""
+    job = UnreadDocument.objects.filter(pk=job_id)
+    return job.values_list("document__case_id", flat=True).first()
+
+
 def claim_due() -> list[str]:
     return [job_id for (job_id,) in rows.execute(_CLAIM)]
