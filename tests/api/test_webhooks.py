@@ -13,6 +13,7 @@ from tests.support.database import sql
 from tests.support.receiver import Receiver
 from tests.support.worker import running_in_a_thread
 from underwriting.models import WebhookEndpoint, WebhookMessage
+from underwriting.plumbing.services import CallFailed
 from underwriting.webhooks import changes, outbox
 from workflows.webhook_sender import WebhookSender
 
@@ -95,6 +96,9 @@ def test_an_endpoint_that_is_down_is_sent_one_at_a_time_and_retry_after_is_honou
         endpoint = endpoint_where(paused_until__gt=timezone.now() + timedelta(seconds=590))
     WebhookMessage.objects.update(due_at=timezone.now())
     assert outbox.claim(endpoint.pk) is None
+    in_flight = WebhookMessage.objects.first().change_id
+    outbox.settle(endpoint.pk, {in_flight: CallFailed("Another worker's try timed out")})
+    assert WebhookEndpoint.objects.get().paused_until >= endpoint.paused_until
     WebhookEndpoint.objects.update(paused_until=None)
     assert len(outbox.claim(endpoint.pk).events) == 1
 

@@ -90,7 +90,8 @@ def _note_failures(endpoint: WebhookEndpoint, failures: list[CallFailed], now: d
     pause = timedelta(seconds=max(failure.retry_after_seconds for failure in failures))
     if endpoint.failures >= DOWN_AFTER_FAILURES:
         pause = max(pause, SHORTEST_PAUSE, min((now - endpoint.failing_since) / 10, LONGEST_PAUSE))
-    endpoint.paused_until = now + pause
+    # Another worker may just have been asked for a longer pause.
+    endpoint.paused_until = max(now + pause, endpoint.paused_until or now)
 
 
 def _listening() -> QuerySet[WebhookEndpoint]:
