@@ -5,6 +5,7 @@ from tests.api.lender import Lender, problem
 from tests.notices import letters
 from tests.support.cases import advance, assessed, do, in_days, send
 from tests.support.commands import manage
+from tests.support.policies import publish_with
 from underwriting.cases.actions.relayed import RELAYED
 from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import ApiToken, Case, EventKind
@@ -48,6 +49,49 @@ def test_an_answer_to_what_is_no_longer_open_is_stale_and_kept(lender, underwrit
     assert lender.client.get(late["Location"]).json()["ground"] == "stale"
     assert "answers" in problem(lender.relay("R-1", "accept_offer", "3"), 422)
     assert lender.read("R-1")["status"] == "awaiting_applicant"
+
+
+@pytest.fixture
+def unverified(lender):
+    """A case with one open condition."""
+    publish_with('[rules.income_verification]\notherwise = "condition"')
+    return assessed(reference="U-1", income_verification="unverified")
+
+
+def test_a_conditional_approval_is_read_and_replied_to(lender, underwriter, unverified):
+    details = {"conditions": ["A signed lease"], "respond_by": in_days(10)}
+    letters.decide(unverified, underwriter, "approve_with_conditions", **details)
+    read = lender.read("U-1")
+    needed = {each["name"]: each["needed"] for each in read["open_conditions"]}
+    assert (
+        list(needed) == read["conditions"].split(";") == ["income_verification", "a_signed_lease"]
+    )
+    request = read["request"]
+    assert (request["items"], request["respond_by"]) == (list(needed.values()), str(in_days(10)))
+    assert (read["outcome"], read["lent_amount"], read["offer"]) == (None, None, None)
+    problem(lender.relay("U-1", "accept_offer", "no-offer", answers=request["id"]), 422)
+
+    assert lender.relay("U-1", "record_reply", answers=request["id"]).status_code == 202
+    advance(unverified)
+    after = lender.read("U-1")
+    assert (after["status"], after["round"], after["request"]) == ("awaiting_review", 2, None)
+    assert after["open_conditions"] == read["open_conditions"]  # a token clears none
+
+
+def test_an_offer_accepted_with_conditions_open_is_no_longer_open(lender, underwriter, unverified):
+    terms = {"amount": 9000, "term_months": 48, "reasons": ["excessive_obligations"]}
+    letters.decide(unverified, underwriter, "counteroffer", respond_by=in_days(5), **terms)
+    offer = lender.read("U-1")["offer"]
+    lender.relay("U-1", "accept_offer", answers=offer["id"])
+    advance(unverified)
+
+    read = lender.read("U-1")
+    assert (read["status"], read["offer"], read["outcome"]) == ("awaiting_applicant", None, None)
+    assert read["request"]["items"] == [each["needed"] for each in read["open_conditions"]] != []
+    for action in ("accept_offer", "refuse_offer"):
+        late = lender.relay("U-1", action, action, answers=offer["id"])
+        problem(late, 409)
+        assert lender.client.get(late["Location"]).json()["ground"] == "stale"
 
 
 def test_a_withdrawal_claims_nothing_and_ids_are_each_applications_own(lender):

@@ -22,7 +22,7 @@ from underwriting.cases.lifecycle import close
 from underwriting.cases.terms import asked_terms, assess_loan, assess_signed
 from underwriting.lending.deadlines import USUAL_WAIT
 from underwriting.lending.policy import Amount, Months
-from underwriting.models import NoticeKind, Outcome, Status, User
+from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -78,7 +78,8 @@ def _check_offer_is_open(record: CaseRecord, user: User) -> None:
     if awaited_decision(record).action != COUNTEROFFER.name:
         raise DoesNotApply("No counteroffer has been made.")
     if record.case.conditions_due:
-        raise DoesNotApply("The counteroffer has been accepted, and waits for its conditions.")
+        accepted = "The counteroffer has been accepted, and waits for its conditions."
+        raise DoesNotApply(accepted, VerdictCause.STALE)
 
 
 def _check_may_accept(record: CaseRecord, user: User) -> None:
