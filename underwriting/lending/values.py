@@ -39,11 +39,18 @@ class Value(BaseModel):
         return self.model_dump(mode="json", exclude_none=True)
 
 
+# Pydantic's complaints about a file's shape, by their type, without Python's names for things.
+_IN_A_FILE = {
+    "tuple_type": 'give a list, such as ["NY"], or rows under a heading in double brackets',
+    "model_type": "give a table, such as { at_least = 1000 }, and not a single value",
+}
+
+
 def problems(error: ValidationError) -> list[str]:
     """Each thing that was wrong, as "where: what"."""
     found = []
     for item in error.errors():
         where = ".".join(map(str, item["loc"]))
-        what = item["msg"].removeprefix("Value error, ")
+        what = _IN_A_FILE.get(item["type"]) or item["msg"].removeprefix("Value error, ")
         found.append(f"{where}: {what}" if where else what)
     return found
