@@ -82,6 +82,7 @@ class IssuedNotice(FromRecord):
 
     number: int
     kind: NoticeKind
+    applicant: int = Field(description="1, or 2 for the second applicant's own notice.")
     issued_at: datetime
     due_on: date | None
     sent_on: date | None

@@ -19,6 +19,7 @@ from underwriting.cases.terms import findings_as_asked
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.deadlines import USUAL_WAIT
 from underwriting.lending.money import CENT, Terms
+from underwriting.lending.payoffs import Payoff
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.models import User
 
@@ -80,7 +81,7 @@ class DecisionPanel:
     def form(self) -> CommandForm:
         if self.sent:
             return self.sent
-        case = self.dossier.case
+        case, payoffs = self.dossier.case, self.dossier.adjustments.payoffs or ()
         initial = {
             "command_id": uuid4(),
             "review_id": case.review_id,
@@ -89,15 +90,15 @@ class DecisionPanel:
             "annual_rate": case.underwriters_rate and f"{case.underwriters_rate.normalize():f}",
             "unreviewed": True if case.blocked_on else None,
             "items": "\n".join(self.dossier.items_asked_for),
+            "pay_off": [payoff.account for payoff in payoffs if payoff.account],
             "payoffs": "\n".join(
-                f"{payoff.creditor}: {_as_typed(payoff.monthly_payment)}"
-                for payoff in self.dossier.adjustments.payoffs or ()
+                _payoff_as_typed(payoff) for payoff in payoffs if not payoff.account
             ),
         }
         if self.dossier.in_review:
             check = findings_as_asked(self.dossier)
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
-        return CommandForm(initial=initial | self.preset, own_figures=self.dossier.own_figures)
+        return CommandForm(initial=initial | self.preset, dossier=self.dossier)
 
     @property
     def corrections(self) -> list[BoundField]:
@@ -139,6 +140,11 @@ class DecisionPanel:
 
 def as_typed(terms: Terms) -> dict[str, str]:
     return {"amount": _as_typed(terms.amount), "term_months": str(terms.term_months)}
+
+
+def _payoff_as_typed(payoff: Payoff) -> str:
+    balance = f", balance {_as_typed(payoff.balance)}" if payoff.balance else ""
+    return f"{payoff.creditor}: {_as_typed(payoff.monthly_payment)}{balance}"
 
 
 def _as_typed(money: Decimal) -> str:

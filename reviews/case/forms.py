@@ -11,18 +11,23 @@ from pydantic.fields import FieldInfo
 from reviews.fields import ColumnField
 from underwriting.cases.actions import ACTIONS
 from underwriting.cases.actions.arguments import LONGEST_LINE, LONGEST_RATIONALE, Text
+from underwriting.cases.actions.payoffs import payable_accounts
 from underwriting.cases.commands.request import CommandRequest, in_plain_words
+from underwriting.cases.dossier import Dossier
 from underwriting.cases.signatures import Trial, try_terms
 from underwriting.intake.columns import column_for
-from underwriting.lending.figures import CORRECTABLE
-from underwriting.lending.kinds import Figure, Origin
+from underwriting.intake.payoffs import read_payoffs
+from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT
+from underwriting.lending.kinds import Origin
+from underwriting.lending.payoffs import Payoff
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.models import EVIDENCE, DenialReason, User
 from underwriting.plumbing.fields import DayField
+from underwriting.plumbing.text import InvalidValue
 from underwriting.record.caserecord import CaseRecord
 
 ENVELOPE = ("command_id", "review_id", "action", "rationale")
-ADJUSTMENTS = ("payoffs", "try_amount", "try_term_months")
+ADJUSTMENTS = ("pay_off", "payoffs", "try_amount", "try_term_months")
 
 
 class Lines(forms.CharField):
@@ -32,20 +37,12 @@ class Lines(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
-class Payoffs(Lines):
+class Payoffs(forms.CharField):
+    widget = Lines.widget
+
     def has_changed(self, initial: Any, data: Any) -> bool:
         """Browsers send line endings in their own way."""
         return str(initial or "").split() != str(data or "").split()
-
-    def clean(self, value: Any) -> Any:
-        payoffs = []
-        for line in super().clean(value):
-            creditor, _, payment = line.rpartition(":")
-            if not creditor.strip():
-                raise forms.ValidationError("Write each debt as “creditor: monthly payment”.")
-            amount = ColumnField("amount").clean(payment)
-            payoffs.append({"creditor": creditor.strip(), "monthly_payment": amount})
-        return payoffs
 
 
 class Ticked(forms.MultipleChoiceField):
@@ -99,11 +96,18 @@ class CommandForm(forms.Form):
         choices=[(tool.value, tool.label) for tool in EVIDENCE],
         widget=forms.CheckboxSelectMultiple,
     )
+    pay_off = forms.MultipleChoiceField(
+        label="Accounts in the credit report",
+        required=False,
+        show_hidden_initial=True,
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"invalid_choice": "The credit report has changed. Tick them again."},
+    )
     payoffs = Payoffs(
         label="Debts that this loan pays off",
         required=False,
         show_hidden_initial=True,
-        help_text="One a line, as “Visa: 220” (the monthly payment). Delete a line to remove it.",
+        help_text="One a line, as “Visa: 220, balance 4800”, the monthly payment first.",
     )
     try_amount = _terms_field("amount", required=False)
     try_term_months = _terms_field("term_months")
@@ -120,14 +124,22 @@ class CommandForm(forms.Form):
 
     request: CommandRequest  # once it is valid
 
-    def __init__(self, *args: Any, own_figures: Sequence[Figure] = (), **options: Any) -> None:
+    def __init__(self, *args: Any, dossier: Dossier, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
         active = DenialReason.objects.filter(active=True).values_list("code", "text")
         self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)
-        self._corrections = {f"correct_{f.name}": f for f in (*CORRECTABLE, *own_figures)}
+        self._payable = (
+            payable_accounts(dossier) if dossier.credit_view and dossier.pays_off_debts else {}
+        )
+        if self._payable:
+            self.fields["payoffs"].label = "Debts that are not in the report"
+        self.fields["pay_off"].choices = [(key, str(it)) for key, it in self._payable.items()]  # type: ignore[attr-defined]
+        of_second = CORRECTABLE_IF_JOINT if dossier.case.is_joint else ()
+        figures = (*CORRECTABLE, *of_second, *dossier.own_figures)
+        self._corrections = {f"correct_{figure.name}": figure for figure in figures}
         for name, figure in self._corrections.items():
             self.fields[name] = ColumnField(
                 column_for(figure), label=figure.label, help_text="", required=False
@@ -152,6 +164,16 @@ class CommandForm(forms.Form):
         if len(reasons) > MOST_REASONS:
             raise forms.ValidationError(f"Choose no more than {MOST_REASONS}.")
         return reasons
+
+    def clean_payoffs(self) -> list[Payoff] | None:
+        """None if they were left alone. An emptied list is a change too."""
+        if not {"payoffs", "pay_off"} & {*self.changed_data}:
+            return None
+        try:
+            ticked = [self._payable[key] for key in self.cleaned_data.get("pay_off", ())]
+            return [*ticked, *read_payoffs(self.cleaned_data["payoffs"])]
+        except InvalidValue as error:
+            raise forms.ValidationError(str(error)) from error
 
     def clean(self) -> None:
         if self.errors:
@@ -184,7 +206,7 @@ class CommandForm(forms.Form):
                 "term_months": given["try_term_months"],
             }
         )
-        if "payoffs" in self.changed_data:  # an emptied list is a change too
+        if given["payoffs"] is not None:
             adjustments["payoffs"] = given["payoffs"]
         return adjustments
 

@@ -1,6 +1,6 @@
 """The case that an address names. It is found by its id, which any text at all hashes to."""
 
-from django.http import Http404
+from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from underwriting.cases.ownership import record_view
@@ -17,3 +17,11 @@ def opened_by(user: User, reference: str) -> Case:
         return record_view(case_id_for(reference), user)
     except Case.DoesNotExist:
         raise Http404 from None
+
+
+def position_asked(request: HttpRequest, case: Case) -> int:
+    """Which applicant the address names, as `?applicant=2`. The first if it names none."""
+    asked = request.GET.get("applicant", "1")
+    if asked not in map(str, case.positions):
+        raise Http404
+    return int(asked)

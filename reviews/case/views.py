@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from reviews.access import CASE_READERS, Request, role_required
 from reviews.case.decision import DecisionPanel
 from reviews.case.forms import CommandForm, NameForm, NoteForm, ReassignForm, TermsForm
-from reviews.case.lookup import case_or_404, opened_by
+from reviews.case.lookup import case_or_404, opened_by, position_asked
 from reviews.case.watch import Seen, Watch
 from underwriting.cases import ownership, timeline
 from underwriting.cases.choices import choices_for
@@ -59,7 +59,7 @@ def poll(request: Request, reference: str) -> HttpResponse:
 @require_POST
 def command(request: Request, reference: str) -> HttpResponse:
     dossier = Dossier(case_or_404(reference))
-    case_id, form = dossier.case.id, CommandForm(request.POST, own_figures=dossier.own_figures)
+    case_id, form = dossier.case.id, CommandForm(request.POST, dossier=dossier)
     seen = _seen(request, reference, request.POST)
     answer = _update if request.htmx else _page
     if not form.is_valid():
@@ -146,16 +146,18 @@ def owner(request: Request, reference: str) -> HttpResponse:
 def applicant_name(request: Request, reference: str) -> HttpResponse:
     """Not a command, for a closed case may still owe a letter with the name on it."""
     case = opened_by(request.user, reference)
-    form = NameForm(request.POST or None, initial={"name": case.applicant.name})
+    applicant = case.applicants.get(position=position_asked(request, case))
+    form = NameForm(request.POST or None, initial={"name": applicant.name})
     if form.is_valid():
         if "name" in form.changed_data:
             with open_case(case.id) as file:
                 actor = request.user.username
-                correct_applicant(file, file.applicant, actor=actor, **form.cleaned_data)
+                locked = file.applicants[applicant.position - 1]
+                correct_applicant(file, locked, actor=actor, **form.cleaned_data)
             messages.success(request, "The name is corrected. The earlier one stays on file.")
             return redirect("case", reference)
         form.add_error("name", "This is the name on file. Change it first.")
-    context = {"case": case, "form": form}
+    context = {"case": case, "applicant": applicant, "form": form}
     return render(request, "case/name.html", context, status=422 if form.errors else 200)
 
 

@@ -14,7 +14,7 @@ from reviews.fields import ColumnField, purpose_choices
 from underwriting.cases.receiving import Intake, Stored
 from underwriting.intake.columns import columns_in_force
 from underwriting.lending.application import application_of
-from underwriting.lending.figures import REQUEST
+from underwriting.lending.figures import PAYOFFS, REQUEST, SECOND_APPLICANT
 from underwriting.models import DECIDERS, Source
 
 
@@ -24,14 +24,31 @@ class ApplicationForm(forms.Form):
         self.fields.update(
             {name: ColumnField(column) for name, column in columns_in_force().items()}
         )
-        self.fields["applicant_address"].widget = forms.Textarea({"rows": 2})
+        for name in ("applicant_address", "co_applicant_address", "payoffs"):
+            self.fields[name].widget = forms.Textarea({"rows": 2})
         if purposes := purpose_choices():
             self.fields["purpose"].widget = forms.Select(choices=[("", "—"), *purposes])
 
     @property
     def evidence(self) -> list[forms.BoundField]:
-        request = {figure.name for figure in REQUEST}
+        request = {figure.name for figure in (*REQUEST, PAYOFFS, *SECOND_APPLICANT)}
         return [field for field in self if field.name not in request]
+
+    @property
+    def second_applicant(self) -> list[forms.BoundField]:
+        """Who they are and their joint intent come first."""
+        name, *others = (self[figure.name] for figure in SECOND_APPLICANT)
+        intent = self["joint_intent"]
+        return [name, intent, *(field for field in others if field is not intent)]
+
+    @property
+    def has_second_applicant(self) -> bool:
+        return any(field.value() for field in self.second_applicant)
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        if given.get("co_applicant_name") and given.get("joint_intent") is None:
+            self.add_error("joint_intent", "Ask each of them whether they mean to apply jointly.")
 
 
 @role_required(*DECIDERS)

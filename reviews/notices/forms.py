@@ -11,6 +11,7 @@ from underwriting.notices import envelope
 from underwriting.notices.draft import Draft, address_problem, owed_key
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.fields import PrintedField
+from underwriting.notices.owed import FIRST
 from underwriting.notices.sense import is_placeholder, list_items, score_date_problem
 from underwriting.plumbing.fields import DayField
 
@@ -75,7 +76,7 @@ class FactsForm(forms.Form):
     lender_agency_address = PrintedField(label="Agency's address", max_length=300)
 
     def __init__(self, draft: Draft, data: Any = None) -> None:
-        super().__init__(data, auto_id="notice_%s")
+        super().__init__(data, auto_id="notice_%s" if draft.position == FIRST else "second_%s")
         self.draft = draft
         for fact in FIELDS_FOR.keys() - set(draft.to_enter):
             for name in FIELDS_FOR[fact]:
@@ -98,7 +99,7 @@ class FactsForm(forms.Form):
             highest=CreditReport.model_fields["score_max"].default,
         )
         return {
-            "owed": owed_key(draft.case),
+            "owed": owed_key(draft.case, draft.position),
             "addressee": draft.addressee,
             "address": draft.applicant.address,
             "items": "\n".join(entered.items or draft.items_as_typed),

@@ -1,29 +1,59 @@
 """What the notice panel shows, on the case page and on its own."""
 
 from functools import cached_property
+from typing import Any
 
 from django.utils import timezone
 
 from reviews.notices.forms import FactsForm, SentForm
 from underwriting.models import Case, Notice, User
-from underwriting.notices.draft import Draft, answered_on, awaiting_dispatch
+from underwriting.notices.compose import Blocked, compose
+from underwriting.notices.draft import Draft, answered_on, awaiting_dispatch, owed_to
 from underwriting.notices.issuing import may_send_notices
+from underwriting.notices.letter import Letter
+from underwriting.notices.owed import FIRST
+
+
+def panels_of(case: Case, user: User) -> list["Panel"]:
+    """One for each applicant."""
+    owed = owed_to(case)
+    return [Panel(case, user, position, is_owed=position in owed) for position in case.positions]
 
 
 class Panel:
-    def __init__(self, case: Case, user: User) -> None:
-        self.case = case
+    def __init__(self, case: Case, user: User, position: int, *, is_owed: bool) -> None:
+        self.case, self.position = case, position
         self.may_send = may_send_notices(user)
-        self.draft = Draft(case) if case.notice_owed else None
+        self.draft = Draft(case, position) if is_owed else None
+        self.id_suffix = "" if position == FIRST else f"-{position}"
+
+    @cached_property
+    def whose(self) -> str:
+        """The applicant's name, if there is another to tell them from."""
+        return self.case.applicants.get(position=self.position).name if self.case.is_joint else ""
+
+    @cached_property
+    def beside(self) -> dict[str, Any]:
+        """The letter about to be issued, or else the last one that was."""
+        if self.draft and not self.waiting:
+            try:
+                return {"letter": compose(self.draft)}
+            except Blocked as why:
+                return {"blocked": why}
+        if not self.notices:
+            return {}
+        return {"issued": self.notices[0], "letter": Letter.model_validate(self.notices[0].letter)}
 
     @cached_property
     def notices(self) -> list[Notice]:
-        return list(self.case.notices.defer("pdf").order_by("-number"))
+        return list(
+            self.case.notices.filter(applicant=self.position).defer("pdf").order_by("-number")
+        )
 
     @cached_property
     def waiting(self) -> Notice | None:
         """Issued, and fit to be sent."""
-        return awaiting_dispatch(self.case) if self.draft and self.notices else None
+        return awaiting_dispatch(self.case, self.position) if self.draft and self.notices else None
 
     @cached_property
     def earlier(self) -> list[tuple[Notice, SentForm | None]]:

@@ -8,14 +8,13 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
 from reviews.access import CASE_READERS, Request, role_required
-from reviews.case.lookup import case_or_404, opened_by
+from reviews.case.lookup import case_or_404, opened_by, position_asked
 from reviews.notices.forms import FactsForm, SentForm
-from reviews.notices.panel import Panel
+from reviews.notices.panel import Panel, panels_of
 from underwriting.models import DECIDERS, Case, EventKind, Notice, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices.compose import Blocked, compose
-from underwriting.notices.draft import Draft
-from underwriting.notices.letter import Letter
+from underwriting.notices.draft import Draft, owed_to
 from underwriting.record.readings import log_reading
 
 CORRECTION_TYPED = (
@@ -28,13 +27,14 @@ CORRECTION_TYPED = (
 @role_required(*CASE_READERS)
 def notices(request: Request, reference: str) -> HttpResponse:
     case = opened_by(request.user, reference)
-    panel = Panel(case, request.user)
-    response = _page(request, panel)
+    panels = panels_of(case, request.user)
+    response = _page(request, panels)
     # Issuing also downloads the PDF: once, and with no script.
     just_issued = request.session.pop("notice_to_download", None)
-    if panel.waiting and panel.waiting.id == just_issued:
-        address = reverse("notices:download", args=[reference, panel.waiting.number])
-        response["Refresh"] = f"0; url={address}"
+    for waiting in (panel.waiting for panel in panels):
+        if waiting and waiting.id == just_issued:
+            address = reverse("notices:download", args=[reference, waiting.number])
+            response["Refresh"] = f"0; url={address}"
     return response
 
 
@@ -43,11 +43,12 @@ def notices(request: Request, reference: str) -> HttpResponse:
 def prepare(request: Request, reference: str) -> HttpResponse:
     """Keeps the facts that were entered, then previews or issues the notice."""
     case, user = case_or_404(reference), request.user
-    panel, owed = Panel(case, user), request.POST.get("owed", "")
+    panels, owed = panels_of(case, user), request.POST.get("owed", "")
     try:
-        form = panel.facts_form = FactsForm(issuing.draft_for(case, user, owed), request.POST)
+        draft = issuing.draft_for(case, user, owed)
+        form = panels[draft.position - 1].facts_form = FactsForm(draft, request.POST)
         if not form.is_valid():
-            return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+            return _page(request, panels, HTTPStatus.UNPROCESSABLE_ENTITY)
         issuing.enter_facts(case.id, user, owed, form.facts())
         if "issue" in request.POST:
             request.session["notice_to_download"] = issuing.issue(case.id, user, owed).id
@@ -61,18 +62,19 @@ def prepare(request: Request, reference: str) -> HttpResponse:
 def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
     case = case_or_404(reference)
     notice = get_object_or_404(case.notices.defer("pdf"), number=number)
-    panel, form = Panel(case, request.user), SentForm(notice, request.POST)
+    panels, form = panels_of(case, request.user), SentForm(notice, request.POST)
+    panel = panels[notice.applicant - 1]
     if panel.draft and notice == panel.waiting:
         panel.sent_form = form
         # The fields for correcting the notice come in the same form.
         if "owed" in request.POST and (facts := FactsForm(panel.draft, request.POST)).has_changed():
             panel.facts_form = facts
             facts.add_error(None, CORRECTION_TYPED)
-            return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+            return _page(request, panels, HTTPStatus.UNPROCESSABLE_ENTITY)
     if not form.is_valid():
         if notice != panel.waiting:
             messages.error(request, "Nothing was saved. Give the method and the day of sending.")
-        return _page(request, panel, HTTPStatus.UNPROCESSABLE_ENTITY)
+        return _page(request, panels, HTTPStatus.UNPROCESSABLE_ENTITY)
     method, day = SendingMethod(form.cleaned_data["method"]), form.cleaned_data["sent_on"]
     try:
         issuing.mark_sent(case.id, request.user, number, method, day)
@@ -86,10 +88,11 @@ def mark_sent(request: Request, reference: str, number: int) -> HttpResponse:
 @role_required(*CASE_READERS)
 def preview(request: Request, reference: str) -> HttpResponse:
     case = opened_by(request.user, reference)
-    if not case.notice_owed:
+    position = position_asked(request, case)
+    if position not in owed_to(case):
         return redirect("notices:page", reference)
     try:
-        letter = compose(Draft(case))
+        letter = compose(Draft(case, position))
     except Blocked as why:
         return _refused(request, case, why)
     return _pdf(pdf.render(letter, preview=True), f"{reference}-preview.pdf", attachment=False)
@@ -117,18 +120,10 @@ def _pdf(content: bytes, name: str, *, attachment: bool) -> HttpResponse:
 def _refused(request: Request, case: Case, why: Blocked) -> HttpResponse:
     messages.error(request, str(why))
     case.refresh_from_db()
-    return _page(request, Panel(case, request.user), HTTPStatus.CONFLICT)
+    return _page(request, panels_of(case, request.user), HTTPStatus.CONFLICT)
 
 
-def _page(request: Request, panel: Panel, status: int = HTTPStatus.OK) -> HttpResponse:
-    """Beside the panel: the letter about to be issued, or else the last one that was."""
-    context: dict[str, object] = {"case": panel.case, "panel": panel}
-    if panel.draft and not panel.waiting:
-        try:
-            context["letter"] = compose(panel.draft)
-        except Blocked as why:
-            context["blocked"] = why
-    elif panel.notices:
-        context["issued"] = issued = panel.notices[0]
-        context["letter"] = Letter.model_validate(issued.letter)
+def _page(request: Request, panels: list[Panel], status: int = HTTPStatus.OK) -> HttpResponse:
+    shown = [panel for panel in panels if panel.draft or panel.notices]
+    context = {"case": panels[0].case, "panels": shown}
     return render(request, "notices/page.html", context, status=status)

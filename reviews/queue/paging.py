@@ -10,6 +10,7 @@ from django.db.models import Expression, F, Field, Func, JSONField, OuterRef, Q,
 from django.db.models.lookups import GreaterThan, LessThan
 
 from underwriting.models import Case, Decision, Outcome
+from underwriting.models.case import JOINT_KEY
 
 PAGE_SIZE = 50
 SHOWN = (
@@ -74,7 +75,10 @@ def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
         start = []
     ids = [keys[-1] for keys in found[:PAGE_SIZE]]
     cases = (
-        Case.objects.with_applicant().only(*SHOWN).annotate(limits=LIMITS, lent=LENT).in_bulk(ids)
+        Case.objects.with_applicant()
+        .only(*SHOWN)
+        .annotate(limits=LIMITS, lent=LENT, has_two=Q(supplied__has_key=JOINT_KEY))
+        .in_bulk(ids)
     )
     more = len(found) > PAGE_SIZE
     return Page(

@@ -12,6 +12,8 @@ from django.utils.html import format_html
 
 from reviews.case.memo import paragraphs
 from underwriting.cases.actions import ACTIONS
+from underwriting.cases.dossier import Dossier
+from underwriting.cases.joint_view import JointView
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Scale
@@ -118,3 +120,8 @@ def new_command_id() -> str:
 
 def _badge(text: str, tone: str) -> str:
     return format_html('<span class="badge {}">{}</span>', tone, text)
+
+
+@register.filter
+def side_by_side(dossier: Dossier) -> JointView:
+    return JointView(dossier)

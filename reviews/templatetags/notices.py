@@ -2,13 +2,13 @@ from typing import Any
 
 from django import template
 
-from reviews.notices.panel import Panel
+from reviews.notices.panel import panels_of
 from underwriting.models import Case
 
 register = template.Library()
 
 
-@register.inclusion_tag("notices/panel.html", takes_context=True)
+@register.inclusion_tag("notices/panels.html", takes_context=True)
 def notice_panel(context: template.Context, case: Case) -> dict[str, Any]:
     """Draws nothing for a case that owes no notice and has had none."""
-    return {"case": case, "panel": Panel(case, context["user"])}
+    return {"case": case, "panels": panels_of(case, context["user"])}

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from decimal import Decimal
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
@@ -18,7 +19,14 @@ from underwriting.plumbing.services import CallFailed
 from underwriting.record.casefile import open_case
 from underwriting.record.messages import Advance, CallResult
 
-APPLICATION = replace(CLEAN, ssn=SSN, date_of_birth=BORN, credit_score=None, monthly_debt=None)
+APPLICATION = replace(
+    CLEAN,
+    ssn=SSN,
+    date_of_birth=BORN,
+    credit_score=None,
+    monthly_debt=None,
+    housing_payment=Decimal(0),
+)
 NOOR = Person(CLEAN.applicant_name, identifiers=Identifiers(SSN, BORN))
 
 

@@ -114,5 +114,5 @@ def test_the_examiner_file_and_the_purge_cover_it(case):
 
 def test_the_demo_has_cases_with_reports(policy):
     load_cases_with_reports()
-    cases = Case.objects.filter(bureau_reports__isnull=False)
+    cases = Case.objects.filter(reference__startswith="REPORT", bureau_reports__isnull=False)
     assert sorted(work(case).recommendation for case in cases) == ["approve", "decline", "refer"]

@@ -12,7 +12,8 @@ from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
 from underwriting.intake import importing, reading, waiting
 from underwriting.intake.importing import ImportOptions, Stage, import_file
 from underwriting.lending.evidence import CreditReport, IncomeReport, Supplied
-from underwriting.lending.facts import Adjustments, establish_facts
+from underwriting.lending.facts import Adjustments
+from underwriting.lending.household import household_facts
 from underwriting.lending.loans import assess, price_and_assess
 from underwriting.lending.money import Rounding, Terms, monthly_payment
 from underwriting.management.operator import operator
@@ -202,6 +203,7 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
     with LENDING_CLUB.open() as file:
         published = {row["id"]: Decimal(row["installment"]) for row in csv.DictReader(file)}
     recommendations, matching, now = Counter(), 0, timezone.now()
+    joint_dtis = Counter()  # of those that the first applicant's own DTI would decline
     with (EXAMPLES / "tiered-policy.toml").open("rb") as file:
         tiered, when_tiered = read_policy(file), Counter()
     for case in Case.objects.all():
@@ -209,7 +211,7 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
         terms = Terms(
             amount=case.amount, annual_rate=case.annual_rate, term_months=case.term_months
         )
-        facts = establish_facts(
+        facts = household_facts(
             purpose=case.purpose,
             stated_annual_income=income,
             supplied=supplied,
@@ -221,10 +223,15 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
         loan = assess(facts, terms, policy.policy)
         priced = price_and_assess(facts, tiered, case.amount, case.term_months, case.annual_rate)
         when_tiered[priced.recommendation, bool(priced.conditions)] += 1
+        limit = policy.policy.limits[case.purpose].decline_above_dti
+        alone = supplied.of_applicant(1).debt(income)
+        if supplied.is_joint and alone and (alone + loan.monthly_payment) * 12 > income * limit:
+            joint_dtis[loan.results["dti"]] += 1
         recommendations[loan.recommendation] += 1
         matching += monthly_payment(terms, Rounding.UP) == published[case.reference]
     assert recommendations.total() == 2000
     assert set(recommendations) == {"approve", "refer", "decline"}
-    assert recommendations["approve"] == 188
+    assert recommendations["approve"] == 182  # 6 more pass on their first applicant alone
     assert when_tiered["approve", False] + when_tiered["approve", True] >= 1600
+    assert joint_dtis == {"pass": 28}
     assert matching == 1988

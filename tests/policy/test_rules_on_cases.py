@@ -166,7 +166,7 @@ def test_the_export_gives_the_price_and_conditions_of_the_loan_asked_for(db, und
 
 def test_which_purposes_pay_off_debts_is_policy(db, underwriter):
     publish_with(settings='payoff_purposes = ["other"]')
-    payoffs = {"payoffs": [{"creditor": "Visa", "monthly_payment": 100}]}
+    payoffs = {"payoffs": [{"creditor": "Visa", "monthly_payment": 100, "balance": 2000}]}
     for purpose, status in (("other", "accepted"), ("debt_consolidation", "rejected")):
         case = assessed(reference=purpose, purpose=purpose)
         assert do(case, underwriter, "request_more_info", adjustments=payoffs).status == status

@@ -63,7 +63,7 @@ def test_whoever_entered_a_case_cannot_post_a_decision(underwriter):
         ("counteroffer", {"amount": "1e9x"}, "Amount"),
         ("ask_applicant", {"items": "x" * 301, "respond_by": "2030-01-01"}, "Items needed"),
         ("request_more_info", {"correct_credit_score": "9"}, "Credit score"),
-        ("request_more_info", {"payoffs": "Visa"}, "creditor: monthly payment"),
+        ("request_more_info", {"payoffs": "Visa"}, "a payment and a balance"),
     ],
 )
 def test_an_invalid_command_is_explained_and_not_stored(
@@ -80,7 +80,7 @@ def test_typed_values_are_read_as_a_file_s_are(underwriter):
         "refresh": "credit",
         "correct_late_payments": "0",
         "correct_monthly_debt": "$2,100.50",
-        "payoffs": "Visa: $220\r\n\r\nCar: 2019: 80",
+        "payoffs": "Visa: $220, balance $4,800\r\n\r\nCar: 2019: 80 / 900",
         "try_term_months": "48 months",
     }
     post_command(underwriter, assessed(BORDERLINE), "request_more_info", **typed)
@@ -89,8 +89,8 @@ def test_typed_values_are_read_as_a_file_s_are(underwriter):
         "adjustments": {
             "corrections": {"late_payments": 0, "monthly_debt": "2100.50"},
             "payoffs": [
-                {"creditor": "Visa", "monthly_payment": "220.00"},
-                {"creditor": "Car: 2019", "monthly_payment": "80.00"},
+                {"creditor": "Visa", "monthly_payment": "220", "balance": "4800"},
+                {"creditor": "Car: 2019", "monthly_payment": "80", "balance": "900"},
             ],
             "term_months": 48,
         },

@@ -167,12 +167,12 @@ def test_a_corrected_item_gets_a_new_letter_and_the_original_is_kept(
         (
             "request_more_info",
             {"payoffs": "Visa: 1\n" * 51},
-            "Debts that this loan pays off: Give no more than 50.",
+            "Debts that this loan pays off: List at most 50 debts.",
         ),
         (
             "request_more_info",
-            {"payoffs": "x" * 201 + ": 5"},
-            "Debts that this loan pays off: Line 1: Use at most 200 characters.",
+            {"payoffs": "x" * 201 + ": 5 / 90"},
+            "Debts that this loan pays off: Name a creditor in at most 200 characters.",
         ),
         ("launch", {}, "Action: Choose one of the actions offered."),
     ],

@@ -130,9 +130,9 @@ def test_tried_terms_last_one_round(underwriter):
 
 def test_payoffs_are_shown_in_the_form_kept_if_left_and_removed_if_emptied(underwriter):
     case = assessed(BORDERLINE)
-    new_round(case, underwriter, payoffs="Visa: 220\r\nCar: 2019: 80.50")
+    new_round(case, underwriter, payoffs="Visa: 220 / 4800\r\nCar: 2019: 80.50 / 900")
     listed = case_page(underwriter, case).select_one("#id_payoffs").text.strip()
-    assert listed == "Visa: 220\nCar: 2019: 80.50"
+    assert listed == "Visa: 220, balance 4800\nCar: 2019: 80.50, balance 900"
 
     new_round(case, underwriter, payoffs=listed.replace("\n", "\r\n"))
     assert case.commands.latest("submitted_at").arguments == {}

@@ -107,7 +107,7 @@ def work_a_case(stack):
         assert desk.command(REFERENCE, action, BOTH, **fields).status_code == 202
         desk.wait_for(REFERENCE, status, round_number)
 
-    command("request_more_info", "awaiting_review", 2, payoffs=f"{BOTH}: 100")
+    command("request_more_info", "awaiting_review", 2, payoffs=f"{BOTH}: 100, balance 900")
     command("ask_applicant", "awaiting_applicant", 2, items=BOTH, respond_by=in_days(14))
     facts = {"address": ADDRESS, "items": BOTH, "addressee": NAME, "issue": "yes"}
     owed = desk.field(f"{PAGE}notices/", "owed")

@@ -55,8 +55,9 @@ def of_case(checked: Checked) -> Names:
             shown[finding.figure] = rule.needs.figure, rule.name
             limits |= _limits(rule)
 
+    values = loan.values | {"dti": loan.dti}
     names = {
-        name: _named(checked, figure, loan.values[name], where)
+        name: _named(checked, figure, values[name], where)
         for name, (figure, where) in shown.items()
     }
     if facts.paid_off:

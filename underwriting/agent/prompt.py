@@ -7,6 +7,7 @@ from underwriting.agent.named_figures import Names, of_case
 from underwriting.cases.assessment import Checked
 from underwriting.evidence.gathering import latest_evidence
 from underwriting.lending.facts import CORRECTED, Contradiction
+from underwriting.lending.figures import CO
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import dollars
 from underwriting.lending.rules import Result
@@ -64,6 +65,7 @@ def describe_check(check: PolicyCheck) -> list[str]:
         *([f"APR: {check.apr}%"] if check.terms.fee else []),
         f"Other monthly debt: {debt}{paid_off}",
         f"Stated income: {dollars(facts.stated_annual_income)} a year",
+        *(["Two people apply. Their incomes and debts are taken together."] if facts.each else []),
         "Rules:",
         *(
             _finding(check, finding)
@@ -86,13 +88,13 @@ def _finding(check: PolicyCheck, finding: Finding) -> str:
         return f"- {finding.label}: {finding.result}"
     if finding.figure == "sources_agree" and check.facts.contradictions:
         actual = "; ".join(map(_contradiction, check.facts.contradictions))
-    if finding.source == CORRECTED:
+    if finding.source.startswith(CORRECTED):
         actual += ", as corrected by an underwriter"
     return f"- {finding.label}: {actual} (limit: {finding.threshold}): {finding.result}"
 
 
 def _contradiction(found: Contradiction) -> str:
-    if found.figure == "employment":
+    if found.figure.removeprefix(CO) == "employment":
         return "Employment: only one source says unemployed"
     return found.describe("another source")
 

@@ -5,6 +5,7 @@ from underwriting.lending.codes import in_sentence
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.money import dollars, interest_rate
+from underwriting.lending.rule_wording import HOUSING_UNKNOWN
 from underwriting.lending.rules import Recommendation, Result
 from underwriting.models import MemoSource, Tool
 
@@ -76,6 +77,7 @@ def _affordability(check: PolicyCheck) -> str:
     dti = check.dti_in_words
     payoffs = f" once {dollars(facts.paid_off)} is paid off" if facts.paid_off else ""
     basis = "stated" if facts.verified_annual_income is None else "qualifying"
+    basis = f"the two applicants' {basis}" if facts.each else basis
     return (
         f"A payment of {payment} on top of {dollars(facts.remaining_debt)} of other monthly "
         f"debt{payoffs} takes {dti} of {basis} income of {dollars(facts.qualifying_income)} a year."
@@ -93,6 +95,8 @@ def _next_steps(check: PolicyCheck) -> str:
 
 
 def _next_step(finding: Finding) -> str | None:
+    if finding.actual == HOUSING_UNKNOWN:
+        return "ask what is paid for housing, and correct the housing payment"
     figure = FIGURES.get(finding.figure)
     if finding.next_step and finding.lacks_a_figure and figure and figure.only_a_bureau_knows:
         return "get the missing figures from the credit report"

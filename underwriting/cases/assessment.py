@@ -114,7 +114,7 @@ def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
     check = PolicyCheck.of(assessment)
 
     if not recorded:
-        case.credit_score = facts.credit_score  # which the terms that were asked for are priced by
+        case.credit_score = check.facts.credit_score  # it prices the terms that were asked for
         file.record_tool_call(f"{case.review_id}:dti:{fresh}", Tool.DTI, _dti_working(check))
         arguments = {"policy_version": version.number, "purpose": case.purpose}
         file.record_tool_call(call_id, Tool.POLICY, check.as_json(), arguments=arguments)

@@ -4,13 +4,14 @@ from underwriting.evidence.gathering import facts_of
 from underwriting.lending.findings import Finding
 from underwriting.lending.kinds import Figure
 from underwriting.lending.loans import Assessment
+from underwriting.lending.payoffs import beyond_proceeds
 from underwriting.models import Status
 from underwriting.record.caserecord import CaseRecord
 
 
 def lending_bars(record: CaseRecord, loan: Assessment) -> list[str]:
     """What bars this loan, in sentences. Empty if it may be made."""
-    return [*uncleared_hits(record), *prohibitions(loan)]
+    return [*uncleared_hits(record), *prohibitions(loan), *payoffs_not_covered(loan)]
 
 
 def uncleared_hits(record: CaseRecord) -> list[str]:
@@ -42,3 +43,11 @@ def prohibitions(loan: Assessment) -> list[str]:
         until = " until a figure is known" if found.lacks_a_figure else ""
         bars.append(f"The policy prohibits this loan{until}. {found} (policy: {found.threshold}).")
     return bars
+
+
+def payoffs_not_covered(loan: Assessment) -> list[str]:
+    """DTI would leave out debts that the loan cannot pay."""
+    balance, proceeds = loan.facts.payoff_balance, loan.terms.proceeds
+    if not balance or balance <= proceeds:
+        return []
+    return [f"On these terms {beyond_proceeds(balance, proceeds)}. Pay off fewer debts first."]

@@ -51,7 +51,7 @@ def add_condition(
     added = Condition(name=name, label=text, needed=text, typed_in=typed_in)
     _store(file, [*(each for each in conditions_of(file.case) if each.name != name), added])
     if file.case.awaits_conditions:  # the applicant's letter lacks it
-        file.case.notice_owed = NoticeKind.CONDITIONAL_APPROVAL
+        file.case.notice_owed, file.case.notice_sent_to_one = NoticeKind.CONDITIONAL_APPROVAL, ""
 
 
 def remove_conditions(file: CaseFile, names: Collection[str]) -> None:

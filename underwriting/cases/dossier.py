@@ -20,7 +20,7 @@ from underwriting.lending.conditions import Condition
 from underwriting.lending.evidence import CreditReport, IncomeReport
 from underwriting.lending.exceptions import PolicyException
 from underwriting.lending.facts import Adjustments
-from underwriting.lending.figures import CORRECTABLE
+from underwriting.lending.figures import CO, CORRECTABLE, CORRECTABLE_IF_JOINT
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.loans import Assessment
@@ -225,13 +225,19 @@ class Dossier(CaseRecord):
         needed = {
             it.figure.name for rule in rules if not rule.row.optional for it in rule.requirements
         }
+        if self.credit and self.credit.housing_in_debt is not None:  # the report leaves out rent
+            needed.add("housing_payment")
         shown = {}
-        for figure in (*CORRECTABLE, *self.own_figures):
-            value, correction = facts.value_of(figure), corrections.value_of(figure)
+        for figure in (
+            *CORRECTABLE,
+            *(CORRECTABLE_IF_JOINT if facts.each else ()),
+            *self.own_figures,
+        ):
+            value, correction = facts.own_value(figure), corrections.value_of(figure)
             if (
                 figure.often_absent
                 and (value, correction) == (None, None)
-                and figure.name not in needed
+                and figure.name.removeprefix(CO) not in needed
             ):
                 continue
             corrected = "" if correction is None else figure.show(correction)
@@ -262,6 +268,8 @@ class Dossier(CaseRecord):
         concerns = self.check.concerns
         found = [*concerns, *(rule for rule in self.check.findings if rule not in concerns)]
         shown_as = self.figures | {"income_shortfall": self.figures["verified_annual_income"]}
+        if self.case.is_joint:  # a correction is to one applicant's figure, and not to the rule's
+            shown_as = {}
         return [(finding, shown_as.get(finding.figure)) for finding in found]
 
     @cached_property
@@ -274,16 +282,6 @@ class Dossier(CaseRecord):
         loan = assess_as_asked(self.case, facts, version.policy)
         return NewerPolicy(version.number, loan.recommendation)
 
-    @property
-    def former_names(self) -> list[tuple[str, str]]:
-        """Each name that was corrected, oldest first, with the reason that was given."""
-        applicant = self.applicant
-        return [
-            (each["before"]["name"], each["reason"])
-            for each in applicant.corrections
-            if each["before"]["name"] != applicant.as_of(each["event"]).name
-        ]
-
     @cached_property
     def latest_note(self) -> Note | None:
         """The reasons for holds and corrections are kept in the same table, and are left out."""
@@ -292,8 +290,8 @@ class Dossier(CaseRecord):
 
     @cached_property
     def related_cases(self) -> list[Case]:
-        if not (lender_id := self.applicant.lender_id):
+        if not (ids := [each.lender_id for each in self.applicants if each.lender_id]):
             return []
-        theirs = Applicant.objects.filter(lender_id=lender_id).values("case_id")
+        theirs = Applicant.objects.filter(lender_id__in=ids).exclude(lender_id="").values("case_id")
         others = Case.objects.filter(pk__in=theirs).exclude(pk=self.case.id)
         return list(others.order_by("-received_on", "-created_at")[:RELATED_CASES_SHOWN])

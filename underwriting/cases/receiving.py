@@ -8,6 +8,7 @@ from decimal import Decimal
 from enum import Enum
 from functools import cache
 from hashlib import sha256
+from operator import attrgetter
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
@@ -16,11 +17,14 @@ from django.db.models import Model
 from django.utils import timezone
 
 from underwriting.lending.application import Application
+from underwriting.lending.coherence import COLUMNS_CHECKED, incoherences
 from underwriting.lending.deadlines import notice_due
 from underwriting.lending.evidence import Supplied
-from underwriting.lending.figures import FIGURES
+from underwriting.lending.facts import Adjustments
+from underwriting.lending.figures import CO, FIGURES
 from underwriting.lending.masking import Mask
 from underwriting.lending.people import Identifiers
+from underwriting.lending.policy import Policy
 from underwriting.lending.purposes import is_ordinary
 from underwriting.models import (
     SYSTEM,
@@ -45,6 +49,7 @@ CASES_PER_EVENT = 1000
 # But an applicant may be waiting, so they stand in line as if they had come this much earlier.
 AHEAD_OF_IMPORTS = timedelta(days=30)
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
+_read_fields = attrgetter(*_APPLICATION_FIELDS)
 # For each case id and reference key: whether the case was purged, its fingerprint, and a reference
 # with that key. One lookup a row, as a join would scan the tables until they have been analysed.
 _WHAT_IS_STORED = """
@@ -58,7 +63,7 @@ FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY AS given (id, key, number) O
 _SECRET = {name for name, figure in FIGURES.items() if figure.secret}
 
 # By reference key: the reference, the fingerprint and the identifiers.
-_Accepted = dict[str, tuple[str, str, Identifiers]]
+_Accepted = dict[str, tuple[str, str, list[Identifiers]]]
 
 
 class Stored(Enum):
@@ -78,7 +83,7 @@ class Draft(NamedTuple):
     case: Case
     related: tuple[Model, ...]
     fingerprint: str
-    identifiers: Identifiers
+    identifiers: list[Identifiers]  # each applicant's, or empty if none was given
     objection: Refusal | None  # which counts only if the case is not stored already
 
 
@@ -95,9 +100,10 @@ class Intake:
         self._checked: _Accepted = {}
         self._added: list[str] = []
         self._transaction = transaction.atomic()
-        self._purposes: list[str] = []
+        self._policy: Policy | None = None
         with suppress(NoPolicy):
-            self._purposes = sorted(current_policy().limits)
+            self._policy = current_policy()
+        self._purposes = sorted(self._policy.limits) if self._policy else []
 
     def __enter__(self) -> Self:
         self._transaction.__enter__()
@@ -155,23 +161,27 @@ class Intake:
 
     def all_refusals(self, values: Mapping[str, Any], first: Refusal | None) -> list[Refusal]:
         """`first`, and all else that is wrong with an application's values. Some may be missing."""
-        others = self._objections(
-            values.get("reference", ""),
-            values.get("applicant_name", ""),
-            values.get("applicant_address", ""),
-            values.get("purpose", ""),
-        )
-        return list(dict.fromkeys(filter(None, (first, *others))))
+        return list(dict.fromkeys(filter(None, (first, *self._objections(values)))))
 
-    def _objections(
-        self, reference: str, name: str, address: str, purpose: str
-    ) -> Iterator[Refusal]:
-        if _names_applicant(reference, name, address):
+    def _objections(self, values: Mapping[str, Any]) -> Iterator[Refusal]:
+        reference, purpose = values.get("reference", ""), values.get("purpose", "")
+        if any(_names_applicant(reference, name, address) for name, address in _people(values)):
             cause = "leave the applicant's name and address out of it, for analysts see it"
             yield Refusal("reference", cause)
         if purpose and not self.policy_purpose(purpose):
             choices = ", ".join(self._purposes)
             yield Refusal("purpose", f"“{purpose}” is not in the policy, which has {choices}")
+        if not any(map(values.get, COLUMNS_CHECKED)):
+            return
+        yield from (Refusal(*fault) for fault in incoherences(values))
+        purpose = self.policy_purpose(purpose)
+        if (
+            values.get("payoffs")
+            and purpose
+            and self._policy
+            and not self._policy.pays_off_debts(purpose)
+        ):
+            yield Refusal("payoffs", "under the policy, a loan for this purpose pays off no debts")
 
     def _judge(self, drafts: Sequence[Draft], earlier: _Accepted) -> list[Stored | Refusal]:
         """Compares each draft with the database and with `earlier`, to which it adds new ones."""
@@ -186,7 +196,7 @@ class Intake:
         for draft, key, (purged, fingerprint, twin) in zip(drafts, keys, found, strict=True):
             reference, identifiers = (
                 draft.case.reference,
-                received.get(draft.case.id, Identifiers()),
+                received.get(draft.case.id, []),
             )
             if key in earlier:
                 twin, twins_fingerprint, identifiers = earlier[key]
@@ -213,17 +223,17 @@ class Intake:
         purpose = self.policy_purpose(application.purpose) or application.purpose
         if purpose != application.purpose:
             application = replace(application, purpose=purpose)
-        case_id, fingerprint = case_id_for(application.reference), _fingerprint(application)
+        values = _given(application)
+        case_id, fingerprint = case_id_for(application.reference), _fingerprint(values)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
         # With no policy to hold it to, a purpose is free text. But "small_business" gives away
         # nothing about Ann Small, and masked it would: the policy check shows what the mask hid.
         if not self._purposes and not is_ordinary(purpose):
-            purpose = Mask(application.applicant_name, application.applicant_address)(purpose)
-        supplied = Supplied.model_validate(application, from_attributes=True)
-        if supplied.fields:
-            mask = Mask(application.applicant_name, application.applicant_address)
-            supplied = supplied.masked(mask)
+            purpose = _mask(values)(purpose)
+        supplied = Supplied.model_validate(values, extra="ignore")
+        if supplied.fields or supplied.payoffs:
+            supplied = supplied.masked(_mask(values))
         case = Case(
             id=case_id,
             reference=application.reference,
@@ -233,6 +243,7 @@ class Intake:
             annual_rate=application.annual_rate,
             stated_annual_income=application.stated_annual_income,
             supplied=supplied.as_json(),
+            adjustments=Adjustments(payoffs=supplied.payoffs).as_json() if supplied.payoffs else {},
             received_on=received_on,
             source=self._source,
             entered_by=self._entered_by,
@@ -240,24 +251,29 @@ class Intake:
             status_since=now,
             due_on=notice_due(received_on),
         )
-        applicant = Applicant(
-            id=Applicant.id_for(case_id, Applicant.Position.FIRST),
-            case_id=case_id,
-            name=application.applicant_name,
-            address=application.applicant_address,
-            lender_id=application.applicant_id,
-            fingerprint=fingerprint,
-        )
-        identifiers = Identifiers(application.ssn, application.date_of_birth)
-        if identifiers:
-            set_identifiers(applicant, identifiers)
-        event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, applicant))
+        applicants = [
+            Applicant(
+                id=Applicant.id_for(case_id, position),
+                case_id=case_id,
+                position=position,
+                name=values[f"{whose}applicant_name"],
+                address=values.get(f"{whose}applicant_address", ""),
+                lender_id=values.get(f"{whose}applicant_id", ""),
+                fingerprint="" if whose else fingerprint,
+            )
+            for position, whose in enumerate(_prefixes(values), 1)
+        ]
+        identifiers = [] if _SECRET.isdisjoint(values) else _identifiers(values)
+        for applicant, theirs in zip(applicants, identifiers, strict=False):
+            if theirs:
+                set_identifiers(applicant, theirs)
+        event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *applicants))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         in_line_since = now - AHEAD_OF_IMPORTS if self._source == Source.API else now
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
-        objections = self._objections(case.reference, applicant.name, applicant.address, purpose)
-        related = (applicant, event, delivery, StatusChange.latest_of(case))
+        objections = self._objections(values | {"purpose": purpose})
+        related = (*applicants, event, delivery, StatusChange.latest_of(case))
         return Draft(case, related, fingerprint, identifiers, next(objections, None))
 
     def _announce(self) -> None:
@@ -282,7 +298,37 @@ def _names_applicant(reference: str, name: str, address: str) -> bool:
     return mask.whole(reference) != reference
 
 
-def _fingerprint(application: Application) -> str:
+def _given(application: Application) -> dict[str, Any]:
+    """The columns that are not empty, in order."""
+    pairs = zip(_APPLICATION_FIELDS, _read_fields(application), strict=True)
+    return {name: value for name, value in pairs if value is not None and value != ""}
+
+
+def _prefixes(values: Mapping[str, Any]) -> tuple[str, ...]:
+    """What each applicant's columns begin with."""
+    return ("", CO) if values.get("co_applicant_name") else ("",)
+
+
+def _people(values: Mapping[str, Any]) -> list[tuple[str, str]]:
+    return [
+        (values.get(f"{whose}applicant_name", ""), values.get(f"{whose}applicant_address", ""))
+        for whose in _prefixes(values)
+    ]
+
+
+def _identifiers(values: Mapping[str, Any]) -> list[Identifiers]:
+    return [
+        Identifiers(values.get(f"{whose}ssn", ""), values.get(f"{whose}date_of_birth"))
+        for whose in _prefixes(values)
+    ]
+
+
+def _mask(values: Mapping[str, Any]) -> Mask:
+    (name, *other_names), addresses = zip(*_people(values), strict=True)
+    return Mask(name, *addresses, other_names=other_names)
+
+
+def _fingerprint(values: Mapping[str, Any]) -> str:
     """The same for 25000 and 25000.00, and unchanged when a column is added but not supplied.
 
     Of an SSN or a birth date it takes only that one was given. They have so few values that
@@ -290,8 +336,7 @@ def _fingerprint(application: Application) -> str:
     """
     supplied = [
         (name, "given" if name in _SECRET else _one_spelling(value))
-        for name in _APPLICATION_FIELDS
-        if (value := getattr(application, name)) not in (None, "")
+        for name, value in values.items()
     ]
     return sha256(repr(supplied).encode()).hexdigest()[:32]
 
@@ -300,7 +345,7 @@ def _one_spelling(value: Any) -> str:
     return f"{value.normalize():f}" if isinstance(value, Decimal) else str(value)
 
 
-def _compare(fingerprint: str, identifiers: Identifiers, given: Draft) -> Stored | Refusal:
+def _compare(fingerprint: str, identifiers: list[Identifiers], given: Draft) -> Stored | Refusal:
     if (fingerprint, identifiers) == (given.fingerprint, given.identifiers):
         return Stored.ALREADY_THERE
     return Refusal("reference", "a case with this reference already exists, with other content")

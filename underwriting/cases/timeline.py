@@ -174,7 +174,7 @@ def _listed(values: dict[str, Any]) -> list[tuple[str, str]]:
     """Stored JSON as labelled lines."""
     lines = []
     for name, value in values.items():
-        if name in ("proposal_id", "unreviewed") or (name, value) == ("close", False):
+        if name in ("proposal_id", "account", "unreviewed") or (name, value) == ("close", False):
             continue
         if name == "payoffs" and not value:
             lines.append(("Payoffs", "None"))
@@ -196,7 +196,7 @@ def _shown(name: str, value: Any) -> str:
         return f"{Decimal(value):.6%}"  # the working; rounded further, it could read as its limit
     if name in FIGURES and FIGURES[name].kind is not Kind.MONTHS:
         return FIGURES[name].show(value)
-    if name == "paid_off":
+    if name in ("paid_off", "balance"):
         return dollars(Decimal(value))
     if isinstance(value, bool):
         return "Yes" if value else "No"

@@ -8,8 +8,10 @@ from underwriting.evidence.gathering import evidence_id, latest_evidence, record
 from underwriting.evidence.smartapi.mismo import for_reading
 from underwriting.evidence.smartapi.replies import read_reply
 from underwriting.evidence.smartapi.report import read_report
+from underwriting.lending.credit_figures import payable
 from underwriting.lending.credit_lines import CreditLines
 from underwriting.lending.evidence import CreditReport
+from underwriting.lending.facts import Adjustments
 from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
 from underwriting.record import encryption
 from underwriting.record.applicants import person_of
@@ -52,6 +54,13 @@ def use_report(file: CaseFile, kept: BureauReport, call_id: str = "") -> None:
     """Makes it this round's credit evidence."""
     summary = CreditReport.model_validate(kept.summary)
     record_report(file, call_id or evidence_id(file, Tool.CREDIT), summary, kept_as=kept.id)
+    before = Adjustments.model_validate(file.case.adjustments)
+    if before.payoffs:
+        # A ticked account now has this report's figures, or is no longer owed.
+        owed = payable(kept.credit_lines)
+        payoffs = (owed.get(each.account) if each.account else each for each in before.payoffs)
+        after = before.model_copy(update={"payoffs": tuple(filter(None, payoffs))})
+        file.case.adjustments = after.as_json()
 
 
 def report_in_use(record: CaseRecord) -> BureauReport | None:

@@ -53,6 +53,11 @@ class Inquiry:
     may_wait: bool = True
 
 
+class NotReady(Exception):
+    def __init__(self, wait_seconds: float) -> None:
+        self.wait_seconds = wait_seconds
+
+
 class Gateway(Provider):
     def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
         url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
@@ -79,25 +84,38 @@ class Gateway(Provider):
         return Inquiry(body, file.mask, _own_figures(file), not has_waited_too_long(file.case))
 
     async def perform(self, call: Call, prepared: Inquiry) -> dict[str, Any]:
-        headers = {"Idempotency-Key": call.id}
         try:
-            async with (
-                time_limit(WHO),
-                self._http.stream("POST", call.kind, json=prepared.body, headers=headers) as reply,
-            ):
-                if reply.status_code != httpx.codes.OK:
-                    return _not_ready(reply, prepared)
-                given = await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
+            async with time_limit(WHO):
+                return await self._gather(call, prepared)
+        except NotReady as pending:
+            return {NOT_READY: pending.wait_seconds}
         except httpx.HTTPError as error:
             raise CallFailed(f"{WHO} could not be reached") from error
-        report = _report(KINDS[call.kind].schema, given, prepared)
-        if not isinstance(report, CreditReport) or given.get("lines") is None:
-            return report.as_json()
-        applicants = 1 + ("co_applicant" in prepared.body)
-        full = await asyncio.to_thread(
-            with_lines, report, given["lines"], applicants, prepared.mask
-        )
-        return full.summary.as_json() | {PRIVATE: full}
+
+    async def _gather(self, call: Call, inquiry: Inquiry) -> dict[str, Any]:
+        schema, second = KINDS[call.kind].schema, inquiry.body.get("co_applicant")
+        given = await self._post(call.kind, call.id, inquiry.body, inquiry)
+        report = _report(schema, given, inquiry)
+        if isinstance(report, CreditReport) and given.get("lines") is not None:
+            applicants = 2 if second else 1
+            full = await asyncio.to_thread(
+                with_lines, report, given["lines"], applicants, inquiry.mask
+            )
+            return full.summary.as_json() | {PRIVATE: full}
+        if second:  # Only lines can be about two people, so this report is the first one's.
+            body = {"reference": inquiry.body["reference"], **second}
+            given = await self._post(call.kind, f"{call.id}:2", body, inquiry)
+            report = schema.on_both(report, _report(schema, given, inquiry))
+        return report.as_json()
+
+    async def _post(
+        self, kind: str, key: str, body: dict[str, Any], inquiry: Inquiry
+    ) -> dict[str, Any]:
+        headers = {"Idempotency-Key": key}
+        async with self._http.stream("POST", kind, json=body, headers=headers) as reply:
+            if reply.status_code != httpx.codes.OK:
+                raise _without_a_report(reply, inquiry)
+            return await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         if NOT_READY in result:
@@ -122,15 +140,14 @@ def _identified(applicant: Applicant) -> dict[str, str]:
     }
 
 
-def _not_ready(reply: httpx.Response, inquiry: Inquiry) -> dict[str, float]:
-    """Raises CallFailed for any status but 202."""
+def _without_a_report(reply: httpx.Response, inquiry: Inquiry) -> Exception:
     retry_after = reply.headers.get("Retry-After", "")
     if reply.status_code != httpx.codes.ACCEPTED:
-        raise refused(WHO, reply.status_code, retry_after)
+        return refused(WHO, reply.status_code, retry_after)
     wait = seconds_to_wait(retry_after)
     if not inquiry.may_wait:
-        raise CallFailed("the report is still not ready", retry=False, retry_after_seconds=wait)
-    return {NOT_READY: wait}
+        return CallFailed("the report is still not ready", retry=False, retry_after_seconds=wait)
+    return NotReady(wait)
 
 
 def _own_figures(file: CaseFile) -> list[Figure]:
@@ -144,7 +161,7 @@ def _report(kind: type[Report], reply: dict[str, Any], inquiry: Inquiry) -> Repo
     known = {
         name: _cleaned(value, inquiry.mask) if name in TEXT_FIELDS else value
         for name, value in given.items()
-        if name in kind.model_fields and name not in ("fields", "other_bureaus")
+        if name in kind.model_fields and name not in ("fields", "other_bureaus", "each")
     }
     own = {f.name: _own_value(f, given[f.name]) for f in inquiry.own_figures if f.name in given}
     wrong = [name for name, value in known.items() if not _is_plain(name, value)]
@@ -188,6 +205,6 @@ def _is_plain(name: str, value: Any) -> bool:
         return False
     if name == "as_of":
         return isinstance(value, str) and "-" in value[1:]
-    if kind is Kind.MONEY:
+    if kind is Kind.MONEY or name == "housing_in_debt":
         return bool(re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,20})?", str(value)))
     return not isinstance(value, Decimal) or abs(value.adjusted()) < 10

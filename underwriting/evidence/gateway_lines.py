@@ -27,6 +27,9 @@ def with_lines(report: CreditReport, given: Any, applicants: int, mask: Mask) ->
         raise CallFailed("the gateway's reply was not valid in lines", retry=False) from None
     raised = {name: True for name, value in report if value is True}
     from_lines = {name: getattr(derived, name) for name in derived.model_fields_set}
+    if derived.each:  # The reply's own flags and fields are about the first applicant.
+        first, second = derived.each
+        from_lines["each"] = first.model_copy(update=raised | {"fields": report.fields}), second
     return FullReport(report.model_copy(update={"credit_score": None} | from_lines | raised), lines)
 
 

@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from underwriting.evidence.kinds import KINDS
 from underwriting.lending.evidence import CreditReport, Report, Supplied
-from underwriting.lending.facts import Adjustments, Facts, establish_facts
+from underwriting.lending.facts import Adjustments, Facts
+from underwriting.lending.household import household_facts
 from underwriting.models import Tool, ToolCall
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
@@ -65,7 +66,7 @@ def facts_of(record: CaseRecord, adjustments: Adjustments | None = None) -> Fact
     """`adjustments` stand in for the case's own."""
     case = record.case
     credit, income = reports(record, Tool.CREDIT), reports(record, Tool.INCOME)
-    return establish_facts(
+    return household_facts(
         purpose=record.purpose,
         stated_annual_income=case.stated_annual_income,
         supplied=Supplied.model_validate(case.supplied),

@@ -19,11 +19,11 @@ _HEADERS = {
 del _HEADERS["2"], _HEADERS["applicant2"]
 
 
-def find_parts(headers: Mapping[int, str]) -> dict[str, int]:
+def find_parts(headers: Mapping[int, str], column: str) -> dict[str, int]:
     """Where each part is. With no city or ZIP code beside it, a state may be the loan's."""
-    found = {
-        _HEADERS[key]: at for at, name in headers.items() if (key := header_key(name)) in _HEADERS
-    }
+    prefix = header_key(column.removesuffix("applicant_address"))
+    parts = {prefix + header: part for header, part in _HEADERS.items()}
+    found = {parts[key]: at for at, name in headers.items() if (key := header_key(name)) in parts}
     return found if found.keys() & {"city", "zip"} else {}
 
 

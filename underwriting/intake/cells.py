@@ -76,3 +76,18 @@ def header_key(header: str) -> str:
 def quoted(text: str) -> str:
     """Someone's text, made short and safe to print in a message."""
     return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+class Difference(str):
+    """One cell less another. Both wait as text until the file's notation is known."""
+
+    whole: str
+    part: str
+
+    def __new__(cls, whole: str, part: str) -> "Difference":
+        self = super().__new__(cls, f"{whole} less {part}")
+        self.whole, self.part = whole, part
+        return self
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.whole, self.part

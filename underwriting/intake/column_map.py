@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from underwriting.intake.cells import NumberCell, as_shown, quoted
-from underwriting.intake.columns import Column, Columns
+from underwriting.intake.cells import Difference, NumberCell, as_shown, quoted
+from underwriting.intake.columns import COLUMNS, Column, Columns
 from underwriting.intake.limits import MAX_MAP_TEXT
 from underwriting.intake.problems import UnreadableFile
 from underwriting.intake.values import Notation
@@ -75,6 +75,8 @@ class Origin(BaseModel):
     lower_end: bool = False
     multiply: Factor | None = None
     divide: Factor | None = None
+    subtract: str | None = Field(None, max_length=MAX_MAP_TEXT)  # another of the file's columns
+    only_with: str | None = Field(None, max_length=MAX_MAP_TEXT)  # empty wherever that one is
 
     @model_validator(mode="before")
     @classmethod
@@ -85,14 +87,17 @@ class Origin(BaseModel):
     def _check(self) -> Self:
         if [self.header, self.pattern, self.constant].count(None) != 2:
             raise ValueError("give exactly one of from, pattern and constant")
-        if self.pattern is not None and not self.sources:
+        if self.subtract is not None and (self.header is None or self.values or self.lower_end):
+            raise ValueError("subtract goes with from, and not with values or lower_end")
+        if self.pattern is not None and not _PLACEHOLDER.search(self.pattern):
             raise ValueError("a pattern needs a {header} in it")
         return self
 
     @property
     def sources(self) -> list[str]:
         """Each is a header, a position or ROW_NUMBER."""
-        return _PLACEHOLDER.findall(self.pattern or "") if self.header is None else [self.header]
+        own = _PLACEHOLDER.findall(self.pattern or "") if self.header is None else [self.header]
+        return [*own, *(other for other in (self.subtract, self.only_with) if other is not None)]
 
     @property
     def is_scaled(self) -> bool:
@@ -103,6 +108,15 @@ class Origin(BaseModel):
 
         With `shown`, a workbook's number is taken with the text and zeros that its cell adds.
         """
+        if self.only_with is None:
+            return self._translating_reader(positions, shown=shown)
+        read, needed = self._translating_reader(positions[:-1], shown=shown), positions[-1]
+        is_blank = COLUMNS["amount"].is_blank
+        return lambda cells: "" if is_blank(cells[needed]) else read(cells)
+
+    def _translating_reader(self, positions: list[int], *, shown: bool) -> CellReader:
+        if self.subtract is not None:
+            return lambda cells: Difference(*(cells[position] for position in positions))
         read = self._plain_reader(positions, shown=shown or bool(self.values))
         if not (self.values or self.lower_end):
             return read
@@ -146,6 +160,8 @@ class ColumnMap(BaseModel):
                 fault = f"{quoted(name)} is not one of: {', '.join(columns)}"
             elif (origin.is_scaled or origin.lower_end) and not columns[name].is_number:
                 fault = f"multiply, divide and lower_end are for numbers, not {name}"
+            elif origin.subtract is not None and not columns[name].is_number:
+                fault = f"subtract is for numbers, not {name}"
             elif origin.otherwise is not None and not _takes_one_of_a_list(columns[name]):
                 fault = f"otherwise is for a column with a list of values, not {name}"
             else:

@@ -15,9 +15,10 @@ from django.utils import timezone
 
 from underwriting.intake import values
 from underwriting.intake.cells import NumberCell, quoted
+from underwriting.intake.payoffs import read_payoffs
 from underwriting.intake.values import Notation
-from underwriting.lending.figures import APPLICATION_FIGURES
-from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind
+from underwriting.lending.figures import APPLICATION_FIGURES, CO
+from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin
 from underwriting.plumbing.text import InvalidValue
 from underwriting.policy.versions import published_in_force
 
@@ -26,6 +27,7 @@ Parser = Callable[[str, Notation], Any]
 EARLIEST_DAY = date(1990, 1, 1)
 EARLIEST_BIRTH = date(1900, 1, 1)
 DTI_DOUBT_BELOW = 2  # Debts can exceed income, so 1.2 may still be a fraction.
+DTI_COLUMNS = ("current_dti", "co_current_dti", "joint_dti")
 UNKNOWN_NOTATION = Notation()
 
 _BLANKS = frozenset({"", "-", "--", "–", "—", "n/a", "#n/a", "n.a.", "\\n"})
@@ -183,7 +185,8 @@ _PARSERS_BY_NAME: dict[str, Parser] = {
     "purpose": lambda text, _: values.purpose(text),
     "applicant_address": lambda text, _: values.lines(text),
     "received_on": _received_on,
-    "current_dti": _dti,
+    **dict.fromkeys(DTI_COLUMNS, _dti),
+    "payoffs": lambda text, notation: read_payoffs(text, notation.decimal_mark),
     "ssn": _ssn,
     "date_of_birth": _date_of_birth,
 }
@@ -191,11 +194,12 @@ _DECIMAL_PLACES = {Kind.MONEY: 2, Kind.PERCENT: 4, Kind.NUMBER: 15}
 
 
 def column_for(figure: Figure) -> Column:
-    kind = figure.kind
+    kind, name = figure.kind, figure.name
+    read_like = name if figure.origin is Origin.OWN_FIELD else name.removeprefix(CO)
     return Column(
         figure.name,
         figure.column_label or figure.label,
-        _PARSERS_BY_NAME.get(figure.name) or _PARSERS_BY_KIND.get(kind) or _choice(figure),
+        _PARSERS_BY_NAME.get(read_like) or _PARSERS_BY_KIND.get(kind) or _choice(figure),
         figure,
         help=figure.help,
         required=figure.required,

@@ -12,6 +12,7 @@ from underwriting.intake.columns import Column, Columns
 from underwriting.intake.limits import MAX_COLUMNS
 from underwriting.intake.problems import Problem, UnreadableFile
 from underwriting.intake.values import snake_case
+from underwriting.lending.figures import CO
 from underwriting.lending.kinds import Kind
 
 _TOTAL = re.compile(r"((grand|sub)[ -]?)?(totals?|sum)\b(?![._-]\w)", re.IGNORECASE)
@@ -19,6 +20,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 _HEADING = re.compile(r"[^\W\d_]+:? [^,;\t|]+")  # Words, and not a row with another separator.
 _SPLIT_NUMBER = re.compile(r"\$?[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
 _READ_AS_SHOWN = (Kind.TEXT, Kind.MONTHS)  # A cell may show 2 as "LN-0002", or 3 as "3 years".
+_OF_SECOND = re.compile(r"co([\W_]|app|borr)", re.IGNORECASE)
 _ALIKE = 0.8
 _PERIODS = {
     "hours": re.compile(r"hour|\bhr\b"),
@@ -65,9 +67,13 @@ class Layout:
             for name, origin in self.origins.items()
         }
         heeded = {at: cell for at, cell in named.items() if header_key(cell) not in ignored}
-        street = self.origins.get("applicant_address")
-        address_parts = address.find_parts(heeded) if street and street.header else {}
-        used = set(address_parts.values()).union(*self._used.values())
+        address_parts = {
+            name: address.find_parts(heeded, name)
+            for name in ("applicant_address", "co_applicant_address")
+            if name in self.origins and self.origins[name].header
+        }
+        used = {at for parts in address_parts.values() for at in parts.values()}
+        used = used.union(*self._used.values())
         self.unused = [cell for at, cell in named.items() if at not in used]
         # A column's own header is no misspelling, even if the map fills that column from elsewhere.
         explained = ignored | {header_key(name) for name in self.origins}
@@ -85,9 +91,9 @@ class Layout:
             )
             for name, origin in self.origins.items()
         }
-        if address_parts:
-            read_street = self._readers["applicant_address"]
-            self._readers["applicant_address"] = address.joined(read_street, address_parts)
+        for name, parts in address_parts.items():
+            if parts:
+                self._readers[name] = address.joined(self._readers[name], parts)
 
     def texts(self, row_number: int, cells: list[str]) -> list[str]:
         """The text for each of `origins`, in order. Raises InvalidValue."""
@@ -220,6 +226,8 @@ def _periods(header: str) -> list[str]:
 def _likeness(header: str, column: Column, by_meaning: bool) -> float:
     """A likeness is reported, never assumed: an APR is not the note rate."""
     header, name, telltales = header[:100], column.name, set(column.figure.telltales.split())
+    if name.startswith(CO) and not _OF_SECOND.match(header):
+        return 0  # or `applicant_age` would look like `co_applicant_name`
     words = set(snake_case(header).split("_"))
     telling = words & telltales or words >= set(name.split("_"))
     spelling = SequenceMatcher(None, header_key(header), header_key(name)).ratio()

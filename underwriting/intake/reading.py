@@ -9,9 +9,9 @@ from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import IO, Any
 
-from underwriting.intake.cells import FormattedNumber, NumberCell, header_key
+from underwriting.intake.cells import Difference, FormattedNumber, NumberCell, header_key
 from underwriting.intake.column_map import ColumnMap
-from underwriting.intake.columns import COLUMNS, Columns
+from underwriting.intake.columns import COLUMNS, Column, Columns
 from underwriting.intake.delimited import MISQUOTED
 from underwriting.intake.layout import Layout, least_width, wanted_headers
 from underwriting.intake.limits import MAX_APPLICATIONS
@@ -171,7 +171,7 @@ class ApplicationFile:
     def _value(self, name: str, policy_purpose: PolicyPurpose, text: str) -> Any:
         column, origin = self._columns[name], self.layout.origins[name]
         try:
-            value = column.parse(text, self.notation)
+            value = self._read(column, text)
         except InvalidValue:
             if origin.otherwise is None or column.is_blank(text):
                 raise
@@ -184,3 +184,13 @@ class ApplicationFile:
         if column.is_money:
             scaled = scaled.quantize(CENT, ROUND_HALF_UP)
         return column.parse(NumberCell(f"{scaled:f}"), _IN_PERCENT)
+
+    def _read(self, column: Column, text: str) -> Any:
+        if not isinstance(text, Difference):
+            return column.parse(text, self.notation)
+        whole, part = (column.parse(cell, self.notation) for cell in (text.whole, text.part))
+        if whole is None or part is None:
+            return None
+        if part > whole:
+            raise InvalidValue(f"{text} is below zero.")
+        return whole - part

@@ -12,7 +12,7 @@ from functools import partial
 from typing import TypeVar
 
 from underwriting.intake import values
-from underwriting.intake.columns import DTI_DOUBT_BELOW, Column
+from underwriting.intake.columns import DTI_COLUMNS, DTI_DOUBT_BELOW, Column
 from underwriting.intake.values import DateOrder, DecimalMark, Notation
 from underwriting.lending.kinds import Kind
 
@@ -34,7 +34,7 @@ class Survey:
             self._note(texts, self._money_mark if column.is_money else values.decimal_mark_shown)
         if column.figure.kind is Kind.DATE:
             self._note(texts, values.date_order_shown)
-        if column.name == "current_dti":
+        if column.name in DTI_COLUMNS:
             self._observe_dtis(texts)
 
     def notation(self, *stated: Notation) -> Notation:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import field, make_dataclass
 from typing import Any
 
-from underwriting.lending.figures import APPLICATION_FIGURES
+from underwriting.lending.figures import APPLICATION_FIGURES, SECOND_APPLICANT
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.values import as_scalar
 
@@ -18,6 +18,7 @@ def _field(figure: Figure) -> tuple[Any, ...]:
 
 
 _NAMES = {figure.name for figure in APPLICATION_FIGURES}
+_JOINT_NAMES = {figure.name for figure in SECOND_APPLICANT}
 _OWN_FIELDS = ("fields", dict[str, Any] | None, field(default=None))
 
 # A dataclass with a field for each figure, and `fields` for the lender's own. It checks nothing,
@@ -29,6 +30,9 @@ Application: Any = make_dataclass(
 
 def application_of(values: Mapping[str, Any]) -> Application:
     """From the values of its columns, the lender's own fields among them."""
+    if not (values.get("co_applicant_name") or _JOINT_NAMES.isdisjoint(values)):
+        # Zeros that stand for nobody are left out. Anything else stays, to be objected to.
+        values = {name: it for name, it in values.items() if it or name not in _JOINT_NAMES}
     if values.keys() <= _NAMES:
         return Application(**values)
     own = {

@@ -6,6 +6,7 @@ from typing import Any
 
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.facts import Corrections
+from underwriting.lending.figures import FIGURES
 from underwriting.lending.loans import Assessment
 from underwriting.lending.rules import Result, Rule
 from underwriting.lending.values import Value
@@ -69,12 +70,13 @@ def answers_among(corrections: Corrections, loan: Assessment) -> dict[str, Any]:
     asked_for = {needs.figure.name for rule in loan.conditions for needs in rule.requirements}
     if asked_for & {"income_shortfall", "income_verification"}:
         asked_for.add("verified_annual_income")
+    figures = FIGURES | loan.policy.figures
     return {
         figure.name: corrections.value_of(figure)
-        for figure in map(loan.policy.figures.__getitem__, asked_for)
+        for figure in map(figures.__getitem__, loan.facts.for_each(dict.fromkeys(asked_for)))
         if figure.correctable
         and corrections.value_of(figure) is not None
-        and (loan.values[figure.name] is None or not figure.kind.is_number)
+        and (loan.facts.own_value(figure) is None or not figure.kind.is_number)
     }
 
 

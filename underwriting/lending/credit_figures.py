@@ -26,6 +26,7 @@ from underwriting.lending.facts import Facts
 from underwriting.lending.key_factors import INQUIRIES, factors_to_disclose
 from underwriting.lending.kinds import Origin
 from underwriting.lending.money import CENT
+from underwriting.lending.payoffs import LONGEST_CREDITOR, Payoff
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import Result
 
@@ -76,6 +77,20 @@ def monthly_payment(account: Account) -> Payment:
     return Payment(None, Basis.UNKNOWN)
 
 
+def payable(lines: CreditLines) -> dict[str, Payoff]:
+    """By id, the accounts that would leave monthly debt if they were paid off."""
+    return {
+        account.id: Payoff(
+            creditor=account.creditor[:LONGEST_CREDITOR] or "Unnamed creditor",
+            monthly_payment=payment,
+            balance=account.balance,
+            account=account.id,
+        )
+        for account in lines.accounts
+        if account.balance and (payment := monthly_payment(account).amount)
+    }
+
+
 def likely_duplicates(lines: CreditLines) -> dict[str, Account]:
     """For an account's id, another that may be the same debt. Both count until a person says."""
     twins = {}
@@ -119,7 +134,7 @@ def lines_behind(lines: CreditLines, dated: date) -> dict[str, list[Any]]:
 def summarize(lines: CreditLines, source: str, as_of: datetime) -> CreditReport:
     """Of two borrowers, the one with the lower score gives the score, bureau and factors.
 
-    For one borrower's own, summarize `lines.about(position)`.
+    Its `each` then has their own reports, which are what rules and notices read.
     """
     weakest = min(lines.borrowers, key=_strength)
     score = weakest.decision_score
@@ -128,6 +143,8 @@ def summarize(lines: CreditLines, source: str, as_of: datetime) -> CreditReport:
         values |= {"credit_score": score.points, "key_factors": key_factors(score)}
         values |= {"score_min": score.lowest, "score_max": score.highest}
         values |= {"score_percentile": score.percentile}
+    if len(lines.borrowers) > 1:
+        values["each"] = [summarize(lines.about(position), source, as_of) for position in (1, 2)]
     deciding = score.bureau if score else ""
     files = sorted(weakest.files, key=lambda file: file.bureau != deciding)
     furnished = [file for file in files if file.state is FileState.RETURNED] or files
@@ -177,6 +194,11 @@ def _history(lines: CreditLines, dated: date) -> dict[str, Any]:
     delinquencies = map(_last_delinquent, behind["months_since_delinquency"])
     return {
         "monthly_debt": None if None in payments else sum(filter(None, payments), Decimal(0)),
+        "housing_in_debt": sum(
+            monthly_payment(account).amount or 0
+            for account in lines.accounts
+            if account.kind is AccountKind.MORTGAGE
+        ),
         "open_trade_lines": len(behind["open_trade_lines"]),
         "late_payments": min(sum(map(_times_late, behind["late_payments"])), MOST_COUNTED),
         "serious_delinquencies": len(behind["serious_delinquencies"]),

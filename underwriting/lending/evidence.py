@@ -4,11 +4,18 @@ from decimal import Decimal
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, BeforeValidator, Field
 
-from underwriting.lending.figures import SUPPLIABLE, figures_from
-from underwriting.lending.kinds import Figure, Origin, with_figures
+from underwriting.lending.figures import (
+    CO,
+    OF_EACH_APPLICANT,
+    SECOND_APPLICANT,
+    SUPPLIABLE,
+    figures_from,
+)
+from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Origin, with_figures
 from underwriting.lending.masking import Mask
+from underwriting.lending.payoffs import Payoffs
 from underwriting.lending.values import DECIMAL_OR_DATE, Code, Scalar, Value
 
 LONGEST_LABEL = 300
@@ -44,6 +51,13 @@ class Figures(Value):
             return figure.read((self.fields or {}).get(figure.name))
         return getattr(self, figure.name)
 
+    def of_applicant(self, position: int) -> Self:
+        """Of figures that came for two, one applicant's, under the usual names."""
+        prefix, held = "" if position == 1 else CO, type(self).model_fields
+        names = (figure.name for figure in OF_EACH_APPLICANT if figure.name in held)
+        own = {name: getattr(self, prefix + name) for name in names}
+        return self.model_validate(own | {"fields": self.fields})
+
     def masked(self, mask: Mask) -> Self:
         """A field of text could hold the applicant's name or address."""
         if not self.fields:
@@ -63,6 +77,22 @@ class Figures(Value):
 class Report(Figures):
     source: Annotated[Label, Field(min_length=1)]
     as_of: AwareDatetime
+    each: tuple[Self, Self] | None = None  # in a report on two applicants, their own
+
+    @classmethod
+    def on_both(cls, first: Self, second: Self, **together: Any) -> Self:
+        """Its own figures are the flags that either report raises, and those given."""
+        flags: dict[str, Any] = {
+            name: True for own in (first, second) for name, value in own if value is True
+        }
+        dated = min(first.as_of, second.as_of)
+        return cls(source=first.source, as_of=dated, each=(first, second), **flags | together)
+
+    def about(self, position: int) -> Self | None:
+        """One applicant's own report. None if this one does not cover them."""
+        if self.each:
+            return self.each[position - 1]
+        return self if position == 1 else None
 
 
 AnyReport = TypeVar("AnyReport", bound=Report)
@@ -78,6 +108,8 @@ class CreditReport(Report):
     bureau: Bureau | None = None  # that of the score
     other_bureaus: Annotated[tuple[Bureau, ...], Field(max_length=12)] | None = None
     fraud_alert: bool = False
+    # How much of `monthly_debt` is housing, as a mortgage is. If absent, it has all housing in it.
+    housing_in_debt: Annotated[Decimal, Field(ge=0, le=LARGEST_NUMBER)] | None = None
 
     @property
     def score(self) -> int | None:
@@ -93,9 +125,36 @@ class IncomeReport(Report):
     bureau: Bureau | None = None  # if the source is a consumer reporting agency
 
 
-@with_figures(SUPPLIABLE)
+@with_figures([*SUPPLIABLE, *(figure for figure in SECOND_APPLICANT if not figure.personal)])
 class Supplied(Figures):
     """The figures that came with an application."""
+
+    payoffs: Annotated[Payoffs | None, BeforeValidator(lambda given: given or None)] = None
+
+    @property
+    def is_joint(self) -> bool:
+        return self.co_stated_annual_income is not None
+
+    def masked(self, mask: Mask) -> Self:
+        payoffs = tuple(payoff.masked(mask) for payoff in self.payoffs or ())
+        return super().masked(mask).model_copy(update={"payoffs": payoffs or None})
+
+    def debt(self, stated_annual_income: Decimal) -> Decimal | None:
+        """One applicant's monthly debt, housing included."""
+        given: Decimal | None = self.monthly_debt
+        return self.debt_from_dti(stated_annual_income) if given is None else given
+
+    def debt_of_both(self, first_income: Decimal) -> Decimal | None:
+        """With what they share counted once."""
+        income: Decimal = first_income + self.co_stated_annual_income
+        dti: Decimal | None = self.joint_dti
+        if dti is not None and income and None in (self.monthly_debt, self.co_monthly_debt):
+            return dti * income / 1200
+        first = self.debt(first_income)
+        second = self.of_applicant(2).debt(self.co_stated_annual_income)
+        if first is None or second is None:
+            return None
+        return first + second - min(self.shared_monthly_debt or 0, first, second)
 
     def debt_from_dti(self, stated_annual_income: Decimal) -> Decimal | None:
         dti: Decimal | None = self.current_dti
@@ -107,6 +166,11 @@ class Supplied(Figures):
         self, schema: type[AnyReport], stated_annual_income: Decimal, as_of: AwareDatetime
     ) -> AnyReport:
         """Those of the figures that belong in a report of this kind."""
+        if self.is_joint:
+            first = self.of_applicant(1).report(schema, stated_annual_income, as_of)
+            second = self.of_applicant(2).report(schema, self.co_stated_annual_income, as_of)
+            debt = {"monthly_debt": self.debt_of_both(stated_annual_income)}
+            return schema.on_both(first, second, **debt if schema is CreditReport else {})
         figures = {"monthly_debt": self.debt_from_dti(stated_annual_income)}
         figures |= self.model_dump(exclude_none=True, exclude={"fields"})
         return schema.model_validate(figures | {"source": SUPPLIED, "as_of": as_of}, extra="ignore")

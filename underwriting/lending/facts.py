@@ -1,9 +1,9 @@
 """The figures that the rules weigh: evidence, then an underwriter's adjustments on top."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from decimal import Decimal
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from pydantic import Field
 
@@ -16,44 +16,54 @@ from underwriting.lending.evidence import (
     Report,
     Supplied,
 )
-from underwriting.lending.figures import CORRECTABLE, FIGURES, SUPPLIABLE, Verification
+from underwriting.lending.figures import (
+    CO,
+    CORRECTABLE,
+    CORRECTABLE_IF_JOINT,
+    FIGURES,
+    OF_BOTH,
+    SUPPLIABLE,
+    Verification,
+)
 from underwriting.lending.kinds import Figure, Kind, Origin, with_figures
+from underwriting.lending.payoffs import Payoffs, total_balance, total_payments
 from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
 from underwriting.lending.worksheet import ConfirmedIncome
 
 CORRECTED = "Corrected by an underwriter"
-LONGEST_CREDITOR = 200
+SUPPLIED_DTI = "the supplied DTI"
 _FLAGS = {figure.name: figure for figure in SUPPLIABLE if figure.kind is Kind.YES_NO}
 
 
-@with_figures(CORRECTABLE)
+@with_figures((*CORRECTABLE, *CORRECTABLE_IF_JOINT))
 class Corrections(Figures):
     credit_score: Score | None = None  # a person gives a real score, never a bureau's code
-
-
-class Payoff(Value):
-    """A debt that a consolidation loan pays off directly."""
-
-    creditor: Annotated[str, Field(min_length=1, max_length=LONGEST_CREDITOR)]
-    monthly_payment: Amount
+    co_credit_score: Score | None = None
 
 
 class Adjustments(Value):
     """What underwriters have changed on a case. The evidence beneath stays as it was."""
 
     corrections: Corrections = Corrections()
-    payoffs: Annotated[tuple[Payoff, ...], Field(max_length=50)] | None = None
+    payoffs: Payoffs | None = None
     amount: Amount | None = None
     term_months: Months | None = None
 
     @property
     def paid_off(self) -> Decimal:
-        return sum((payoff.monthly_payment for payoff in self.payoffs or ()), Decimal(0))
+        return total_payments(self.payoffs or ())
 
     @property
     def change_figures(self) -> bool:
-        return bool(self.payoffs or self.corrections.as_json())
+        """A debt that is ticked in the credit report has the bureau's figures, not a person's."""
+        typed = (payoff for payoff in self.payoffs or () if not payoff.account)
+        return any(typed) or bool(self.corrections.as_json())
+
+    def beyond(self, earlier: Self) -> Self:
+        """Without the payoffs that were listed already."""
+        added = tuple(it for it in self.payoffs or () if it not in (earlier.payoffs or ()))
+        return self.model_copy(update={"payoffs": added})
 
     def then(self, later: Self) -> Self:
         """Later values win; a list of payoffs replaces the earlier list."""
@@ -64,7 +74,12 @@ class Adjustments(Value):
 
     def after(self, report: Report) -> Self:
         """A flag that a person has cleared stands again when a later report raises it."""
-        raised = {name: None for name, value in report if value is True and name in _FLAGS}
+        raised = {
+            prefix + name: None
+            for prefix, own in zip(("", CO), report.each or (report,), strict=False)
+            for name, value in own
+            if value is True and name in _FLAGS
+        }
         return self.model_copy(update={"corrections": self.corrections.model_copy(update=raised)})
 
 
@@ -91,11 +106,13 @@ class Contradiction(Value):
         return self.describe(self.other_source)
 
 
-@with_figures(SUPPLIABLE)
+@with_figures((*SUPPLIABLE, *OF_BOTH))
 class Facts(Figures):
     purpose: str
     stated_annual_income: Decimal
     paid_off: Decimal = Decimal(0)
+    payoff_balance: Decimal | None = None
+    housing_added: Decimal | None = None  # to the debts that were reported
     credit_state: CreditState | None = None  # None: no report was obtained
     fraud_alert: bool = False
     credit_report_age_days: int | None = None  # when the facts were established
@@ -104,9 +121,28 @@ class Facts(Figures):
     other_payments: Decimal | None = None  # on those, monthly, if all are known
     contradictions: tuple[Contradiction, ...] = ()
     sources: dict[str, str] = Field(default_factory=dict)
+    # Figures of which a part is unknown, such as debts without rent. No rule passes on one.
+    partly_known: tuple[str, ...] | None = None
+    each: tuple[Self, Self] | None = None  # with two applicants, their own
+
+    def about(self, position: int) -> Self:
+        return self.each[position - 1] if self.each else self
+
+    def for_each(self, values: dict[str, Any]) -> dict[str, Any]:
+        """Corrections that give every applicant these values."""
+        seconds = {CO + name: values[name] for name in values if self.each and CO + name in FIGURES}
+        return values | seconds
+
+    def own_value(self, figure: Figure) -> Any:
+        """As a person would correct it: the applicant's own, and not that of both together."""
+        if not self.each or figure.origin is Origin.OWN_FIELD or figure in OF_BOTH:
+            return self.value_of(figure)
+        return getattr(self.each[figure.name.startswith(CO)], figure.name.removeprefix(CO))
 
     @property
     def qualifying_income(self) -> Decimal:
+        if self.each:
+            return self.each[0].qualifying_income + self.each[1].qualifying_income
         verified: Decimal | None = self.verified_annual_income
         stated = self.stated_annual_income
         return stated if verified is None else min(stated, verified)
@@ -114,24 +150,31 @@ class Facts(Figures):
     @property
     def remaining_debt(self) -> Decimal | None:
         debt: Decimal | None = self.monthly_debt
-        return None if debt is None else max(debt - self.paid_off, Decimal(0))
+        rent = self.housing_added or Decimal(0)  # which no loan pays off
+        return None if debt is None else max(debt - self.paid_off, rent)
 
     @property
     def income_shortfall(self) -> Decimal | None:
         """How far verified income falls below stated, as a fraction of stated."""
         stated = self.stated_annual_income
-        if self.verified_annual_income is None:
+        if self.each:
+            if all(own.income_shortfall is None for own in self.each):
+                return None
+        elif self.verified_annual_income is None:
             return Decimal(0) if self.income_verification is Verification.VERIFIED else None
         return (stated - self.qualifying_income) / stated if stated else Decimal(0)
 
     @property
     def hits(self) -> list[Figure]:
         """The flags that bar lending, and that nobody has cleared."""
+        if self.each:
+            return [*self.each[0].hits, *(FIGURES[CO + hit.name] for hit in self.each[1].hits)]
         return [flag for flag in _FLAGS.values() if flag.bars_lending and getattr(self, flag.name)]
 
     def weighed(self) -> dict[str, Any]:
         """By name, the figures that depend on neither the terms nor the policy."""
         return vars(self) | {
+            "applicants": 2 if self.each else 1,
             "qualifying_income": self.qualifying_income,
             "income_shortfall": self.income_shortfall,
             "fraud_alert": self.fraud_alert if self.credit_state or self.fraud_alert else None,
@@ -188,6 +231,7 @@ def establish_facts(
         purpose=purpose,
         fields=own | (corrections.fields or {}) or None,
         paid_off=adjustments.paid_off,
+        payoff_balance=total_balance(adjustments.payoffs or ()) or None,
         credit_state=credit.state if credit else None,
         fraud_alert=bool(credit and credit.fraud_alert),
         credit_report_age_days=_age_in_days(credit, now),
@@ -219,7 +263,7 @@ def _contradictions(
     claimed = supplied.model_dump(exclude_none=True, exclude={"fields"})
     from_dti = supplied.debt_from_dti(stated_income)
     pairs = [(name, figures.get(name), sources.get(name, "")) for name in claimed]
-    pairs.append(("monthly_debt", from_dti, "the supplied DTI"))
+    pairs.append(("monthly_debt", from_dti, SUPPLIED_DTI))
     if from_dti is not None and "monthly_debt" not in claimed:
         claimed["monthly_debt"] = from_dti
         pairs.append(("monthly_debt", figures["monthly_debt"], sources["monthly_debt"]))
@@ -229,3 +273,16 @@ def _contradictions(
             yield Contradiction(
                 figure=name, supplied=str(claimed[name]), other=str(other), other_source=source
             )
+
+
+def debt_contradictions(
+    found: Iterable[Contradiction], stated: Decimal | None, debt: Decimal | None, source: str
+) -> tuple[Contradiction, ...]:
+    """Compares monthly debt afresh, once housing or a second applicant has been brought in."""
+    kept = tuple(
+        each
+        for each in found
+        if each.figure.removeprefix(CO) != "monthly_debt" or each.other_source == SUPPLIED_DTI
+    )
+    claimed, name = Supplied.model_construct(monthly_debt=stated), "monthly_debt"
+    return (*kept, *_contradictions(claimed, Decimal(0), {name: debt}, {name: source}))

@@ -4,10 +4,12 @@ An application's fingerprint lists its figures in this order. Add a figure anywh
 change the order of those that are here.
 """
 
+from dataclasses import replace
 from decimal import Decimal
 from enum import StrEnum
 from typing import Any
 
+from underwriting.lending.codes import in_sentence
 from underwriting.lending.kinds import Figure, Kind, Origin
 from underwriting.lending.money import CENT
 from underwriting.lending.states import STATE_SPELLINGS, State
@@ -198,6 +200,14 @@ SUPPLIABLE = (
         agree=_within_a_tenth,
     ),
     Figure(
+        "housing_payment",
+        "Housing payment",
+        Kind.MONEY,
+        help="Rent or mortgage, a month; 0 if none. It is part of monthly debt.",
+        correctable=True,
+        often_absent=True,
+    ),
+    Figure(
         "current_dti",
         "Current DTI",
         Kind.PERCENT,
@@ -303,8 +313,75 @@ SUPPLIABLE = (
     _flag("credit_freeze", "Credit freeze", help="The file is frozen at one bureau or more."),
 )
 
+PAYOFFS = Figure(
+    "payoffs",
+    "Debts to pay off",
+    Kind.TEXT,
+    longest=12_000,
+    help="As “Visa: 220, balance 4800”, the monthly payment first. Semicolons between debts.",
+    weighable=False,
+)
+
+CO = "co_"  # before the name of a figure, makes it the second applicant's
+_SECOND_HELP = {
+    "applicant_name": "Only someone who applies jointly, and will owe the loan.",
+    "stated_annual_income": "Before tax; 0 if none.",
+    "housing_payment": "Only what they pay beyond the first applicant's.",
+}
+
+
+def _of_second(figure: Figure) -> Figure:
+    def theirs(label: str) -> str:
+        return f"Second applicant's {in_sentence(label.removeprefix('Applicant '))}"
+
+    return replace(
+        figure,
+        name=CO + figure.name,
+        label=theirs(figure.label),
+        column_label=theirs(figure.column_label or figure.label),
+        help=_SECOND_HELP.get(figure.name, figure.help),
+        required=False,
+        telltales="",
+        weighable=False,  # rules weigh the two applicants' figures together
+        only_a_bureau_knows=False,
+    )
+
+
+OF_EACH_APPLICANT = (
+    *(figure for figure in REQUEST if figure.personal or figure.name == "stated_annual_income"),
+    *SUPPLIABLE,
+)
+OF_BOTH = (
+    Figure(
+        "joint_intent",
+        "Joint intent",
+        Kind.YES_NO,
+        help="Each has said that they mean to apply for joint credit.",
+        correctable=True,
+    ),
+    Figure(
+        "shared_monthly_debt",
+        "Shared monthly debt",
+        Kind.MONEY,
+        help="What is in both applicants' monthly debt, so that it counts once.",
+        correctable=True,
+        weighable=False,
+    ),
+    Figure(
+        "joint_dti",
+        "Joint DTI",
+        Kind.PERCENT,
+        most=9999,
+        help="Percent, of both together, before this loan. Used when a monthly debt is empty.",
+        weighable=False,
+    ),
+)
+# All that only an application by two people has.
+SECOND_APPLICANT = (*map(_of_second, OF_EACH_APPLICANT), *OF_BOTH)
+
 # Worked out in `Facts.weighed` and `loans.figures_of_terms`.
 CALCULATED = (
+    _calculated("applicants", "Number of applicants", Kind.COUNT),
     _calculated("qualifying_income", "Qualifying income", Kind.MONEY),
     _calculated("income_shortfall", "Verified income's shortfall", Kind.RATIO),
     _calculated("fraud_alert", "Fraud alert", Kind.YES_NO),
@@ -313,6 +390,7 @@ CALCULATED = (
     _calculated("income_report_age_days", "Income report's age in days", Kind.COUNT),
     _calculated("other_loans", "Other open and recent loans", Kind.MONEY),
     _calculated("priced", "Price", Kind.YES_NO),
+    _calculated("payoffs_covered", "Payoffs within the proceeds", Kind.YES_NO),
     _calculated("apr", "APR", Kind.PERCENT),
     _calculated("monthly_payment", "Monthly payment", Kind.MONEY),
     _calculated("payment_to_income", "Payment to income", Kind.RATIO),
@@ -321,16 +399,17 @@ CALCULATED = (
 # Those that other terms would change.
 FROM_TERMS = (
     *("amount", "term_months", "annual_rate", "priced", "apr"),
-    *("monthly_payment", "payment_to_income", "dti"),
+    *("monthly_payment", "payment_to_income", "dti", "payoffs_covered"),
 )
 
-APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE)
+APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE, PAYOFFS, *SECOND_APPLICANT)
 FIGURES = {figure.name: figure for figure in (*APPLICATION_FIGURES, *CALCULATED)}
 WEIGHABLE = {name: f for name, f in FIGURES.items() if f.weighable and not f.personal}
 
 
 def figures_from(origin: Origin) -> tuple[Figure, ...]:
-    return tuple(figure for figure in FIGURES.values() if figure.origin is origin)
+    """Those that one applicant has."""
+    return tuple(figure for figure in OF_EACH_APPLICANT if figure.origin is origin)
 
 
 # In the order in which a page shows them.
@@ -340,3 +419,4 @@ CORRECTABLE = tuple(
     for figure in figures_from(origin)
     if figure.correctable
 )
+CORRECTABLE_IF_JOINT = tuple(figure for figure in SECOND_APPLICANT if figure.correctable)

@@ -7,7 +7,7 @@ from pydantic import model_validator
 
 from underwriting.lending import rule_wording
 from underwriting.lending.facts import Facts
-from underwriting.lending.figures import CORRECTABLE, FIGURES
+from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT, FIGURES
 from underwriting.lending.loans import Assessment
 from underwriting.lending.money import Terms, dollars, percent
 from underwriting.lending.rule_rows import STANDARD_RULES, Otherwise, standard_label
@@ -58,7 +58,7 @@ class Finding(Value):
 
     @classmethod
     def of(cls, loan: Assessment, rule: Rule) -> Self:
-        result, row = loan.results[rule.name], rule.row
+        loan, result, row = loan.as_read_by(rule), loan.results[rule.name], rule.row
         missed: dict[str, Any] = {}
         if result is not Result.PASS:
             missed = {"otherwise": row.otherwise, "reason": row.reason, "next_step": row.next_step}
@@ -150,18 +150,26 @@ class PolicyCheck(Value):
 
     def _in_words(self) -> dict[str, str]:
         facts = self.facts
+        figures = (*CORRECTABLE, *(CORRECTABLE_IF_JOINT if facts.each else ()))
+        both = " of both" if facts.each else ""
         return {
             "Terms": str(self.terms),
             "Monthly payment": dollars(self.monthly_payment),
-            **{figure.label: figure.show(getattr(facts, figure.name)) for figure in CORRECTABLE},
+            **{figure.label: figure.show(facts.own_value(figure)) for figure in figures},
             "Debts paid off, monthly": dollars(facts.paid_off),
-            **{found.label: found.actual for found in self.findings if found.figure != "amount"},
+            **{
+                found.label
+                + (both if FIGURES.get(found.figure) in CORRECTABLE else ""): found.actual
+                for found in self.findings
+                if found.figure != "amount"
+            },
             "Result of the rules": self.recommendation,
         }
 
     def _kept_from_model(self) -> set[str]:
-        figures = {figure.label for figure in CORRECTABLE if figure.kept_from_model}
+        figures = {figure.label for figure in FIGURES.values() if figure.kept_from_model}
         findings = {finding.label for finding in self.findings if finding.kept_from_model}
+        findings |= {f"{label} of both" for label in findings}
         # A contradiction names its source in the provider's own words.
         return figures | findings | {FIGURES["sources_agree"].label}
 

@@ -1,11 +1,14 @@
 """Assessing a loan: price it, work out its figures, and apply the policy's rules to them."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
 from underwriting.lending.apr import apr_of
 from underwriting.lending.facts import Facts
+from underwriting.lending.figures import FIGURES
+from underwriting.lending.joint import scored
 from underwriting.lending.money import Terms, debt_to_income, monthly_payment
 from underwriting.lending.policy import Policy
 from underwriting.lending.rule_rows import Otherwise
@@ -20,6 +23,8 @@ class Assessment:
     given_rate: Decimal | None  # a rate that stands on any terms; None if the policy set it
     values: dict[str, Any]  # every figure that a rule may weigh; None is unknown
     results: dict[str, Result]  # of the rules that apply, by name
+    # By rule, the other figures on which it had a graver result: see `_other_readings`.
+    read_as: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
     def monthly_payment(self) -> Decimal:
@@ -27,6 +32,9 @@ class Assessment:
 
     @property
     def dti(self) -> Decimal | None:
+        """Unknown where it would pass only because some of the debts are."""
+        if any("dti" in self.read_as[name] for name in self.read_as if self._weighs_dti(name)):
+            return None
         return self.values.get("dti")
 
     @property
@@ -63,7 +71,12 @@ class Assessment:
     @property
     def might_decline(self) -> list[Rule]:
         """The rules that could decline the loan, and that lack a figure to tell by."""
-        return [rule for rule in self.missed if rule.can_decline and self.lacks(rule)]
+        unknown = _unknown_parts(self.facts)
+        return [
+            rule
+            for rule in self.missed
+            if rule.can_decline and (self.lacks(rule) or rule.row.figure in unknown)
+        ]
 
     @property
     def grid_rate(self) -> Decimal | None:
@@ -72,11 +85,20 @@ class Assessment:
         return price.annual_rate if price and price.annual_rate != self.terms.annual_rate else None
 
     def lacks(self, rule: Rule) -> bool:
-        return any(self.values[needs.figure.name] is None for needs in rule.requirements)
+        values = self.as_read_by(rule).values
+        return any(values[needs.figure.name] is None for needs in rule.requirements)
+
+    def as_read_by(self, rule: Rule) -> "Assessment":
+        """With the figures that gave this rule its result."""
+        other = self.read_as.get(rule.name)
+        return replace(self, values=self.values | other) if other else self
 
     def on_terms(self, amount: Decimal, term_months: int) -> "Assessment":
         """The same applicant on other terms, priced afresh."""
         return price_and_assess(self.facts, self.policy, amount, term_months, self.given_rate)
+
+    def _weighs_dti(self, name: str) -> bool:
+        return self.rules[name].row.figure == "dti"
 
     def _with_result(self, *wanted: Result) -> list[Rule]:
         rules = self.rules
@@ -92,7 +114,8 @@ def price_and_assess(
 ) -> Assessment:
     """The policy supplies the term and rate that are not given."""
     if facts.paid_off and not policy.pays_off_debts(facts.purpose):  # named under another version
-        facts = facts.model_copy(update={"paid_off": Decimal(0)})
+        facts = facts.model_copy(update={"paid_off": Decimal(0), "payoff_balance": None})
+    facts = scored(facts, policy.joint_score)
     loan = assess(facts, policy.terms(amount, term_months, given_rate, facts.credit_score), policy)
     loan.given_rate = given_rate
     return loan
@@ -105,7 +128,37 @@ def assess(facts: Facts, terms: Terms, policy: Policy) -> Assessment:
     for figure in policy.own_figures:
         values[figure.name] = facts.value_of(figure)
     results = {name: result for name, rule in rules.items() if (result := rule.result(values))}
-    return Assessment(facts, terms, policy, terms.annual_rate, values, results)
+    loan = Assessment(facts, terms, policy, terms.annual_rate, values, results)
+    if facts.each or facts.partly_known:
+        for reading in _other_readings(facts, policy):
+            _keep_graver_results(loan, reading)
+    return loan
+
+
+def _other_readings(facts: Facts, policy: Policy) -> Iterator[dict[str, Any]]:
+    """A rule must also pass on each of these, in place of the figures of the same names."""
+    if unknown := _unknown_parts(facts):
+        yield unknown
+    if facts.each:  # two states or two answers cannot be made into one
+        figures = (FIGURES["applicant_state"], *policy.own_figures)
+        second = {figure.name: facts.each[1].value_of(figure) for figure in figures}
+        yield {name: value for name, value in second.items() if value is not None}
+
+
+def _unknown_parts(facts: Facts) -> dict[str, None]:
+    names = facts.partly_known or ()
+    return dict.fromkeys((*names, "dti") if "monthly_debt" in names else names)
+
+
+def _keep_graver_results(loan: Assessment, reading: dict[str, Any]) -> None:
+    values, gravity, results = loan.values | reading, [None, *Result].index, {}
+    for name, rule in loan.rules.items():
+        result, other = loan.results.get(name), rule.result(values)
+        if gravity(other) > gravity(result):
+            result, loan.read_as[name] = other, reading
+        if result:
+            results[name] = result
+    loan.results = results
 
 
 def figures_of_terms(facts: Facts, terms: Terms, policy: Policy) -> dict[str, Any]:
@@ -117,6 +170,7 @@ def figures_of_terms(facts: Facts, terms: Terms, policy: Policy) -> dict[str, An
         "term_months": terms.term_months,
         "annual_rate": terms.annual_rate,
         "priced": has_price if policy.prices else None,
+        "payoffs_covered": facts.payoff_balance and facts.payoff_balance <= terms.proceeds,
         "apr": apr_of(terms, payment),
         "monthly_payment": payment,
         "payment_to_income": debt_to_income(Decimal(0), payment, income),

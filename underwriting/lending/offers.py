@@ -58,7 +58,7 @@ def nearest_offer(loan: Assessment) -> Offer:
         for amount in sorted(set(_amounts_to_try(loan, months)), reverse=True):
             tried = loan.on_terms(amount, months)
             failing = {rule.name for rule in _failing(tried) if rule.depends_on_terms}
-            if not failing:
+            if not failing and tried.values["payoffs_covered"] is not False:
                 passing.append(tried)
                 break
             if "amount" not in failing:  # any DTI passes on a loan too small to be made

@@ -2,6 +2,7 @@
 
 import json
 from decimal import Decimal
+from enum import StrEnum
 from functools import cached_property, lru_cache
 from typing import Annotated, Any, Self
 
@@ -52,6 +53,14 @@ class Unworkable(ValueError):
         places = (".".join(key for key in where if isinstance(key, str)) for where, _ in faults)
         said = (f"{place}: {cause}" for place, (_, cause) in zip(places, faults, strict=True))
         super().__init__("; ".join(said))
+
+
+class JointScore(StrEnum):
+    """Whose credit score decides, and sets the price, when two people apply."""
+
+    LOWER = "lower"
+    HIGHER = "higher"
+    FIRST = "first"
 
 
 class Limits(Value):
@@ -114,6 +123,7 @@ class Policy(Value):
     recent_loan_days: Annotated[int, Field(ge=1, le=3650)] = 90  # until credit reports show a loan
     payoff_purposes: tuple[Purpose, ...] | None = None  # see `pays_off_debts`
     skip_income_if_credit_declines: bool = False
+    joint_score: JointScore = JointScore.LOWER
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]
     fields: Annotated[dict[Code, OwnField], Field(max_length=100)] = {}
     rules: Annotated[dict[Code, RuleRow], Field(max_length=300)] = Field(

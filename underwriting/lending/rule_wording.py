@@ -4,14 +4,16 @@ from functools import lru_cache
 
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.evidence import CreditState
-from underwriting.lending.figures import FIGURES, FROM_TERMS, Verification
-from underwriting.lending.kinds import Origin
+from underwriting.lending.figures import FIGURES, FROM_TERMS, OF_BOTH, Verification
+from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.loans import Assessment
 from underwriting.lending.money import dollars, percent
 from underwriting.lending.requirements import Requirement
 from underwriting.lending.rule_rows import Otherwise
 from underwriting.lending.rules import Rule
 
+HOUSING_UNKNOWN = "Housing payment unknown"
+ADDED_UP = ("stated_annual_income", "verified_annual_income", "monthly_debt", "housing_payment")
 NO_SCORE_BECAUSE = {
     None: "No credit report",
     CreditState.AVAILABLE: "No score",
@@ -69,7 +71,17 @@ def source(loan: Assessment, rule: Rule) -> str:
     if figure.name in FROM_TERMS:
         return "Loan terms"
     is_known = loan.values[figure.name] is not None
-    return sources.get(figure.name, "The application" if is_known else "Not given")
+    given = sources.get(figure.name, "The application" if is_known else "Not given")
+    return given + _whose(loan, figure)
+
+
+def _whose(loan: Assessment, figure: Figure) -> str:
+    """Of two applicants, the one whose figure was weighed, unless it is the same for both."""
+    each, value = loan.facts.each, loan.values[figure.name]
+    if not each or figure in OF_BOTH or figure.name in ADDED_UP:
+        return ""
+    first, second = (own.value_of(figure) == value for own in each)
+    return "" if first == second else f" ({'first' if first else 'second'} applicant)"
 
 
 def _value(loan: Assessment, rule: Rule) -> str:
@@ -77,6 +89,16 @@ def _value(loan: Assessment, rule: Rule) -> str:
     match figure.name, loan.values[figure.name]:
         case "fraud_alert", True:
             return "On the credit file"
+        case "dti" | "monthly_debt", None if (
+            facts.qualifying_income and facts.monthly_debt is not None
+        ):
+            return HOUSING_UNKNOWN
+        case name, None if name in (facts.partly_known or ()):
+            return "Unknown for one applicant"
+        case "payoffs_covered", False if facts.payoff_balance:
+            return (
+                f"{dollars(facts.payoff_balance)} to pay off, from {dollars(loan.terms.proceeds)}"
+            )
         case "credit_score", None:
             return NO_SCORE_BECAUSE[facts.credit_state]
         case "dti" | "payment_to_income", None:
@@ -101,6 +123,8 @@ def _needs(needs: Requirement) -> str:
             return "None"
         case "sources_agree", (True,):
             return "No contradiction"
+        case "payoffs_covered", (True,):
+            return "No more than the proceeds"
         case "priced", (True,):
             return "A row of the grid fits"
         case "income_verification", (Verification.VERIFIED,):

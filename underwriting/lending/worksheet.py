@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from difflib import SequenceMatcher
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, Field
 
@@ -77,6 +77,11 @@ class ConfirmedIncome(Value):
     def figures(self) -> dict[str, Any]:
         """They take the place of the income report's."""
         return {"verified_annual_income": self.yearly, "income_verification": Verification.VERIFIED}
+
+    def of_applicant(self, position: int) -> Self | None:
+        """None if nothing of theirs counts."""
+        theirs = tuple(entry for entry in self.entries if entry.applicant == position)
+        return self.model_copy(update={"entries": theirs}) if income_lines(theirs) else None
 
     @property
     def source(self) -> str:

@@ -19,6 +19,7 @@ from underwriting.lending.worksheet import ConfirmedIncome
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
 from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
 
+JOINT_KEY = "co_stated_annual_income"  # what is supplied has it if, and only if, two apply
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
 
@@ -185,6 +186,7 @@ class Case(Record, Chain):
     # What is owed to the applicant.
     due_on = models.DateField(null=True)  # the legal deadline, while one runs
     notice_owed = models.TextField(choices=NoticeKind, default="")
+    notice_sent_to_one = models.TextField(default="")  # its key, while the other's is still owed
     notified_on = models.DateField(null=True)
     on_hold = models.BooleanField("on legal hold", default=False)
 
@@ -285,6 +287,15 @@ class Case(Record, Chain):
         return ConfirmedIncome.model_validate(stored) if stored else None
 
     @property
+    def is_joint(self) -> bool:
+        return JOINT_KEY in self.supplied
+
+    @property
+    def positions(self) -> list[int]:
+        """Those of its applicants, without a query."""
+        return Applicant.Position.values[: 2 if self.is_joint else 1]
+
+    @property
     def is_closed(self) -> bool:
         return self.status in CLOSED
 
@@ -355,6 +366,15 @@ class Applicant(Record):
     def names(self) -> list[str]:
         """Today's, and each one that was corrected."""
         return [self.name, *(each["before"]["name"] for each in self.corrections)]
+
+    @property
+    def former_names(self) -> list[tuple[str, str]]:
+        """Each name that was corrected, oldest first, with the reason that was given."""
+        return [
+            (each["before"]["name"], each["reason"])
+            for each in self.corrections
+            if each["before"]["name"] != self.as_of(each["event"]).name
+        ]
 
     @property
     def addresses(self) -> list[str]:

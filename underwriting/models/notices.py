@@ -8,12 +8,18 @@ from django.utils import timezone
 
 from underwriting.models.agent import Review
 from underwriting.models.base import Record
-from underwriting.models.case import Case, NoticeKind
+from underwriting.models.case import Applicant, Case, NoticeKind
 
 
 def _round_field() -> "models.ForeignKey[Review]":
     """Names a round by its review's id. A case denied while blocked has the id and no review."""
     return models.ForeignKey(Review, models.DO_NOTHING, db_constraint=False, related_name="+")
+
+
+def _applicant_field() -> "models.PositiveSmallIntegerField[int]":
+    """The position of the applicant whom the notice is for."""
+    position = Applicant.Position
+    return models.PositiveSmallIntegerField(choices=position, default=position.FIRST.value)
 
 
 class Lender(models.Model):
@@ -75,11 +81,12 @@ class NoticeWording(models.Model):
 
 
 class NoticeFacts(Record):
-    """What a person entered because the record lacked it. A case's latest row holds it all."""
+    """What a person entered because the record lacked it. An applicant's latest row has it all."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="notice_facts")
     review = _round_field()
     position = models.PositiveIntegerField()  # the number of the event that recorded it
+    applicant = _applicant_field()
     facts = models.JSONField()
     entered_by = models.TextField()
     entered_at = models.DateTimeField(default=timezone.now)
@@ -102,6 +109,7 @@ class Notice(Record):
     position = models.PositiveIntegerField()  # the number of the event that recorded it
     review = _round_field()
     kind = models.TextField(choices=NoticeKind)
+    applicant = _applicant_field()
     letter = models.JSONField()
     pdf = models.BinaryField()
     issued_by = models.TextField()

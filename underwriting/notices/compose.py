@@ -8,6 +8,7 @@ from django.utils import timezone
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.cases.terms import asked_terms
 from underwriting.lending.evidence import Bureau
+from underwriting.lending.facts import Adjustments
 from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.lending.money import CENT, dollars, interest_rate, percent_limit
 from underwriting.models import Decision, NoticeKind, NoticeWording
@@ -75,6 +76,7 @@ def _approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
         paragraphs=(f"{said} approved on these terms:",),
         figures=_terms(draft.decision),
     )
+    yield from _payoffs(draft)
     yield Section(paragraphs=(NOT_THE_AGREEMENT,))
 
 
@@ -90,6 +92,7 @@ def _conditional_approval(draft: Draft, lender: Creditor) -> Iterator[Section]:
         list_title="Before we can make the loan, we need:",
         items=draft.items,
     )
+    yield from _payoffs(draft)
     yield _when_we_need_it(draft, lender)
     yield Section(
         paragraphs=(
@@ -110,6 +113,7 @@ def _counteroffer(draft: Draft, lender: Creditor) -> Iterator[Section]:
     if draft.items:
         subject_to = "If you accept, then before we can make the loan we will need:"
         yield Section(heading="Conditions", list_title=subject_to, items=draft.items)
+    yield from _payoffs(draft)
     yield Section(
         heading="How to answer",
         paragraphs=(
@@ -146,7 +150,7 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
     several = len(draft.reasons) > 1
     yield Section(
         heading="Our decision",
-        paragraphs=(_action_taken(draft),),
+        paragraphs=(_action_taken(draft), *[APPLIED_JOINTLY] * draft.case.is_joint),
         list_title="Our principal reasons are:" if several else "Our principal reason is:",
         items=draft.reasons,
     )
@@ -250,6 +254,24 @@ def _agency_disclosure(heading: str, bureaus: list[Bureau]) -> Section:
     )
 
 
+def _payoffs(draft: Draft) -> Iterator[Section]:
+    review = draft.decision.review
+    if not (review and review.policy_check.facts.paid_off):
+        return
+    yield Section(
+        heading="Debts to be paid off",
+        list_title="It is a condition of this loan that you pay off these debts with it:",
+        items=tuple(
+            str(
+                each.model_copy(update={"creditor": "A creditor"})
+                if cannot_print(each.creditor)
+                else each
+            )
+            for each in Adjustments.model_validate(draft.case.adjustments).payoffs or ()
+        ),
+    )
+
+
 def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
     terms, payment, apr = decision.terms, decision.monthly_payment, decision.apr
     assert terms, "a decision to lend has terms"
@@ -282,6 +304,10 @@ def _one_line(address: str) -> str:
     return ", ".join(address_lines(address))
 
 
+APPLIED_JOINTLY = (
+    "You applied together with another person, who is sent a notice of their own. We weighed both "
+    "of you, so a reason may concern either of you, or both."
+)
 NOT_THE_AGREEMENT = (
     "This letter is not a loan agreement. You will receive the agreement and your Truth in Lending "
     "disclosures before you sign. The APR is the yearly cost of the interest and any fee, if your "

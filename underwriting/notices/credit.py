@@ -36,12 +36,13 @@ class CreditUse:
     other_bureaus: tuple[Bureau, ...] = ()  # whose files were merged with the scoring one's
 
     @classmethod
-    def in_decision(cls, decision: Decision) -> Self | None:
-        """None when no credit report played any part."""
+    def in_decision(cls, decision: Decision, position: int) -> Self | None:
+        """Of one applicant's own report and score. None when it played no part."""
         review = decision.review
         facts = review.policy_check.facts if review else facts_of(CaseRecord(decision.case))
+        facts = facts.about(position)
         call = relied_on(decision, Tool.CREDIT)
-        report = CreditReport.model_validate(call.result) if call else None
+        report = CreditReport.model_validate(call.result).about(position) if call else None
         score = facts.credit_score
         corrected = score != (report.score if report else None)
         if report is None or report.source == SUPPLIED:

@@ -12,7 +12,6 @@ from underwriting.cases.conditions import still_needed
 from underwriting.lending.reasons import INCOMPLETE
 from underwriting.lending.values import Value
 from underwriting.models import (
-    Applicant,
     Case,
     Decision,
     DenialReason,
@@ -29,6 +28,7 @@ from underwriting.notices.credit import CreditUse
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import long_date
+from underwriting.notices.owed import FIRST, events_for
 from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
 
@@ -46,18 +46,23 @@ CORRECTIONS = (
 )
 
 
-def owed_key(case: Case) -> str:
+def owed_key(case: Case, position: int = FIRST) -> str:
     """Names what is owed, so that a form drawn for one notice cannot issue the next."""
-    return f"{case.review_id}:{case.notice_owed}"
+    return f"{case.review_id}:{case.notice_owed}" + ("" if position == FIRST else f":{position}")
 
 
-def awaiting_dispatch(case: Case) -> Notice | None:
+def owed_to(case: Case) -> list[int]:
+    """The positions of the applicants whose notice has not been sent."""
+    positions = case.positions if case.notice_owed else []
+    return [each for each in positions if owed_key(case, each) != case.notice_sent_to_one]
+
+
+def awaiting_dispatch(case: Case, position: int = FIRST) -> Notice | None:
     """The one issued notice that may still be marked sent: none, if facts were corrected since."""
-    owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed)
+    owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed, applicant=position)
     latest = owed.defer("pdf").order_by("number").last()
-    corrected = (
-        latest and case.events.filter(kind__in=CORRECTIONS, number__gt=latest.position).exists()
-    )
+    corrections = events_for(case, position).filter(kind__in=CORRECTIONS)
+    corrected = latest and corrections.filter(number__gt=latest.position).exists()
     return None if corrected else latest
 
 
@@ -76,7 +81,7 @@ def answered_on(notice: Notice) -> date | None:
     )
     if not (answer := answers.order_by("submitted_at").first()):
         return None
-    outdated = case.events.filter(
+    outdated = events_for(case, notice.applicant).filter(
         kind__in=(*CORRECTIONS, EventKind.NOTICE_ISSUED),
         number__gt=notice.position,
         at__lt=answer.submitted_at,
@@ -85,10 +90,10 @@ def answered_on(notice: Notice) -> date | None:
 
 
 class Draft:
-    def __init__(self, case: Case) -> None:
-        self.case = case
+    def __init__(self, case: Case, position: int = FIRST) -> None:
+        self.case, self.position = case, position
         self.kind = NoticeKind(case.notice_owed)
-        self.applicant = case.applicants.get(position=Applicant.Position.FIRST)
+        self.applicant = case.applicants.get(position=position)
 
     @cached_property
     def decision(self) -> Decision:
@@ -97,7 +102,7 @@ class Draft:
 
     @cached_property
     def entered(self) -> Entered:
-        latest = self.case.notice_facts.order_by("position").last()
+        latest = self.case.notice_facts.filter(applicant=self.position).order_by("position").last()
         if latest is None:
             return Entered()
         entered = Entered.model_validate(latest.facts)
@@ -123,11 +128,11 @@ class Draft:
     @cached_property
     def credit(self) -> CreditUse | None:
         must_disclose = self.is_adverse or self.is_priced_by_risk
-        return CreditUse.in_decision(self.decision) if must_disclose else None
+        return CreditUse.in_decision(self.decision, self.position) if must_disclose else None
 
     @cached_property
     def income(self) -> IncomeUse | None:
-        return IncomeUse.in_decision(self.decision) if self.is_adverse else None
+        return IncomeUse.in_decision(self.decision, self.position) if self.is_adverse else None
 
     @cached_property
     def _lender_on_record(self) -> Creditor | None:

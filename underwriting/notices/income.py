@@ -23,10 +23,10 @@ class IncomeUse:
     agency: Bureau | None  # if the report names it in a way that can be printed
 
     @classmethod
-    def in_decision(cls, decision: Decision) -> Self | None:
+    def in_decision(cls, decision: Decision, position: int) -> Self | None:
         """None when no outside report of income counted against the applicant."""
         call = relied_on(decision, Tool.INCOME)
-        report = IncomeReport.model_validate(call.result) if call else None
+        report = IncomeReport.model_validate(call.result).about(position) if call else None
         if report is None or report.source == SUPPLIED:
             return None
         given = {reason["code"] for reason in decision.reasons}

@@ -29,9 +29,11 @@ from underwriting.notices.draft import (
     answered_on,
     awaiting_dispatch,
     owed_key,
+    owed_to,
 )
 from underwriting.notices.facts import Entered
 from underwriting.notices.letter import Letter, long_date
+from underwriting.notices.owed import about
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import CaseFile, open_case
 
@@ -59,13 +61,21 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
             case_id=case_id,
             review_id=file.case.review_id,
             position=position,
+            applicant=draft.position,
             facts=before | changes,
             entered_by=user.username,
         )
         entered = ", ".join(sorted(changes))
-        file.log(EventKind.NOTICE_FACTS_ENTERED, row, actor=user.username, entered=entered)
+        file.log(
+            EventKind.NOTICE_FACTS_ENTERED,
+            row,
+            actor=user.username,
+            entered=entered,
+            **about(file.case, draft.position),
+        )
         if "address" in changes:
-            correct_applicant(file, file.applicant, actor=user.username, address=facts.address)
+            applicant = file.applicants[draft.position - 1]
+            correct_applicant(file, applicant, actor=user.username, address=facts.address)
         if "bureau" in changes:
             listed = CreditBureau.objects.filter(name=changes["bureau"]["name"])
             listed.update(last_used_at=timezone.now())
@@ -75,8 +85,8 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
     """Raises Blocked. A letter that differs from the one waiting to be sent replaces it."""
     with open_case(case_id) as file:
         case = file.case
-        letter = compose(draft_for(file.case, user, owed))
-        waiting = awaiting_dispatch(case)
+        draft = draft_for(case, user, owed)
+        letter, waiting = compose(draft), awaiting_dispatch(case, draft.position)
         if waiting and Letter.model_validate(waiting.letter).numbered(None) == letter:
             return waiting
         number = case.notices.count() + 1
@@ -88,6 +98,7 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
             position=case.event_count + 1,
             review_id=case.review_id,
             kind=case.notice_owed,
+            applicant=draft.position,
             letter=letter.as_json(),
             pdf=pdf.render(letter),
             issued_by=user.username,
@@ -100,12 +111,13 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
             reason=f"{notice.get_kind_display()} notice, number {number}.",
             covers=[notice],
             notice=notice.id,
+            **about(case, draft.position),
         )
         return notice
 
 
 def mark_sent(case_id: str, by: Sender, number: int, method: SendingMethod, day: date) -> Notice:
-    """Raises Blocked, or Notice.DoesNotExist. Only this stops the legal clock."""
+    """Raises Blocked, or Notice.DoesNotExist. The last applicant's stops the legal clock."""
     _require_authority(by)
     with open_case(case_id) as file:
         case = file.case
@@ -117,10 +129,12 @@ def mark_sent(case_id: str, by: Sender, number: int, method: SendingMethod, day:
         notice.sent_on, notice.sent_method, notice.sent_by = day, method, actor_of(by)
         notice.save(update_fields=Notice.changing_fields)
         case.notified_on = max(day, case.notified_on or day)
-        if not answered:  # or else the clock now runs for whatever the answer led to
+        if not answered and len(owed_to(case)) > 1:
+            case.notice_sent_to_one = owed_key(case, notice.applicant)
+        elif not answered:  # or else the clock now runs for whatever the answer led to
             offered = notice.kind == NoticeKind.COUNTEROFFER
             case.due_on = notice_due_after_counteroffer(day) if offered else None
-            case.notice_owed = ""
+            case.notice_owed = case.notice_sent_to_one = ""
         file.log(
             EventKind.NOTICE_SENT,
             actor=notice.sent_by,
@@ -140,9 +154,10 @@ def _require_authority(sender: Sender) -> None:
 def draft_for(case: Case, user: User, owed: str) -> Draft:
     """Raises Blocked unless the case still owes the notice that `owed` names."""
     _require_authority(user)
-    if not case.notice_owed or owed != owed_key(case):
-        raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
-    return Draft(case)
+    for position in owed_to(case):
+        if owed == owed_key(case, position):
+            return Draft(case, position)
+    raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
 
 
 def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | None) -> None:
@@ -150,7 +165,7 @@ def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | 
         raise Blocked(f"{notice.sent_by} has marked it sent on {long_date(notice.sent_on)}.")
     if answered and day > answered:
         raise Blocked(f"It cannot have been sent after its answer came, on {long_date(answered)}.")
-    if not answered and notice != awaiting_dispatch(file.case):
+    if not answered and notice != awaiting_dispatch(file.case, notice.applicant):
         raise Blocked("That notice is obsolete: it was corrected, or the case has moved on.")
     if day < notice.issued_on:
         raise Blocked(

@@ -1,6 +1,7 @@
 """What people call a policy's settings, limits and kinds of field."""
 
 from underwriting.lending.money import Rounding
+from underwriting.lending.policy import JointScore
 
 SETTING_LABELS = {
     "annual_rate": "Default rate",
@@ -16,6 +17,7 @@ SETTING_LABELS = {
     "max_evidence_age_days": "Oldest evidence",
     "recent_loan_days": "A loan is recent for",
     "payoff_purposes": "Purposes that pay off debts",
+    "joint_score": "Score that decides for two applicants",
     "skip_income_if_credit_declines": "Income check if credit alone declines",
 }
 LIMIT_LABELS = {
@@ -25,6 +27,11 @@ LIMIT_LABELS = {
     "decline_above_dti": "Decline above DTI",
 }
 ROUNDINGS = {Rounding.HALF_UP: "To the nearest cent", Rounding.UP: "Up to the next cent"}
+JOINT_SCORES = {
+    JointScore.LOWER: "The lower",
+    JointScore.HIGHER: "The higher",
+    JointScore.FIRST: "The first applicant's",
+}
 FIELD_KINDS = {
     "count": "Whole number",
     "number": "Number",

@@ -6,7 +6,13 @@ from typing import NamedTuple
 from underwriting.lending.codes import in_sentence, in_words
 from underwriting.lending.money import dollars, interest_rate, percent_limit
 from underwriting.lending.policy import Limits, Policy, Price
-from underwriting.policy.labels import FIELD_KINDS, LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
+from underwriting.policy.labels import (
+    FIELD_KINDS,
+    JOINT_SCORES,
+    LIMIT_LABELS,
+    ROUNDINGS,
+    SETTING_LABELS,
+)
 from underwriting.policy.rule_sentences import rules_in_words
 
 
@@ -57,6 +63,7 @@ def settings_in_words(policy: Policy) -> dict[str, str]:
         "max_evidence_age_days": f"{policy.max_evidence_age_days} days",
         "recent_loan_days": f"{policy.recent_loan_days} days",
         "payoff_purposes": ", ".join(payoffs) or "None",
+        "joint_score": JOINT_SCORES[policy.joint_score],
         "skip_income_if_credit_declines": "Skipped"
         if policy.skip_income_if_credit_declines
         else "Made",

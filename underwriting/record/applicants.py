@@ -41,15 +41,15 @@ def identifiers_in_words(applicant: Applicant) -> str:
     return f"{ssn}, {'birth date on file' if known.date_of_birth else 'no birth date'}"
 
 
-def identifiers_as_received(case_ids: Sequence[str]) -> dict[str, Identifiers]:
-    """By case, those of its first applicant before any correction, if they can be read."""
+def identifiers_as_received(case_ids: Sequence[str]) -> dict[str, list[Identifiers]]:
+    """By case, those of each applicant before any correction, if they can be read."""
     if not case_ids:  # as at nearly every intake, which is spared building the query
         return {}
-    received = {}
-    first = Applicant.objects.filter(case_id__in=case_ids, position=Applicant.Position.FIRST)
-    for applicant in first.defer("name_words"):
+    received: dict[str, list[Identifiers]] = {}
+    applicants = Applicant.objects.filter(case_id__in=case_ids).order_by("position")
+    for applicant in applicants.defer("name_words"):
         with suppress(encryption.CannotDecrypt):
-            received[applicant.case_id] = identifiers_of(applicant.as_of(1))
+            received.setdefault(applicant.case_id, []).append(identifiers_of(applicant.as_of(1)))
     return received
 
 

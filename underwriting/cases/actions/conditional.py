@@ -156,7 +156,7 @@ def _answers(record: CaseRecord, cleared: Cleared) -> tuple[Adjustments, Changes
     answers: dict[str, Any] = {}
     for rule in loan.conditions:
         if rule.name in cleared.met:
-            answers |= value_that_meets(rule)
+            answers |= loan.facts.for_each(value_that_meets(rule))
     answers |= answers_among(given.corrections, loan)
 
     def as_corrections(values: dict[str, Any]) -> Corrections:

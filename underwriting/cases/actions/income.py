@@ -11,6 +11,7 @@ from underwriting.cases.actions.rounds import next_round
 from underwriting.cases.actions.steps import take_as_complete
 from underwriting.cases.documents.worksheet import Worksheet
 from underwriting.lending.facts import Adjustments
+from underwriting.lending.figures import CO
 from underwriting.lending.worksheet import ConfirmedIncome, Entry, PartKey
 from underwriting.models import Case, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
@@ -70,7 +71,8 @@ def _confirm(file: CaseFile, order: Order[Entries]) -> None:
 def _drop_corrections(case: Case, confirmed: ConfirmedIncome) -> None:
     """They would hide what has just been confirmed."""
     if corrections := case.adjustments.get("corrections"):
-        others = corrections.keys() - confirmed.figures.keys()
+        whose = {"" if entry.applicant == 1 else CO for entry in confirmed.entries}
+        others = corrections.keys() - {each + name for each in whose for name in confirmed.figures}
         case.adjustments = case.adjustments | {"corrections": {n: corrections[n] for n in others}}
         if not Adjustments.model_validate(case.adjustments).change_figures:
             case.adjusted_by = []

@@ -100,7 +100,7 @@ def _check_items_differ(record: CaseRecord, order: Order[CorrectedItems]) -> Non
 
 
 def _ask_again(file: CaseFile, order: Order[CorrectedItems]) -> None:
-    file.case.notice_owed = NoticeKind.INCOMPLETENESS
+    file.case.notice_owed, file.case.notice_sent_to_one = NoticeKind.INCOMPLETENESS, ""
     file.log(EventKind.ITEMS_CORRECTED, actor=order.command.actor)
 
 

@@ -4,9 +4,11 @@ from typing import Any, Literal, Self
 
 from underwriting.cases.actions.action import Action, Order, Refused
 from underwriting.cases.actions.arguments import Arguments
+from underwriting.cases.actions.payoffs import check_payoffs
 from underwriting.cases.assessment import newer_policy
 from underwriting.cases.lifecycle import start_round
-from underwriting.lending.facts import LONGEST_CREDITOR, Adjustments
+from underwriting.lending.facts import Adjustments
+from underwriting.lending.figures import CORRECTABLE_IF_JOINT
 from underwriting.lending.masking import Mask
 from underwriting.models import Speaker
 from underwriting.record.casefile import CaseFile
@@ -21,8 +23,8 @@ class Changes(Arguments):
 
     def masked(self, mask: Mask) -> Self:
         content = self.as_json()
-        for payoff in content.get("adjustments", {}).get("payoffs", []):
-            payoff["creditor"] = mask(payoff["creditor"])[:LONGEST_CREDITOR]
+        if self.adjustments and self.adjustments.payoffs:
+            content["adjustments"]["payoffs"] = [it.masked(mask) for it in self.adjustments.payoffs]
         if self.adjustments and self.adjustments.corrections.fields:
             content["adjustments"]["corrections"] = self.adjustments.corrections.masked(mask)
         return self.model_validate(content, context=mask)
@@ -36,17 +38,12 @@ def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
     for name, value in (adjustments.corrections.fields or {}).items():
         if name not in policy.fields or policy.figures[name].read(value) is None:
             raise Refused(f"This case's policy has no field {name} that could hold that value.")
-    if not adjustments.payoffs:
-        return
-    if not policy.pays_off_debts(record.purpose):
-        raise Refused("Under this policy, a loan for this purpose does not pay off other debts.")
-    debt = adjustments.corrections.monthly_debt
-    if debt is None:
-        debt = record.review.policy_check.facts.monthly_debt
-    if debt is None or adjustments.paid_off > debt:
-        raise Refused(
-            "The payments on the debts to be paid off come to more than the known monthly debt."
-        )
+    if not record.case.is_joint and any(
+        adjustments.corrections.value_of(it) is not None for it in CORRECTABLE_IF_JOINT
+    ):
+        raise Refused("This case has no second applicant.")
+    if adjustments.payoffs:
+        check_payoffs(record, adjustments)
 
 
 def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
@@ -54,9 +51,10 @@ def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
     next_round(file, order)
     case.evidence_to_refresh = list(changes.refresh or ())
     if adjustments := changes.adjustments:
-        in_force = Adjustments.model_validate(case.adjustments).then(adjustments)
+        before = Adjustments.model_validate(case.adjustments)
+        in_force = before.then(adjustments)
         case.adjustments = in_force.as_json()
-        if adjustments.change_figures:
+        if adjustments.beyond(before).change_figures:
             case.adjusted_by = sorted({*case.adjusted_by, order.command.actor})
         elif not in_force.change_figures:  # the payoffs were all there was, and are removed
             case.adjusted_by = []

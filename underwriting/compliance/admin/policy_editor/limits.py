@@ -20,7 +20,7 @@ from underwriting.lending.codes import in_words
 from underwriting.lending.policy import Limits, Policy
 from underwriting.models import PolicyVersion
 from underwriting.plumbing.fields import LongTextField
-from underwriting.policy.labels import LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
+from underwriting.policy.labels import JOINT_SCORES, LIMIT_LABELS, ROUNDINGS, SETTING_LABELS
 
 MOST_PURPOSES = 100
 MOST_TERMS = 20
@@ -51,6 +51,7 @@ class SettingsForm(RevisionForm):
     income_tolerance = FractionField(help_text="How far verified income may fall below stated.")
     max_evidence_age_days = whole_field("Days, for a credit or income report.")
     recent_loan_days = whole_field("Days, until credit reports show it.")
+    joint_score = forms.ChoiceField(choices=[(it.value, text) for it, text in JOINT_SCORES.items()])
     skip_income_if_credit_declines = forms.TypedChoiceField(
         choices=[(False, "Made"), (True, "Skipped")], coerce=lambda chosen: chosen == "True"
     )
