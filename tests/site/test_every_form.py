@@ -118,6 +118,12 @@ USES = {
     "withdraw document": Use(
         "/cases/OPEN/documents/1/withdraw/", "Withdraw the document", {"reason": "Wrong case"}
     ),
+    "name": edit(
+        "/cases/ISSUED/name/",
+        {"name": "Ann Mine", "reason": "Her licence"},
+        {"name": "Ann Theirs", "reason": "Her passport"},
+        "Correct the name",
+    ),
     "preview": Use(READDRESS.page, "Preview", {"address": WRONG}, READDRESS),
     "issue": Use(READDRESS.page, READDRESS.button, {"address": WRONG}, READDRESS),
     "mark sent": Use(READDRESS.page, "Mark sent", {}, READDRESS),
@@ -133,6 +139,10 @@ OTHERS = {
     "cases/upload/": "stores a row that comes twice once: reviews/test_intake.py",
     "admin/underwriting/case/<str:case_id>/examiner-file/": "is a download",
     "cases/<str:reference>/credit/attach/": "takes a file, and names its review: bureau/",
+    **{
+        f"api/v1/applications/<str:reference>/{path}": "is for programs, and safe to repeat: api/"
+        for path in ("commands", "documents", "notices/<int:number>/delivery")
+    },
     "accounts/password/": "needs the password that it replaces",
     **dict.fromkeys(["accounts/login/", "accounts/logout/", "admin/logout/"], "ends as it began"),
 }
@@ -193,7 +203,8 @@ def test_every_address_that_takes_a_post_is_listed(office):
         address = address_of(route, case)
         # A page that only reads refuses a POST, or answers it as it does a GET and has no form.
         read, posted = client.get(address), client.post(address)
-        has_form = any(not f.get("action") for f in parsed(read).select("form:has([name=guard])"))
+        forms = parsed(read).select("form:has([name=guard])")
+        has_form = any((form.get("action") or address) == address for form in forms)
         is_search = bool(parsed(read).select("form[role=search]"))
         only_posted = read.status_code == 405 and posted.status_code != 405
         if only_posted or (has_form and not is_search):
