@@ -4,6 +4,7 @@ from tests.admin.test_reports import table
 from tests.notices.letters import decide
 from tests.support.audit import tamper
 from tests.support.cases import assessed, do, in_days
+from tests.support.policies import publish_with
 from underwriting.embedded.samples import DECLINE
 
 OFFER = {"term_months": 36, "respond_by": in_days(9), "reasons": ["excessive_obligations"]}
@@ -44,3 +45,16 @@ def test_loans_are_counted_by_rule_and_by_underwriter(officer, loans, by_the_fir
     [medical] = table(officer, "exceptions", "Each exception", purpose="medical")
     assert medical[0] == "LATE"
     assert "Late payments" in officer.get("/admin/reports/exceptions/").text
+
+
+def test_a_conditional_approval_counts_once_it_is_final_and_only_for_what_was_waived(
+    officer, underwriter
+):
+    publish_with('[rules.late_payments]\notherwise = "condition"')
+    case = assessed(late_payments=1)
+    decide(case, underwriter, "approve_with_conditions", conditions=[], respond_by=in_days(9))
+    assert table(officer, "exceptions", "By underwriter") == []
+    decide(case, underwriter, "clear_conditions", waived=["late_payments"], close=True)
+    assert table(officer, "exceptions", "By rule") == [
+        ["Late payments", "1", "100.0", "1", "0", "0", "0", "25000.00"]
+    ]

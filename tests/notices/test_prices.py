@@ -6,7 +6,7 @@ from pypdf import PdfReader
 from reviews.notices.forms import FactsForm
 from tests.notices.letters import CREDIT_FACTS, approved, countered, decide, denied, issue, read
 from tests.notices.test_content import says, with_report
-from tests.support.cases import assessed, do
+from tests.support.cases import assessed, do, in_days
 from tests.support.policies import GRID, publish_with
 from underwriting.notices.compose import Blocked
 from underwriting.notices.draft import Draft
@@ -77,3 +77,11 @@ def test_a_denial_has_no_disclosure_nor_has_a_case_from_before_the_grid(lender, 
     publish_with(GRID)
     for case in (decide(earlier, underwriter, "approve"), denied(underwriter)):
         assert DISCLOSURE not in read(issue(case, underwriter, **CREDIT_FACTS).pdf)
+
+
+def test_a_conditional_approval_carries_the_disclosure(grid, underwriter):
+    signed = {"conditions": ["A signed lease"], "respond_by": in_days(9)}
+    case = decide(
+        with_report(score_percentile=81), underwriter, "approve_with_conditions", **signed
+    )
+    says(issue(case, underwriter), "A signed lease", "Origination fee $500", DISCLOSURE)

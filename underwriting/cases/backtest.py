@@ -33,7 +33,8 @@ _FAILURES_BEHIND = {
 # has Postgres unpack the stored result once, and not once for each part that is read from it.
 _EVIDENCE = """
 SELECT c.id, c.reference, c.outcome, r.policy_version_id, r.rules_recommendation,
-    c.adjustments ?| array['amount', 'term_months'], ((t.result -> 'facts') - 'sources')::text,
+    c.adjustments ?| array['amount', 'term_months'], t.result ? 'apr',
+    ((t.result -> 'facts') - 'sources')::text,
     (t.result #>> '{terms,annual_rate}')::numeric, ARRAY(
         SELECT jsonb_path_query(t.result, CASE r.rules_recommendation WHEN 'decline'
             THEN '$.findings[*] ? (@.result == "decline" || @.result == "prohibit").rule'
@@ -97,15 +98,19 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
     A case that is blocked for want of a policy counts. Other unreviewed cases drop out.
     """
     policy_of = cache(lambda number: PolicyVersion.objects.get(number=number).policy)
+    is_baseline = cache(lambda number: policy_of(number) == baseline)
     lacking = Case.objects.filter(closed_at__isnull=True, blocked_on__in=LACKS_POLICY)
     blocked = sorted(set(lacking.values_list("id", flat=True)).intersection(case_ids))
     for start in range(0, len(blocked), BATCH):
         yield from _rerun_blocked(blocked[start : start + BATCH], policy, baseline)
     for batch in _reviewed(case_ids):
-        for *case, version, advice, was_a_trial, stored, rate, rules, amount, term, given in batch:
+        for row in batch:
+            *case, version, advice, was_a_trial, has_apr, stored = row[:8]
+            rate, rules, amount, term, given = row[8:]
             before, asked = (advice, rate, rules), (amount, term, given)
             facts = Facts.model_validate_json(stored)
-            if baseline or was_a_trial:
+            # A review with no APR is the first release's, which applied fewer of the rules.
+            if was_a_trial or (baseline and not (has_apr and is_baseline(version))):
                 before = _as_before(*_under(baseline or policy_of(version), facts, *asked))
             after = _under(policy, facts, *asked)
             yield Rerun._make((*case, version, facts.purpose, amount, *before, *after))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
 
-from underwriting.cases.backtest import MOST_CASES, RESULTS, Rerun, rerun, rules_behind
+from underwriting.cases.backtest import BLOCKED, MOST_CASES, RESULTS, Rerun, rerun, rules_behind
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import Recommendation, Result
 
@@ -95,7 +95,7 @@ class Summary:
         if len(self.first_changed) < LISTED:
             self.first_changed.append(case)
         if not _is_stricter(case.before, case.after):
-            self._looser.update([*case.rules_before] or [None])
+            self._looser.update(case.rules_before if case.before != BLOCKED else (None,))
         elif loan := case.assessment:
             for name in rules_behind(loan, case.after):
                 self._stricter[name] += 1
