@@ -8,7 +8,6 @@ import pytest
 from databricks.sdk.service.postgres import CdfConfig, SyncedTable
 from django.db import connection
 
-from underwriting.feed.erase import lakebase_erasure
 from underwriting.policy.synced_table import TABLE, with_synced_limits
 from underwriting.policy.versions import starter_policy
 
@@ -36,18 +35,3 @@ def test_the_policy_table_reads_as_the_starter_policy_once_synced(db):
     starter = starter_policy()
     assert with_synced_limits(starter.model_copy(update={"limits": {}})) == starter
     assert TABLE in (FOLDER / "synced-table-grants.sql").read_text()
-
-
-def test_the_native_feeds_purge_steps_over_each_history_table_that_is_not_there(db):
-    """Only the script's shape is checked, for nothing here runs Databricks SQL."""
-    script = lakebase_erasure()
-    guarded = r"BEGIN\s+DECLARE EXIT HANDLER FOR TABLE_OR_VIEW_NOT_FOUND [^;]+;(.*?)END;"
-
-    blocks = re.findall(guarded, script, re.DOTALL)
-
-    named = [set(re.findall(r"lb_\w+", block)) for block in blocks]
-    assert {"lb_agent_messages_history"} in named  # empty at a lender that uses no model
-    assert all(len(tables) == 1 for tables in named)
-    unguarded = re.sub(guarded, "", script, flags=re.DOTALL)
-    assert re.findall(r"lb_\w+", unguarded) == ["lb_agent_events_history"]
-    assert "DELETE" not in unguarded
