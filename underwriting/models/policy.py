@@ -5,12 +5,7 @@ from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.policy import Policy
-
-# Written out, since every case asks and the ORM takes longer to build it than Postgres to answer.
-_IN_FORCE = """
-SELECT * FROM agent_policy_versions WHERE settings_from_id IS NULL AND effective_at <= %s
-ORDER BY number DESC LIMIT 1
-"""
+from underwriting.plumbing.prepared import first_row
 
 
 class PolicyVersion(models.Model):
@@ -37,7 +32,8 @@ class PolicyVersion(models.Model):
     @classmethod
     def in_force(cls) -> "PolicyVersion | None":
         """The last to be published wins, so a scheduled version never undoes a later one."""
-        return next(iter(cls.objects.raw(_IN_FORCE, [timezone.now()])), None)
+        published = "WHERE settings_from_id IS NULL AND effective_at <= %s"
+        return first_row(cls, f"{published} ORDER BY number DESC LIMIT 1", timezone.now())
 
     @cached_property
     def policy(self) -> Policy:

@@ -9,11 +9,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from underwriting.models import ApiToken, EventKind
+from underwriting.plumbing.prepared import first_row
 from underwriting.record.chain import log_installation_event
 
 NAME = re.compile(r"\w[\w.@+ -]{0,63}(?<! )")
 USE_NOTED_EVERY = timedelta(minutes=1)  # which spares most requests a write
-_LIVE = "SELECT * FROM api_tokens WHERE digest = %s AND revoked_at IS NULL"
 
 
 def new_token() -> str:
@@ -45,7 +45,7 @@ def revoke_tokens(name: str, *, keep_newest: bool = False, actor: str) -> int:
 
 def recognise(token: str) -> ApiToken | None:
     """Never cached, so a revocation holds from the next request."""
-    found: ApiToken | None = next(iter(ApiToken.objects.raw(_LIVE, [digest_of(token)])), None)
+    found = first_row(ApiToken, "WHERE digest = %s AND revoked_at IS NULL", digest_of(token))
     if not found:
         return None
     now = timezone.now()

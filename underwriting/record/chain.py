@@ -14,6 +14,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from underwriting.models import SYSTEM, Case, Event, EventKind, Installation
+from underwriting.plumbing.prepared import first_row
 from underwriting.record import format_1, rows
 from underwriting.record.signatures import can_check, current_signer, named_key, signer_of
 
@@ -103,10 +104,11 @@ def log_installation_event(kind: EventKind, **details: Any) -> None:
     """Takes a lock that every intake needs, so call it last in a long transaction."""
     chain = _lock_installation()
     was_sealed = is_sealed(chain)
-    rows.insert([next_event(chain, kind, **details)])
+    event = next_event(chain, kind, **details)
     if was_sealed:
         seal(chain)
-    rows.execute(
+    rows.insert(
+        [event],
         "UPDATE installation SET event_count = %s, audit_head = %s, audit_seal = %s WHERE id = %s",
         *(chain.event_count, chain.audit_head, chain.audit_seal, chain.id),
     )
@@ -114,10 +116,7 @@ def log_installation_event(kind: EventKind, **details: Any) -> None:
 
 def _lock_installation() -> Installation:
     """Intakes take turns at this lock, so no time under it goes on building statements."""
-    locking = "SELECT * FROM installation WHERE id = %s FOR UPDATE"
-    stored: Installation | None = next(
-        iter(Installation.objects.raw(locking, [Installation.ID])), None
-    )
+    stored = first_row(Installation, "WHERE id = %s FOR UPDATE", Installation.ID)
     return stored or Installation.objects.select_for_update().get_or_create(id=Installation.ID)[0]
 
 

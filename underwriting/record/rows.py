@@ -2,7 +2,7 @@
 
 A step in a case's life adds rows to several tables. The ORM would build and send a statement for
 each table, which costs more than running them. Here the rows travel as JSON, in one statement that
-is prepared once per connection. Everything else is read and written through the ORM.
+is prepared once per connection. Nearly everything else goes through the ORM.
 """
 
 from collections import defaultdict
@@ -33,14 +33,14 @@ def values(row: Model, names: Iterable[str] | None = None) -> dict[str, Any]:
     return {name: loaded[name] for name in names or columns(type(row))}
 
 
-def insert(rows: Iterable[Model]) -> None:
-    """Inserts rows of any models in one statement."""
+def insert(rows: Iterable[Model], along_with: str = "SELECT", *parameters: Any) -> None:
+    """Inserts rows of any models in one statement. If there are any, it also runs `along_with`."""
     by_model = defaultdict(list)
     for row in rows:
         by_model[type(row)].append(values(row))
     if by_model:
         steps = ", ".join(f"t{n} AS ({_insert_sql(model)})" for n, model in enumerate(by_model))
-        execute(f"WITH {steps} SELECT", *map(_json, by_model.values()))
+        execute(f"WITH {steps} {along_with}", *map(_json, by_model.values()), *parameters)
 
 
 def insert_new(rows: Sequence[Model]) -> set[str]:
