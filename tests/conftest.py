@@ -20,6 +20,7 @@ pytest_plugins = [
     "tests.support.feed",
     "tests.support.record",
     "tests.support.gateway",
+    "tests.support.locks",
     "tests.support.model",
     "tests.support.smartapi",
     "tests.support.worker",

@@ -5,10 +5,11 @@ from tests.api.lender import Lender, problem
 from tests.notices import letters
 from tests.support.cases import advance, assessed, do, in_days, send
 from tests.support.commands import manage
+from tests.support.locks import locked
 from tests.support.policies import publish_with
 from underwriting.cases.actions.relayed import RELAYED
 from underwriting.embedded.samples import load_sample_lender
-from underwriting.models import ApiToken, Case, EventKind
+from underwriting.models import ApiToken, Case, DatabaseFailure, EventKind
 
 ACTOR = "website (API token)"
 
@@ -101,6 +102,21 @@ def test_a_withdrawal_claims_nothing_and_ids_are_each_applications_own(lender):
         advance(case)
         assert (case.outcome, case.owner) == ("withdrawn", "")
         assert lender.relay(reference, "withdraw").json()["status"] == "accepted"
+
+
+def test_a_locked_case_holds_up_only_commands_to_it_and_is_named(limited, lender):
+    lender.apply("STUCK")
+    advance(case := Case.objects.get())
+    lender.client.raise_request_exception = False
+    with locked(case):
+        refused = lender.relay("STUCK", "withdraw")
+        problem(refused, 503)
+        assert refused["Retry-After"]
+        assert DatabaseFailure.objects.get(trouble="locked").case_id == case.id
+        assert lender.read("STUCK")["status"] == "awaiting_review"
+        assert [lender.apply(each).status_code for each in ("STUCK", "FREE")] == [200, 201]
+        assert len(lender.get("events").json()["events"]) == 4
+    assert lender.relay("STUCK", "withdraw").status_code == 202
 
 
 def test_a_token_decides_nothing_and_corrects_no_figure(lender, underwriter):

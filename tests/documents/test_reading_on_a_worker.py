@@ -9,9 +9,9 @@ from PIL import Image
 from temporalio.service import RPCError
 
 from tests.documents.steps import packet
-from tests.recovery.test_locks import limited, locked  # noqa: F401
 from tests.support.cases import assessed, eventually, reaches, send
 from tests.support.documents.on_case import add, stub
+from tests.support.locks import locked
 from tests.support.pages import parsed, signed_in, text_of
 from tests.support.worker import WorkerProcess, running_worker, with_client
 from underwriting.compliance.audit.verify import verify_cases

@@ -1,6 +1,6 @@
 """A case whose lock is never released holds up that case, and nothing else."""
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 
 import psycopg
 import pytest
@@ -10,6 +10,7 @@ from reviews.operations.attention import concerns
 from reviews.operations.state import current_state
 from tests.support.cases import assessed, eventually, reaches, send, take_in
 from tests.support.database import sql
+from tests.support.locks import locked
 from tests.support.recovery import backs_off, rests
 from tests.support.worker import WorkerProcess, running_worker
 from underwriting.compliance.audit.examiner import examiner_file
@@ -17,33 +18,7 @@ from underwriting.compliance.audit.verify import verify_cases
 from underwriting.models import DatabaseFailure, WaitingReading
 from underwriting.record.casefile import UNSEEN, open_case
 from underwriting.record.readings import log_reading, log_waiting_readings
-from underwriting.site.postgres.limits import LimitedConnection, limit_waits
-
-
-@contextmanager
-def locked(*cases):
-    with psycopg.connect(**connection.get_connection_params()) as holder:
-        ids = [case.id for case in cases]
-        holder.execute("SELECT FROM agent_runs WHERE id = ANY (%s) FOR UPDATE", [ids])
-        yield
-
-
-@pytest.fixture
-def limited(transactional_db, monkeypatch):
-    """The limits that the web server and the worker set, made short."""
-
-    def reconnect():
-        connection.close()
-        connection.close_pool()
-
-    options = connection.settings_dict["OPTIONS"]
-    with monkeypatch.context() as patch:
-        patch.setitem(options, "options", options["options"])
-        patch.setattr(LimitedConnection, "patience_seconds", None)
-        limit_waits(lock=0.2, statement=2, idle_transaction=2)
-        reconnect()
-        yield
-    reconnect()
+from underwriting.site.postgres.limits import LimitedConnection
 
 
 def test_more_locked_cases_than_threads_stop_no_other_and_are_named(
