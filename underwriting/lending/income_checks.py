@@ -9,7 +9,9 @@ from datetime import date
 from decimal import Decimal
 
 from underwriting.lending.income import (
+    PAY_DAYS_A_YEAR,
     W2,
+    Frequency,
     PayStub,
     pay_days_so_far,
     pay_frequency,
@@ -50,7 +52,7 @@ def document_checks(document: PayStub | W2) -> list[Check]:
     if isinstance(document, W2):
         made = [w2_social_security(document), w2_medicare(document)]
     else:
-        checks = net_pay, social_security, medicare, year_to_date, dates_in_order
+        checks = net_pay, social_security, medicare, year_to_date, dates_in_order, frequency_fits
         made = [check(document) for check in checks]
     return [check for check in made if check]
 
@@ -161,6 +163,37 @@ def year_to_date(stub: PayStub) -> Check | None:
     )
 
 
+def frequency_borne_out(stub: PayStub, chosen: Frequency | None) -> Frequency:
+    """One that a person chose, if the year to date bears it out. Otherwise the one that pays least.
+
+    On the year's first pay day the year to date fits every frequency, and so proves none.
+    """
+
+    def fits(frequency: Frequency) -> bool:
+        check = year_to_date(stub.model_copy(update={"frequency": frequency}))
+        return bool(check and check.agrees)
+
+    if not chosen or not fits(chosen):
+        return Frequency.MONTHLY
+    much_rarer = [
+        each for each in Frequency if 2 * PAY_DAYS_A_YEAR[each] <= PAY_DAYS_A_YEAR[chosen]
+    ]
+    return min(filter(fits, much_rarer), key=PAY_DAYS_A_YEAR.__getitem__, default=chosen)
+
+
+def frequency_fits(stub: PayStub) -> Check | None:
+    """Only speaks up when the period is longer than the frequency allows, which overstates pay."""
+    by_period = pay_frequency(stub.model_copy(update={"frequency": None}))
+    if (
+        stub.frequency
+        and by_period
+        and PAY_DAYS_A_YEAR[stub.frequency] > PAY_DAYS_A_YEAR[by_period]
+    ):
+        text = f"Pay is given as {stub.frequency}, but the period is that of {by_period} pay."
+        return _check("frequency", False, text)
+    return None
+
+
 def dates_in_order(stub: PayStub) -> Check | None:
     """Only speaks up when they are not."""
     start, end, paid = stub.period_start, stub.period_end, stub.pay_date
@@ -205,6 +238,20 @@ def stub_age(stub: PayStub, applied_on: date, today: date) -> Check | None:
     text = f"The stub is dated {when} the application."
     ask_for = f"A pay stub from the last {MAX_STUB_AGE_DAYS} days"
     return _check("age", days <= MAX_STUB_AGE_DAYS, text, ask_for)
+
+
+def w2_age(w2: W2, applied_on: date) -> Check | None:
+    """Only speaks up when there should be a later one. They are sent by the end of January."""
+    latest = applied_on.year - (1 if applied_on.month > 2 else 2)
+    if not w2.tax_year or w2.tax_year >= latest:
+        return None
+    return _check("w2_age", False, f"The latest W-2 is for {w2.tax_year}.", "Last year’s W-2")
+
+
+def total_against_stated(total: Decimal, stated_income: Decimal) -> Check | None:
+    """For two people, of whom one sent only stubs and the other only W-2s."""
+    what, ask_for = "Yearly pay by the documents", "Proof of any other income"
+    return _compare("total_against_stated", what, total, "stated income", stated_income, ask_for)
 
 
 def _check(name: str, agrees: bool, text: str, ask_for: str = FROM_THE_SOURCE) -> Check:

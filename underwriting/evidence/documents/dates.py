@@ -117,10 +117,12 @@ def _has_own_label(cell: Cell) -> bool:
 
 def _frequencies(layout: Layout) -> Iterator[tuple[str, Cell]]:
     for cell in layout.texts:
-        # "Monthly" may also say how a salary is quoted, or how often leave is earned.
+        # "Monthly" may also say how a salary or hours are quoted, or how often leave is earned.
         before = cell.to_the_left()[:1]
         of_other = any(
             each.is_money or re.search("rate|salary$|accru", each.key) for each in before
         )
+        label = next((each.key for each in cell.to_the_left() if each.key), "")
+        of_other = of_other or bool(re.search("(hours|hrs)(basis)?$", label))
         if (match := words.FREQUENCY.fullmatch(cell.key)) and match.lastgroup and not of_other:
             yield match.lastgroup, cell

@@ -19,6 +19,7 @@ from underwriting.lending.money import dollars
 
 Sum = Sequence[Amount]
 _CENTS = Decimal("0.02")
+_MANY_TIMES = 5
 
 
 class Pay:
@@ -26,7 +27,7 @@ class Pay:
         self.layout = layout
         self.warnings: list[str] = []
         amounts = amounts_on(layout)
-        self.current = [each for each in amounts if each.column is Column.CURRENT]
+        self.current = _without_yearly([each for each in amounts if each.column is Column.CURRENT])
         self.to_date = [each for each in amounts if each.column is Column.YTD]
         self.lines = list({each.cell: each for each in self.current if _is_deducted(each)}.values())
         self.totals = list(
@@ -37,6 +38,11 @@ class Pay:
 
     def figures(self) -> dict[str, Found]:
         gross = self._gross()
+        if gross and gross.cell.text.lstrip("$").startswith(("(", "-")):
+            self.warnings.append(
+                "Gross pay is printed as negative, as on a stub that takes pay back."
+            )
+            return {}
         net = self._net(gross)
         medicare = self._line(words.MEDICARE)
         # By itself, "FICA" is Social Security and Medicare together.
@@ -197,6 +203,23 @@ class Pay:
                 self.warnings.append(f"The stub gives different amounts for {what}: {printed}.")
             amounts = list(filter(fits, amounts))
         return amounts[0] if len({each.value for each in amounts}) == 1 else None
+
+
+def _without_yearly(amounts: list[Amount]) -> list[Amount]:
+    """A yearly salary, or the year's totals under an unknown heading, can be called gross or net.
+
+    They are told by being many times the lines of pay, when those lines explain what was paid out.
+    """
+    lines = {each.cell: each for each in amounts if each.says(words.PAY_LINE)}
+    earned = _total(list(lines.values()))
+    paid = (each.value for each in amounts if each.says(words.NET, words.PAID_OUT))
+    if not any(earned / 2 < each <= earned for each in paid):
+        return amounts
+    return [
+        each
+        for each in amounts
+        if each.value <= _MANY_TIMES * earned or not each.says(words.GROSS, words.NET)
+    ]
 
 
 def _preferring(amounts: list[Amount], word: str) -> list[Amount]:

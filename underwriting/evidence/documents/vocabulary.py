@@ -33,7 +33,10 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 
 # Which stretch of time an amount is for, and the other things that head a column of numbers.
-_YTD = "(ytd | (year|yr|total) to date | cumulative | this year | calendar ytd | to date)"
+_YTD = (
+    "(ytd | (year|yr|total) to date | cumulative | (so far)? this year | calendar ytd | to date"
+    " | (year)? so far)"
+)
 _NOW = (
     "(curr?(ent)? (pay)? (period)? | (for)? (this|the) (pay)?"
     " (period|check|paycheck|pay|run|week|month)"
