@@ -21,7 +21,7 @@ from underwriting.cases.documents.keeping import content_of, store_reading, with
 from underwriting.cases.ownership import DeskRefusal, claim
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
-from underwriting.compliance.holds import place_hold
+from underwriting.compliance.holds import holds_on, lift_hold, place_hold
 from underwriting.compliance.retention.expiry import Retention
 from underwriting.compliance.retention.removal import remove_cases
 from underwriting.compliance.retention.role import as_purge_role
@@ -147,6 +147,21 @@ def test_a_legal_hold_keeps_a_withdrawn_file_for_the_examiner(underwriter):
     assert verify_cases([case.id]) == []
     with pytest.raises(IntegrityError, match="permanent"), transaction.atomic():
         sql("DELETE FROM document_files")
+
+
+def test_a_withdrawn_file_goes_when_the_last_hold_is_lifted(underwriter):
+    case = with_documents(stub(employer="Wrong Firm"), stub())
+    for reason in ("Lawsuit", "Inquiry"):
+        place_hold(case.id, actor="counsel", reason=reason)
+    withdraw_document(case.id, 1, underwriter, "Wrong case.")
+    first, last = holds_on(case)
+
+    lift_hold(case.id, first, actor="counsel", reason="Settled")
+    assert case.document_files.count() == 2
+    lift_hold(case.id, last, actor="counsel", reason="Closed")
+    assert (case.document_files.count(), tables_that_mention("Wrong Firm")) == (1, set())
+    assert verify_cases([case.id]) == []
+    assert "the file of document 1 is removed" in text_of(case_page(underwriter, case), "#timeline")
 
 
 def test_withdrawing_a_counted_document_undoes_the_verification(underwriter, underwriter2):

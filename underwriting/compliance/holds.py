@@ -3,6 +3,9 @@
 A hold is the event that placed it, and is known by that event's number.
 """
 
+from django.db import transaction
+
+from underwriting.cases.documents.keeping import remove_files_kept_by_hold
 from underwriting.cases.typed_text import with_typed_reason
 from underwriting.models import Case, Event, EventKind
 from underwriting.record.casefile import CaseFile, open_case
@@ -32,6 +35,7 @@ def place_hold(case_id: str, *, actor: str, reason: str) -> None:
         _log(file, actor, reason, on_hold=True)
 
 
+@transaction.atomic
 def lift_hold(case_id: str, number: int, *, actor: str, reason: str) -> int:
     """Returns how many holds remain. Raises AlreadyLifted."""
     with open_case(case_id) as file:
@@ -39,7 +43,9 @@ def lift_hold(case_id: str, number: int, *, actor: str, reason: str) -> int:
         if not holds.pop(number, None):
             raise AlreadyLifted
         _log(file, actor, reason, on_hold=bool(holds), lifted=number)
-        return len(holds)
+    if not holds:
+        remove_files_kept_by_hold(case_id)
+    return len(holds)
 
 
 def _log(file: CaseFile, actor: str, reason: str, *, on_hold: bool, **data: int) -> None:

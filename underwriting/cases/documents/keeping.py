@@ -170,8 +170,7 @@ def withdraw_document(case_id: str, number: int, user: User, reason: str) -> boo
         document.save(update_fields=["withdrawn"])
         UnreadDocument.objects.filter(document=document).delete()
         if not case.on_hold:
-            case.document_files.filter(pk=document.id).delete()
-            case.document_readings.filter(pk=document.id).delete()
+            _remove_file(document)
         file.log(
             EventKind.DOCUMENT_WITHDRAWN,
             note_for_next_event(file, reason),
@@ -183,3 +182,22 @@ def withdraw_document(case_id: str, number: int, user: User, reason: str) -> boo
             case.confirmed_income = {}
             _assess_again(file, "A document that confirmed income rested on was withdrawn.")
         return not case.on_hold
+
+
+def remove_files_kept_by_hold(case_id: str) -> None:
+    """Those of withdrawn documents, once the case's last legal hold is lifted."""
+    with open_case(case_id) as file:
+        kept = file.case.document_files.values("pk")
+        for document in file.case.documents.filter(withdrawn=True, pk__in=kept).order_by("number"):
+            _remove_file(document)
+            file.log(
+                EventKind.DOCUMENT_WITHDRAWN,
+                reason=f"The hold is lifted, so the file of document {document.number} is removed.",
+                document=document.number,
+                removed=True,
+            )
+
+
+def _remove_file(document: Document) -> None:
+    DocumentFile.objects.filter(pk=document.id).delete()
+    DocumentReading.objects.filter(pk=document.id).delete()
