@@ -20,7 +20,7 @@ from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.documents.worksheet import KIND_LABELS, Filed, Part
 from underwriting.evidence.documents.words import Box
 from underwriting.lending.income import FIGURE_LABELS, PAY_DAYS_A_YEAR, show_figure
-from underwriting.lending.income_checks import Check, document_checks
+from underwriting.lending.income_checks import Check
 from underwriting.lending.worksheet import TYPED_FIGURES, Entry, income_lines, yearly_income
 from underwriting.plumbing.fields import DayField
 
@@ -164,15 +164,10 @@ class PartForm(forms.Form):
         return sorted(self.sheet.checks.get(self.part.key, ()), key=lambda check: check.agrees)
 
     @property
-    def doubts(self) -> list[str]:
-        """The reader's warnings, but for those that are checks, and what a model had a hand in."""
-        values = self.part.values
-        checked = [check.text for check in document_checks(values)] if values else []
-        doubts = [warning for warning in self.part.found.warnings if warning not in checked]
+    def pointed_out(self) -> list[str]:
+        """The labels of the figures that a model had a hand in."""
         figures = self.part.found.figures
-        if pointed := [FIGURE_LABELS[name].lower() for name in figures if figures[name].by_model]:
-            doubts.append(f"The model pointed out: {'; '.join(pointed)}. Check each one’s label.")
-        return doubts
+        return [FIGURE_LABELS[name].lower() for name in figures if figures[name].by_model]
 
     @property
     def other_cases(self) -> list[str]:

@@ -21,7 +21,8 @@ from tests.support.documents.on_case import (
 from tests.support.pages import case_page, parsed, post_command, signed_in, text_of
 from underwriting.cases.documents.keeping import withdraw_document
 from underwriting.embedded.sample_documents import Sheet, pay_stub, w2
-from underwriting.lending.income import Frequency, pay_days_so_far
+from underwriting.lending.income import Frequency, PayStub, pay_days_so_far
+from underwriting.lending.jobs import same_job
 from underwriting.models import Applicant, EventKind
 from underwriting.record.casefile import open_case
 
@@ -145,18 +146,94 @@ def test_with_no_stub_the_latest_years_w2s_add_up(underwriter):
     assert verified(case) == 125_000
 
 
-def test_both_applicants_add_up_even_at_one_employer(underwriter):
+def joint_case(*contents):
     case = assessed(**UNVERIFIED)
     with open_case(case.id) as file:
         second = Applicant(
             id=Applicant.id_for(case.id, 2), case=case, position=2, name="Ivo Brandt"
         )
         file.log(EventKind.RECEIVED, second)
-    add(case, stub(), stub(employee="Ivo Brandt", regular=Decimal(1000)))
+    add(case, *contents)
     read_all()
+    return case
+
+
+def test_both_applicants_add_up_even_at_one_employer(underwriter):
+    case = joint_case(stub(), stub(employee="Ivo Brandt", regular=Decimal(1000)))
     confirm(underwriter, case)
     assert case.income_as_confirmed.yearly == 130_000 + 26_000
     assert [entry.applicant for entry in case.income_as_confirmed.entries] == [1, 2]
+
+
+def test_a_stub_whose_name_was_not_read_is_flagged_and_stays_with_its_job(underwriter):
+    case = joint_case(stub(employee=""), stub(21, employee="Ivo Brandt"))
+    assert "No employee’s name was read" in memo(underwriter, case)
+    confirm(underwriter, case)
+    assert case.income_as_confirmed.yearly == 130_000
+
+
+def test_one_applicants_stub_is_not_held_against_the_others_w2(underwriter):
+    his = w2("Ivo Brandt", "Quarry Lane Books", LAST_YEAR, Decimal(26_000))
+    said = memo(underwriter, joint_case(stub(regular=Decimal(4000)), his))
+    assert "the total with stated income" in said
+    assert "do not agree" not in said
+
+
+def test_one_job_under_two_names_counts_once(underwriter):
+    confirm(underwriter, case := with_documents(stub(), stub(21, employer="Paywell Services")))
+    assert verified(case) == 130_000
+
+
+def test_stubs_are_of_one_job_if_the_year_to_date_runs_on():
+    earlier = PayStub(employer="Harbor Freight", gross_pay=2000, ytd_gross=8000)
+    later = PayStub(employer="Paywell Services", gross_pay=2150, ytd_gross=10_150)
+    assert same_job(earlier, later)
+    assert not same_job(earlier, later.model_copy(update={"ytd_gross": Decimal(9000)}))
+
+
+def test_a_stub_that_comes_after_typed_figures_does_not_add_to_them_unasked(underwriter):
+    case = with_documents(letter())
+    typed = {"counted": "on", "kind": "pay_stub", "gross_pay": "11,000", "frequency": "monthly"}
+    fields = {f"d1_1_{name}": value for name, value in typed.items()}
+    confirm(underwriter, case, rationale="From the letter.", **fields)
+    add(case, stub())
+    read_all()
+    confirm(underwriter, case, rationale="Her stub came.")
+    assert verified(case) == 130_000
+
+
+def test_an_old_w2_is_flagged_and_a_stub_is_asked_for(underwriter):
+    said = memo(underwriter, with_documents(w2(NAME, EMPLOYER, 2019, Decimal(130_000))))
+    assert "The latest W-2 is for 2019." in said
+    assert "a recent pay stub" in said
+
+
+def test_the_readers_own_warning_is_a_disagreement(underwriter):
+    case = with_documents(pay_stub(payroll(), note="All amounts in £"))
+    assert "may not be in US dollars" in memo(underwriter, case)
+    assert "not agree" in text_of(case_page(underwriter, case), "#documents-news")
+
+
+@pytest.mark.parametrize(
+    ("second", "ticked", "signatures"),
+    [
+        ({"employee": "Zed Other", **SECOND_JOB}, "on", 2),
+        ({"days_ago": 7, "regular": Decimal(4000)}, [], 2),
+        ({"days_ago": 35, "regular": Decimal(4000)}, [], 1),
+    ],
+    ids=["a stranger's counted", "a later, lower one left out", "one before a raise left out"],
+)
+def test_income_raised_by_a_tick_needs_a_second_signature(underwriter, second, ticked, signatures):
+    case = with_documents(stub(21), stub(**second))
+    confirm(underwriter, case, d2_1_counted=ticked, rationale="I looked into it.")
+    assert verified(case) >= 130_000
+    assert signatures_needed(case, underwriter) == signatures
+
+
+def test_the_years_first_stub_bears_out_no_frequency(underwriter):
+    case = with_documents(stub_with_no_frequency(in_days(0).replace(LAST_YEAR, 1, 5)))
+    confirm(underwriter, case, d1_1_frequency="weekly", rationale="She told me.")
+    assert signatures_needed(case, underwriter) == 2
 
 
 def test_a_strangers_stub_is_not_counted_unasked(underwriter):

@@ -7,6 +7,7 @@ stored in `agent_ops`.
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from functools import cached_property
+from itertools import chain
 
 from django.db.models import Q
 from django.utils import timezone
@@ -20,10 +21,12 @@ from underwriting.lending.income_checks import (
     applicant_checks,
     document_checks,
     income_checks,
+    total_against_stated,
+    w2_age,
 )
 from underwriting.lending.money import dollars
 from underwriting.lending.people import same_person
-from underwriting.lending.worksheet import Entry, one_for_each_job, yearly_income
+from underwriting.lending.worksheet import Entry, income_lines, one_for_each_job, yearly_income
 from underwriting.models import Applicant, Document, DocumentReading
 
 SUBJECTS = {
@@ -36,6 +39,7 @@ SUBJECTS = {
     "stub_against_stated": "stubs with stated income",
     "w2_against_stated": "W-2s with stated income",
     "stub_against_w2": "stubs with W-2s",
+    "total_against_stated": "the total with stated income",
 }
 MOST_OTHER_CASES = 20  # that are looked at for each document
 
@@ -53,9 +57,24 @@ class CheckedWorksheet(Worksheet):
 
     @cached_property
     def income_checks(self) -> list[Check]:
-        stubs = [PayStub(**each.figures) for each in one_for_each_job(self.entries, "pay_stub")]
-        w2s = [W2(**each.figures) for each in one_for_each_job(self.entries, "w2")]
-        return income_checks(stubs, w2s, self.stated_income)
+        """Stated income is the household's. Stubs are held only against the same person's W-2s."""
+        people = sorted({entry.applicant for entry in self.entries})
+        theirs = [[each for each in self.entries if each.applicant == one] for one in people]
+        stubs = [
+            [PayStub(**e.figures) for e in one_for_each_job(own, "pay_stub")] for own in theirs
+        ]
+        w2s = [[W2(**e.figures) for e in one_for_each_job(own, "w2")] for own in theirs]
+        made: list[Check | None] = []
+        if all(stubs):
+            made += income_checks([*chain(*stubs)], [], self.stated_income)
+        if all(w2s):
+            made += income_checks([], [*chain(*w2s)], self.stated_income)
+        if not made and all(map(income_lines, theirs)) and theirs:
+            made.append(total_against_stated(yearly_income(self.entries), self.stated_income))
+        for own_stubs, own_w2s in zip(stubs, w2s, strict=True):
+            made += income_checks(own_stubs, own_w2s, None)
+            made += [w2_age(form, self.case.received_on) for form in own_w2s[:1]]
+        return [check for check in made if check]
 
     @cached_property
     def stated_income(self) -> Decimal:
@@ -80,7 +99,7 @@ class CheckedWorksheet(Worksheet):
         failed = {check.name for check in every if not check.agrees}
         agreed = (SUBJECTS[check.name] for check in every if check.name not in failed)
         wanted = [check.ask_for for check in every if check.ask_for]
-        if not self.entries:
+        if not any(entry.kind == "pay_stub" for entry in self.entries):
             wanted.append("A recent pay stub in the applicant’s name")
         paragraphs = [
             " ".join([self._income(), _listed("These agree", agreed, ", ")]).strip(),
@@ -110,6 +129,7 @@ class CheckedWorksheet(Worksheet):
             yield from applicant_checks(
                 values, applicant.name, self.case.received_on, timezone.localdate()
             )
+            yield from _doubts(part, entry)
         if self.other_cases(part):
             text = "The same document is on another applicant’s case."
             yield Check(name="reuse", agrees=False, text=text, ask_for=FROM_THE_SOURCE)
@@ -145,6 +165,19 @@ def _is_same(applicant: Applicant, name: str, lender_id: str) -> bool:
     if applicant.lender_id and lender_id:
         return applicant.lender_id == lender_id
     return same_person(applicant.name, name)
+
+
+def _doubts(part: Part, entry: Entry) -> Iterator[Check]:
+    """The reader's own warnings, and what could not be checked. Neither may pass for agreement."""
+    if not part.values:
+        return
+    checked = {check.text for check in document_checks(part.values)}
+    texts = [warning for warning in part.found.warnings if warning not in checked]
+    if not part.values.employee_name:
+        texts.append("No employee’s name was read, so it may not be the applicant’s.")
+    if not (entry.pay_date or entry.tax_year):
+        texts.append("No date was read, so it may be old.")
+    yield from (Check(name="doubt", agrees=False, text=text) for text in texts)
 
 
 def _changed_by_hand(read: Entry, entry: Entry) -> Iterator[Check]:

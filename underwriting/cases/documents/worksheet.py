@@ -3,16 +3,18 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 from pydantic import ValidationError
 
 from underwriting.evidence.documents import found
 from underwriting.evidence.documents.found import DocumentKind, Reading
-from underwriting.lending.income import W2, Frequency, PayStub, pay_frequency
-from underwriting.lending.income_checks import year_to_date
+from underwriting.lending.income import W2, PayStub, pay_frequency
+from underwriting.lending.income_checks import frequency_borne_out
+from underwriting.lending.jobs import same_job
 from underwriting.lending.people import same_person
-from underwriting.lending.worksheet import TYPED_FIGURES, Entry, same_employer, yearly_income
+from underwriting.lending.worksheet import TYPED_FIGURES, Entry, yearly_income
 from underwriting.models import Document
 from underwriting.record.caserecord import CaseRecord
 
@@ -72,6 +74,9 @@ class Part:
     def employer(self) -> str | None:
         return self.values.employer if self.values else None
 
+    def shares_job_with(self, other: "Part") -> bool:
+        return bool(self.values and other.values and same_job(self.values, other.values))
+
     @property
     def figures(self) -> dict[str, Any]:
         """Those that a person may fix, as they were read."""
@@ -112,21 +117,25 @@ class Worksheet:
 
     @cached_property
     def as_read(self) -> dict[str, Entry]:
-        """Each stub and W-2, given to the applicant whom it names and grouped by employer."""
+        """Each stub and W-2, given to the applicant whom it names and grouped by job."""
         entries: dict[str, Entry] = {}
         for part in self.parts.values():
             if part.values is None:
                 continue
-            applicant = self.applicant_named_on(part) or 1
-            same_job = (
+            applicant = self._whose(part)
+            jobs = (
                 earlier.job
                 for key, earlier in entries.items()
-                if earlier.applicant == applicant
-                and same_employer(self.parts[key].employer, part.employer)
+                if earlier.applicant == applicant and part.shares_job_with(self.parts[key])
             )
             place = {"part": part.key, "kind": part.found.kind.value, "applicant": applicant}
-            entries[part.key] = _entry(place | {"job": next(same_job, part.key)}, part.figures)
+            entries[part.key] = _entry(place | {"job": next(jobs, part.key)}, part.figures)
         return entries
+
+    def _whose(self, part: Part) -> int:
+        """If it names neither applicant, it goes with its job's other documents."""
+        alike = (other for other in self.parts.values() if part.shares_job_with(other))
+        return next(filter(None, map(self.applicant_named_on, chain([part], alike))), 1)
 
     def applicant_named_on(self, part: Part) -> int | None:
         name = part.values.employee_name if part.values else None
@@ -145,27 +154,35 @@ class Worksheet:
             if seen.isdisjoint((entry.part, self.parts[entry.part].filed.blank.key))
             and not self._names_a_stranger(self.parts[entry.part])
         ]
-        return [*map(self._in_a_known_job, counted), *new]
+        known = list(map(self._in_a_known_job, counted))
+        return known + [self._in_a_typed_job(entry, known) for entry in new]
 
     @property
     def awaits_confirming(self) -> bool:
         return len(self.entries) > len(self.confirmed.entries if self.confirmed else ())
 
     def is_raised(self, entries: Sequence[Entry]) -> bool:
-        """Whether these come to more than the same documents were read to show."""
-        return yearly_income(entries) > yearly_income(list(self._borne_out(entries)))
+        """Whether these come to more than was read, be it by typing, ticking or unticking."""
+        read = list(self._borne_out(entries))
+        counted = {entry.part for entry in entries}
+        passed_over = [
+            entry
+            for entry in self.as_read.values()
+            if entry.part not in counted
+            and not self._names_a_stranger(self.parts[entry.part])
+            and not any(_is_later_stub(each, entry) for each in read)
+        ]
+        return yearly_income(entries) > min(yearly_income(read), yearly_income(read + passed_over))
 
     def _borne_out(self, entries: Sequence[Entry]) -> Iterator[Entry]:
-        """A frequency that the stub lacks is taken on trust if the year to date fits it."""
         for entry in entries:
             read = self.as_read.get(entry.part)
-            if read and read.kind == "pay_stub" and not read.frequency:
-                chosen = read.model_copy(update={"frequency": entry.frequency})
-                pace = year_to_date(PayStub.model_validate(chosen.figures))
-                lowest = read.model_copy(update={"frequency": Frequency.MONTHLY})
-                read = chosen if pace and pace.agrees else lowest
-            if read:
-                yield read
+            if not read or self._names_a_stranger(self.parts[entry.part]):
+                continue
+            if isinstance(stub := read.values, PayStub) and not read.frequency:
+                frequency = frequency_borne_out(stub, entry.frequency)
+                read = read.model_copy(update={"frequency": frequency})
+            yield read
 
     def _names_a_stranger(self, part: Part) -> bool:
         return bool(part.values and part.values.employee_name) and not self.applicant_named_on(part)
@@ -176,6 +193,20 @@ class Worksheet:
             return entry
         read = self.as_read.get(entry.part)
         return entry.model_copy(update={"job": read.job if read else entry.part})
+
+    def _in_a_typed_job(self, entry: Entry, counted: Sequence[Entry]) -> Entry:
+        """A job that was only typed has no employer to compare, so it may well be this one."""
+        jobs = [each.job for each in counted if each.applicant == entry.applicant]
+        typed = [job for job in jobs if job not in self.as_read]
+        return (
+            entry.model_copy(update={"job": typed[0]}) if typed and entry.job not in jobs else entry
+        )
+
+
+def _is_later_stub(one: Entry, other: Entry) -> bool:
+    """At the same job, so that it may show a raise."""
+    is_same_job = (one.applicant, one.job) == (other.applicant, other.job)
+    return bool(is_same_job and one.pay_date and other.pay_date and one.pay_date > other.pay_date)
 
 
 def _entry(place: dict[str, Any], figures: dict[str, Any]) -> Entry:
