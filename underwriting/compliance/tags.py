@@ -98,6 +98,9 @@ def flagged(review: Review) -> Any:
     return review.memo_figures
 
 
+register.filter(wording.prices_too_dear)
+
+
 @register.inclusion_tag("compliance/price_grid.html")
 def price_grid(policy: Policy) -> dict[str, Any]:
     return {"grid": wording.price_grid(policy)}

@@ -65,18 +65,21 @@ def value_that_meets(rule: Rule) -> dict[str, Any]:
 def answers_among(corrections: Corrections, loan: Assessment) -> dict[str, Any]:
     """The corrections that only supply what an open condition asks for.
 
-    The policy lets one person do that. To overwrite a number that was known is another matter.
+    The policy lets one person do that. To overwrite a number that was known is another matter,
+    and so is to change a figure that only says whether the rule applies.
     """
     asked_for = {needs.figure.name for rule in loan.conditions for needs in rule.requirements}
     if asked_for & {"income_shortfall", "income_verification"}:
         asked_for.add("verified_annual_income")
     figures = FIGURES | loan.policy.figures
+    weighed = loan.facts.for_each(dict.fromkeys(rule.row.figure for rule in loan.conditions))
+    replaceable = {name for name in weighed if not figures[name].kind.is_number}
     return {
         figure.name: corrections.value_of(figure)
         for figure in map(figures.__getitem__, loan.facts.for_each(dict.fromkeys(asked_for)))
         if figure.correctable
         and corrections.value_of(figure) is not None
-        and (loan.facts.own_value(figure) is None or not figure.kind.is_number)
+        and (loan.facts.own_value(figure) is None or figure.name in replaceable)
     }
 
 

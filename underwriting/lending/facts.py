@@ -25,7 +25,7 @@ from underwriting.lending.figures import (
     SUPPLIABLE,
     Verification,
 )
-from underwriting.lending.kinds import Figure, Kind, Origin, with_figures
+from underwriting.lending.kinds import NEVER, Figure, Kind, Origin, with_figures
 from underwriting.lending.payoffs import Payoffs, total_balance, total_payments
 from underwriting.lending.policy import Amount, Months, Score
 from underwriting.lending.values import Value
@@ -33,6 +33,11 @@ from underwriting.lending.worksheet import ConfirmedIncome
 
 CORRECTED = "Corrected by an underwriter"
 SUPPLIED_DTI = "the supplied DTI"
+# Each is empty for someone who has none of the things that it dates.
+MONTHS_SINCE = {
+    "months_since_delinquency": ("late_payments", "serious_delinquencies"),
+    "months_since_bankruptcy": ("bankruptcies",),
+}
 _FLAGS = {figure.name: figure for figure in SUPPLIABLE if figure.kind is Kind.YES_NO}
 
 
@@ -173,13 +178,21 @@ class Facts(Figures):
 
     def weighed(self) -> dict[str, Any]:
         """By name, the figures that depend on neither the terms nor the policy."""
-        return vars(self) | {
+        values = vars(self) | {
             "applicants": 2 if self.each else 1,
             "qualifying_income": self.qualifying_income,
             "income_shortfall": self.income_shortfall,
             "fraud_alert": self.fraud_alert if self.credit_state or self.fraud_alert else None,
             "sources_agree": not self.contradictions,
+            "other_loans": self.other_loans or Decimal(0),
         }
+        for name, counts in MONTHS_SINCE.items():
+            if values[name] is None and all(map(self._is_surely_none, counts)):
+                values[name] = NEVER
+        return values
+
+    def _is_surely_none(self, count: str) -> bool:
+        return getattr(self, count) == 0 and count not in (self.partly_known or ())
 
 
 def establish_facts(

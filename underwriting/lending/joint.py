@@ -12,6 +12,7 @@ from typing import Any
 from underwriting.lending.evidence import CreditReport, CreditState, Supplied
 from underwriting.lending.facts import (
     CORRECTED,
+    MONTHS_SINCE,
     Contradiction,
     Corrections,
     Facts,
@@ -25,11 +26,6 @@ from underwriting.lending.policy import JointScore
 Pair = tuple[Facts, Facts]
 
 _MORE_IS_WORSE = ("late_payments", "serious_delinquencies", "bankruptcies", "credit_inquiries")
-# Each is empty for someone who has none of the things that it dates.
-_DATES = {
-    "months_since_delinquency": ("late_payments", "serious_delinquencies"),
-    "months_since_bankruptcy": ("bankruptcies",),
-}
 _FLAGS = [figure.name for figure in SUPPLIABLE if figure.kind is Kind.YES_NO]
 _HAS_NO_SCORE = (CreditState.NO_FILE, CreditState.NO_SCORE)
 
@@ -117,7 +113,7 @@ def _choices(each: Pair) -> Iterator[tuple[str, Callable[[list[Any]], Any], Sequ
         yield name, max, each
     for name in ("credit_report_age_days", "income_report_age_days"):
         yield name, max, each
-    for name in _DATES:
+    for name in MONTHS_SINCE:
         yield name, min, each
     yield "income_verification", _least_verified, _earners(each)
     yield "employment", _unemployed_if_any, _earners(each)
@@ -140,7 +136,7 @@ def _lacks(own: Facts, name: str) -> bool:
     """Whether this applicant's unknown figure could change the one that was chosen."""
     if getattr(own, name) is not None or name == "open_trade_lines":  # one credit history will do
         return False
-    return name not in _DATES or any(getattr(own, count) for count in _DATES[name])
+    return name not in MONTHS_SINCE or any(getattr(own, it) != 0 for it in MONTHS_SINCE[name])
 
 
 def _corrected(name: str, supplied: Supplied, corrections: Corrections) -> Any:

@@ -15,6 +15,7 @@ from underwriting.lending.money import dollars, interest_rate, percent
 from underwriting.lending.values import Value
 
 LARGEST_NUMBER = Decimal("999999999999.99")
+NEVER = Decimal("Infinity")  # the months since something that has not happened
 Schema = TypeVar("Schema", bound=Value)
 
 
@@ -110,6 +111,8 @@ class Figure:
         """A ratio is given enough digits to tell it from each of `limits`."""
         if value is None:
             return "Unknown"
+        if value is NEVER:
+            return "Never"
         if self.secret:
             return f"Ending in {value[-4:]}" if self.kind is Kind.TEXT else "Given"
         match self.kind:

@@ -12,7 +12,7 @@ from underwriting.lending.figures import WEIGHABLE
 from underwriting.lending.kinds import Figure
 from underwriting.lending.money import Rounding, Terms
 from underwriting.lending.own_fields import OwnField, check_field
-from underwriting.lending.requirements import check_requirement
+from underwriting.lending.requirements import check_requirement, read_limit
 from underwriting.lending.rule_rows import STANDARD_RULES, RuleRow, in_order, with_standard_rules
 from underwriting.lending.rules import Rule
 from underwriting.lending.values import Code, Value
@@ -181,6 +181,14 @@ class Policy(Value):
     def _check_rule(self, name: str, row: RuleRow) -> None:
         for purpose in self.limits:
             rule = Rule.of(name, row, self.figures, self._settings[purpose])
+            further = row.decline_beyond
+            if rule.declines_unless and further not in self._settings[purpose]:
+                [in_effect] = rule.declines_unless.bounds
+                if read_limit(rule.needs.figure, further) != in_effect:
+                    raise ValueError(
+                        f"the limit that declines ({further}) lies within the one that passes "
+                        f"({in_effect}); it must be further out"
+                    )
             for needs in filter(None, (*rule.requirements, rule.declines_unless)):
                 check_requirement(needs)
                 listed = {*(needs.one_of or ()), *(needs.none_of or ())}

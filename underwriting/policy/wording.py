@@ -3,8 +3,9 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from underwriting.lending.apr import apr_of
 from underwriting.lending.codes import in_sentence, in_words
-from underwriting.lending.money import dollars, interest_rate, percent_limit
+from underwriting.lending.money import Terms, dollars, interest_rate, monthly_payment, percent_limit
 from underwriting.lending.policy import Limits, Policy, Price
 from underwriting.policy.labels import (
     FIELD_KINDS,
@@ -106,6 +107,26 @@ def price_grid(policy: Policy) -> Grid:
         ],
         [_band(price) for price in policy.prices if price not in used],
     )
+
+
+def prices_too_dear(policy: Policy) -> list[str]:
+    """A warning for each price whose APR is above the highest, even over its longest term."""
+    warnings = []
+    for price in (Price(annual_rate=policy.annual_rate), *policy.prices):
+        terms = Terms(
+            amount=policy.max_amount,
+            term_months=price.max_term_months or policy.longest_term,
+            annual_rate=price.annual_rate,
+            fee=price.fee,
+        )
+        apr = apr_of(terms, monthly_payment(terms, policy.rounding))
+        if apr > policy.max_apr:
+            which = _band(price) if price in policy.prices else SETTING_LABELS["annual_rate"]
+            warnings.append(
+                f"{which}: {_price(price)} is an APR of {interest_rate(apr)}, and the highest "
+                f"allowed is {interest_rate(policy.max_apr)}."
+            )
+    return warnings
 
 
 def _price(price: Price | None) -> str:

@@ -11,6 +11,7 @@ from underwriting.cases.signatures import second_signature_reasons
 from underwriting.cases.terms import asked_terms, assess_loan, findings_as_asked, usual_rate
 from underwriting.lending.conditions import Standing
 from underwriting.lending.facts import Adjustments
+from underwriting.lending.figures import CO
 from underwriting.lending.kinds import Figure
 from underwriting.lending.rules import Recommendation
 from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
@@ -36,8 +37,9 @@ def _clear_alerts(file: CaseFile, order: Order[Arguments]) -> None:
 
 
 def _is_prohibited_by(record: CaseRecord, hits: list[Figure]) -> bool:
-    weighed = {rule.row.figure for rule in assess_loan(record).prohibitions}
-    return any(hit.name in weighed for hit in hits)
+    rules = assess_loan(record).prohibitions
+    weighed = {needs.figure.name for rule in rules for needs in rule.requirements}
+    return any(hit.name.removeprefix(CO) in weighed for hit in hits)
 
 
 VERIFY_IDENTITY = Action(

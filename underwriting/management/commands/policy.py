@@ -21,6 +21,7 @@ from underwriting.policy.versions import (
     scheduled,
     starter_policy,
 )
+from underwriting.policy.wording import prices_too_dear
 
 
 class Command(BaseCommand):
@@ -82,6 +83,8 @@ class Command(BaseCommand):
             applies_to_open_cases=open_cases,
         )
         self.stdout.write(f"{version} is now in force.")
+        for warning in prices_too_dear(policy):
+            self.stdout.write(f"Warning. {warning}")
         for later in overtaken:
             self.stdout.write(f"{later} was scheduled, and now will not take effect.")
         if settings.POLICY_FROM_TABLE:
