@@ -1,5 +1,6 @@
 """Reading one row cheaply, for the few reads that every case or API request makes."""
 
+import json
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,7 +23,7 @@ def first_row(model: type[M], clauses: str, *parameters: Any) -> M | None:
             return None
     fields = model._meta.concrete_fields
     values = [
-        field.from_db_value(value, None, backend) if isinstance(field, JSONField) else value
+        json.loads(value) if value and isinstance(field, JSONField) else value
         for field, value in zip(fields, row, strict=True)
     ]
     return model.from_db(DEFAULT_DB_ALIAS, [field.attname for field in fields], values)
