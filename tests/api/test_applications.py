@@ -58,6 +58,23 @@ def test_identifiers_are_taken_and_compared_but_never_given_back(lender):
     assert not re.search("219-?09-?9999|1984-07", str(lender.read("WEB-1")))
 
 
+def test_a_second_applicant_is_taken_and_compared_but_never_given_back(lender):
+    second = {
+        "co_applicant_name": "Teo Brandvold",
+        "co_stated_annual_income": "42000.10",
+        "co_ssn": "219-09-9999",
+    }
+    assert [lender.apply(**second).status_code for _ in range(2)] == [201, 200]
+    problem(lender.apply(**second | {"co_ssn": "219-09-9998"}), 409)
+    advance(case := Case.objects.get())
+    stored = case.applicants.get(position=2)
+    assert (stored.name, identifiers_of(stored).ssn) == ("Teo Brandvold", "219099999")
+    told = [lender.read("WEB-1"), lender.get("applications").json(), lender.get("events").json()]
+    assert not re.search("Brandvold|219-?09-?9999", str(told))
+    nameless = lender.apply("WEB-2", co_stated_annual_income="42000")
+    assert problem(nameless, 422).keys() == {"co_applicant_name"}
+
+
 def test_of_many_at_once_one_is_stored(transactional_db, lender):
     answers = at_once(lambda _: Lender(lender.token).apply().status_code, range(4))
     assert sorted(answers) == [200, 200, 200, 201]
