@@ -17,8 +17,10 @@ from underwriting.compliance.retention.removal import case_tables
 from underwriting.embedded.sample_reports import load_cases_with_reports
 from underwriting.embedded.samples import load_sample_lender
 from underwriting.embedded.synthetic_reports import DEBTS, FACTORS
+from underwriting.evidence import bureau_reports
 from underwriting.evidence.bureau_reports import original_of
 from underwriting.models import BureauReport, Case, EventKind
+from underwriting.plumbing.capped import Caps
 
 SCRIPT = "<script>alert(1)</script>"
 
@@ -36,6 +38,16 @@ def test_an_attached_report_is_weighed_in_a_new_round(case):
     assert (facts.credit_score, facts.monthly_debt, facts.late_payments) == (755, 810, 1)
     assert case.owner == ""
     assert SSN.encode() in original_of(case.bureau_reports.get())
+
+
+def test_a_small_file_that_would_take_minutes_is_stopped(policy, underwriter, monkeypatch):
+    monkeypatch.setattr(bureau_reports, "READING", Caps(megabytes=512, seconds=2))
+    each_against_each = b"<CREDIT_SCORE/><CREDIT_SCORE_MODEL/>" * 10_000
+    content = report_on().replace(b"</CREDIT_RESPONSE>", each_against_each + b"</CREDIT_RESPONSE>")
+    answer = attach(underwriter, assessed(APPLICATION), content)
+    assert answer.status_code == 422
+    assert "The report takes more than the limit of 2 s to read. It was not kept." in answer.text
+    assert not BureauReport.objects.exists()
 
 
 def test_asking_again_does_not_put_typed_figures_in_its_place(case, underwriter):

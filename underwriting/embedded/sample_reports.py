@@ -11,7 +11,8 @@ from django.utils import timezone
 from underwriting.cases.lifecycle import resume
 from underwriting.cases.receiving import Intake
 from underwriting.embedded.synthetic_reports import DEBTS, FROZEN, Debt, Subject, report
-from underwriting.evidence.bureau_reports import keep_report, read_attached, use_report
+from underwriting.evidence.bureau_reports import FullReport, keep_report, use_report
+from underwriting.evidence.smartapi.report import read_file
 from underwriting.lending.application import Application
 from underwriting.lending.figures import CO, Verification
 from underwriting.lending.people import Identifiers, Person
@@ -119,5 +120,6 @@ def _take_in(application: Application, subjects: Sequence[Subject], debts: Seque
         intake.add([application])
     with open_case(case_id_for(application.reference)) as file:
         resume(file)
-        read = read_attached(file, report(subjects, debts, dated=timezone.localdate()))
-        use_report(file, keep_report(file, read))
+        content = report(subjects, debts, dated=timezone.localdate())
+        summary, lines = read_file(content, [each.person for each in subjects], file.mask)
+        use_report(file, keep_report(file, FullReport(summary, lines, content)))

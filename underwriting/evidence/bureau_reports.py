@@ -5,18 +5,20 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 
 from underwriting.evidence.gathering import evidence_id, latest_evidence, record_report
-from underwriting.evidence.smartapi.mismo import for_reading
-from underwriting.evidence.smartapi.replies import read_reply
-from underwriting.evidence.smartapi.report import read_report
+from underwriting.evidence.smartapi.mismo import Unusable, for_reading
+from underwriting.evidence.smartapi.report import read_file
 from underwriting.lending.credit_figures import payable
 from underwriting.lending.credit_lines import CreditLines
 from underwriting.lending.evidence import CreditReport
 from underwriting.lending.facts import Adjustments
 from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
+from underwriting.plumbing import capped
 from underwriting.record import encryption
 from underwriting.record.applicants import person_of
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
+
+READING = capped.Caps(megabytes=512, seconds=10)
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,11 @@ class FullReport:
 def read_attached(record: CaseRecord, content: bytes) -> FullReport:
     """A MISMO file that was pulled elsewhere. Raises Unusable or CannotDecrypt."""
     people = [person_of(applicant) for applicant in record.applicants]
-    return FullReport(*read_report(read_reply(content), people, record.mask), content)
+    try:
+        summary, lines = capped.call(read_file, content, people, record.mask, caps=READING)
+    except capped.OverCap as why:
+        raise Unusable(str(why)) from None
+    return FullReport(summary, lines, content)
 
 
 def keep_report(file: CaseFile, report: FullReport, *, attached_by: str = "") -> BureauReport:

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from underwriting.evidence.smartapi.accounts import account_values
 from underwriting.evidence.smartapi.alerts import kind_of
 from underwriting.evidence.smartapi.mismo import Unusable, amount, day, named, text, texts, whole
-from underwriting.evidence.smartapi.replies import Progress, Reply
+from underwriting.evidence.smartapi.replies import Progress, Reply, read_reply
 from underwriting.lending.credit_figures import summarize
 from underwriting.lending.credit_lines import AlertKind, CreditLines, FileState, as_label
 from underwriting.lending.evidence import LONGEST_LABEL, CreditReport
@@ -23,6 +23,13 @@ from underwriting.lending.people import Identifiers, Person
 SOMEONE_ELSE = "is about someone else"
 _NOT_BUREAUS = ("Other", "MergedData")  # the reseller's own edits
 _SCREENS = {"OFAC": AlertKind.OFAC, "MLA": AlertKind.MILITARY, "MILITARY": AlertKind.MILITARY}
+
+
+def read_file(
+    content: bytes, applicants: Sequence[Person], mask: Mask
+) -> tuple[CreditReport, CreditLines]:
+    """Raises Unusable. It needs no settings, so it can run in a capped process."""
+    return read_report(read_reply(content), applicants, mask)
 
 
 def read_report(
