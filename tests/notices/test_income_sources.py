@@ -1,11 +1,14 @@
 """What a denial says of income evidence from outside (FCRA 615(a) and (b))."""
 
+from decimal import Decimal
+
 import pytest
 
 from tests.agent.steps import work_on
 from tests.notices.letters import CREDIT_FACTS, decide, denied, issue, read
 from tests.notices.test_pages import submit
 from tests.support.cases import take_in
+from tests.support.documents.on_case import add, confirm, read_all, stub
 from underwriting.embedded.samples import CLEAN
 from underwriting.notices.draft import Draft
 from underwriting.notices.facts import Fact
@@ -55,6 +58,24 @@ def test_under_other_reasons_income_is_disclosed_only_if_it_failed_a_rule(
 def test_income_that_came_with_the_application_has_no_outside_source(underwriter):
     case = denied(underwriter, reasons=["insufficient_income"])
     assert RIGHT_TO_ASK not in read(issue(case, underwriter, **CREDIT_FACTS).pdf)
+
+
+@pytest.mark.parametrize(
+    ("reason", "named"), [("insufficient_income", False), ("unemployed", True)]
+)
+def test_an_agency_is_not_blamed_for_pay_that_the_applicants_own_stub_showed(
+    gateway, underwriter, reason, named
+):
+    case = with_income(gateway, bureau=AGENCY)
+    add(case, stub(employee=case.applicant.name, regular=Decimal(800)))
+    read_all()
+    confirm(underwriter, case)
+    case = work_on(case).case
+    assert case.income_as_confirmed.yearly == 20_800
+
+    text = read(issue(denied(underwriter, case, [reason]), underwriter).pdf)
+
+    assert (NAMES_THE_AGENCY in text, RIGHT_TO_ASK in text) == (named, False)
 
 
 def test_an_approval_discloses_no_source(gateway, underwriter):

@@ -15,6 +15,8 @@ from underwriting.notices.facts import Fact
 
 # Any other reason may rest on income, those that the lender has added among them.
 UNRELATED_REASONS = {*REPORT_REASONS, "amount_not_offered"}
+# Once the applicant's own documents are confirmed, these rest on them and not on the report.
+PAY_REASONS = {"insufficient_income", "excessive_obligations", "unverifiable_income"}
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,9 @@ class IncomeUse:
             return None
         given = {reason["code"] for reason in decision.reasons}
         found = proposed_reasons(decision.review.policy_check) if decision.review else []
-        if given and given.union(found) <= UNRELATED_REASONS:
+        confirmed = decision.case.income_as_confirmed
+        replaced = PAY_REASONS if confirmed and confirmed.of_applicant(position) else set()
+        if given and given.union(found) <= UNRELATED_REASONS | replaced:
             return None
         return cls(from_an_agency=report.bureau is not None, agency=if_printable(report.bureau))
 
