@@ -179,8 +179,19 @@ def test_one_applicants_stub_is_not_held_against_the_others_w2(underwriter):
     assert "do not agree" not in said
 
 
-def test_one_job_under_two_names_counts_once(underwriter):
-    confirm(underwriter, case := with_documents(stub(), stub(21, employer="Paywell Services")))
+def test_the_timeline_says_in_words_what_was_confirmed(underwriter):
+    confirm(underwriter, case := with_documents(stub(), stub(employee="Zed Other")))
+    said = text_of(case_page(underwriter, case), "#timeline")
+    assert "Gross pay: $5,000; Pay frequency: biweekly" in said
+    assert "A stub or W-2 in document 2" in said
+
+
+@pytest.mark.parametrize(
+    ("employer", "pay"), [("Paywell Services", 5000), ("Tamarack Payroll Trust", 5100)]
+)
+def test_one_job_under_two_names_counts_once(underwriter, employer, pay):
+    case = with_documents(stub(), stub(35, employer=employer, regular=Decimal(pay)))
+    confirm(underwriter, case)
     assert verified(case) == 130_000
 
 

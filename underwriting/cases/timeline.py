@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from underwriting.cases.actions.income import CONFIRM_INCOME, Entries
 from underwriting.cases.commands.checks import what_was_done
 from underwriting.lending.codes import in_words
 from underwriting.lending.figures import FIGURES
@@ -11,6 +12,7 @@ from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.kinds import Kind
 from underwriting.lending.money import dollars
 from underwriting.lending.offers import Offer
+from underwriting.lending.worksheet import document_in, yearly_income
 from underwriting.models import (
     SYSTEM,
     Case,
@@ -157,11 +159,23 @@ def _tool_call(event: Event, call: ToolCall) -> Entry:
 
 def _command(event: Event, command: Command) -> Entry:
     typed = command.typed
-    details = _listed(typed.arguments)
+    is_worksheet = (
+        command.action == CONFIRM_INCOME.name and event.kind == EventKind.COMMAND_ACCEPTED
+    )
+    details = _worksheet(command) if is_worksheet else _listed(typed.arguments)
     if event.kind == EventKind.COMMAND_REJECTED:
         text = f"{typed.rationale}\nWhy it was rejected: {command.reason}"
         return Entry(event, f"Rejected: {in_words(command.action).lower()}", text, "bad", details)
     return Entry(event, what_was_done(command).capitalize(), typed.rationale, "info", details)
+
+
+def _worksheet(command: Command) -> list[tuple[str, str]]:
+    sent = Entries.model_validate(command.arguments)
+    return [
+        *((f"Document {entry.document}", entry.in_words) for entry in sent.entries),
+        *(("Left out", f"A stub or W-2 in document {document_in(key)}") for key in sent.left_out),
+        ("Yearly income", dollars(yearly_income(sent.entries))),
+    ]
 
 
 def _review(event: Event, review: Review) -> Entry:

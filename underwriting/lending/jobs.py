@@ -1,7 +1,9 @@
 """Whether two pay stubs or W-2s are from one job."""
 
+import re
+from difflib import SequenceMatcher
+
 from underwriting.lending.income import W2, PayStub
-from underwriting.lending.worksheet import same_employer
 
 
 def same_job(one: PayStub | W2, other: PayStub | W2) -> bool:
@@ -9,7 +11,7 @@ def same_job(one: PayStub | W2, other: PayStub | W2) -> bool:
 
     An employer may be misread or go by two names, so the amounts are compared too.
     """
-    if same_employer(one.employer, other.employer):
+    if _same_employer(one.employer, other.employer):
         return True
     if isinstance(one, PayStub) and isinstance(other, PayStub):
         same_pay = one.gross_pay and (one.gross_pay, one.net_pay) == (
@@ -20,6 +22,19 @@ def same_job(one: PayStub | W2, other: PayStub | W2) -> bool:
     if isinstance(one, W2) and isinstance(other, W2):
         return bool(one.wages) and one.wages == other.wages
     return False
+
+
+def _same_employer(one: str | None, other: str | None) -> bool:
+    """An unknown one may be any. A firm's payroll arm tends to begin with the firm's first word."""
+    ours, theirs = _words(one), _words(other)
+    short, long = sorted(("".join(ours), "".join(theirs)), key=len)
+    alike = short in long or SequenceMatcher(None, short, long).ratio() >= 0.8
+    return alike or ours[0] == theirs[0]
+
+
+def _words(employer: str | None) -> list[str]:
+    words = re.findall(r"\w+", (employer or "").casefold())
+    return [word for word in words if word not in ("the", "inc", "llc", "ltd", "co", "corp")]
 
 
 def _follows(earlier: PayStub, later: PayStub) -> bool:

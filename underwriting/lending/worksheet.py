@@ -1,16 +1,22 @@
 """Adding up the pay stubs and W-2s that count, job by job, into verified income."""
 
-import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
-from difflib import SequenceMatcher
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, Field
 
 from underwriting.lending.figures import Verification
-from underwriting.lending.income import W2, Frequency, PayStub, stub_income, w2_income
+from underwriting.lending.income import (
+    FIGURE_LABELS,
+    W2,
+    Frequency,
+    PayStub,
+    show_figure,
+    stub_income,
+    w2_income,
+)
 from underwriting.lending.values import Value
 
 # The figures that a person may fix or type, by the kind of document.
@@ -23,6 +29,10 @@ MOST_PAY = Decimal("9999999.99")
 Pay = Annotated[Decimal, Field(ge=0, le=MOST_PAY, decimal_places=2)]
 # A file may hold several stubs: "2.1" is the first in document 2. "2.0" is typed with no reading.
 PartKey = Annotated[str, Field(pattern=r"^[0-9]{1,4}\.[0-9]{1,4}$")]
+
+
+def document_in(part: PartKey) -> int:
+    return int(part.partition(".")[0])
 
 
 class Entry(Value):
@@ -44,7 +54,7 @@ class Entry(Value):
 
     @property
     def document(self) -> int:
-        return int(self.part.partition(".")[0])
+        return document_in(self.part)
 
     @property
     def figures(self) -> dict[str, Any]:
@@ -58,6 +68,11 @@ class Entry(Value):
     def yearly(self) -> Decimal | None:
         values = self.values
         return stub_income(values) if isinstance(values, PayStub) else w2_income(values)
+
+    @property
+    def in_words(self) -> str:
+        known = {name: value for name, value in self.figures.items() if value is not None}
+        return "; ".join(f"{FIGURE_LABELS[name]}: {show_figure(known[name])}" for name in known)
 
 
 class ConfirmedIncome(Value):
@@ -111,13 +126,3 @@ def income_lines(entries: Sequence[Entry]) -> list[Entry]:
 
 def yearly_income(entries: Sequence[Entry]) -> Decimal:
     return sum((line.yearly or Decimal(0) for line in income_lines(entries)), Decimal(0))
-
-
-def same_employer(one: str | None, other: str | None) -> bool:
-    """In doubt it is the same, for two stubs of one job must never add up."""
-    short, long = sorted((_plain(one), _plain(other)), key=len)
-    return short in long or SequenceMatcher(None, short, long).ratio() >= 0.8
-
-
-def _plain(employer: str | None) -> str:
-    return re.sub(r"\b(?:the|inc|llc|ltd|co|corp)\b|\W", "", (employer or "").casefold())
