@@ -3,7 +3,10 @@
 from typing import Any
 
 from django import forms
+from pydantic import TypeAdapter, ValidationError
 
+from underwriting.cases.actions.arguments import Text
+from underwriting.cases.commands.request import in_plain_words
 from underwriting.intake.columns import COLUMNS, Column
 from underwriting.lending.codes import in_words
 from underwriting.lending.kinds import Kind
@@ -39,6 +42,17 @@ class ColumnField(forms.Field):
             return self.column.parse(value or "")
         except InvalidValue as error:
             raise forms.ValidationError(str(error)) from error
+
+
+class TypedTextField(forms.CharField):
+    """A note or a reason. It is held to the same limits as a command's rationale."""
+
+    def clean(self, value: Any) -> str:
+        text = super().clean(value)
+        try:
+            return TypeAdapter[str](Text).validate_python(text) if text else ""
+        except ValidationError as error:
+            raise forms.ValidationError(in_plain_words(error.errors()[0])) from error
 
 
 def purpose_choices() -> list[tuple[str, str]]:

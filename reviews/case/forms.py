@@ -5,12 +5,12 @@ from datetime import date
 from typing import Any
 
 from django import forms
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
-from reviews.fields import ColumnField
+from reviews.fields import ColumnField, TypedTextField
 from underwriting.cases.actions import ACTIONS
-from underwriting.cases.actions.arguments import LONGEST_LINE, LONGEST_RATIONALE, Text
+from underwriting.cases.actions.arguments import LONGEST_LINE, LONGEST_RATIONALE
 from underwriting.cases.actions.payoffs import payable_accounts
 from underwriting.cases.commands.request import CommandRequest, in_plain_words
 from underwriting.cases.dossier import Dossier
@@ -251,18 +251,8 @@ class TermsForm(forms.Form):
         return try_terms(record, user, **self.cleaned_data) if self.is_valid() else None
 
 
-def typed_text(text: str) -> str:
-    try:
-        return TypeAdapter[str](Text).validate_python(text)
-    except ValidationError as error:
-        raise forms.ValidationError(in_plain_words(error.errors()[0])) from error
-
-
 class NoteForm(forms.Form):
-    note = forms.CharField(error_messages={"required": "Write the note first."})
-
-    def clean_note(self) -> str:
-        return typed_text(self.cleaned_data["note"])
+    note = TypedTextField(error_messages={"required": "Write the note first."})
 
 
 class ReassignForm(forms.Form):
@@ -271,9 +261,6 @@ class ReassignForm(forms.Form):
 
 class NameForm(forms.Form):
     name = ColumnField("applicant_name", label="Correct name")
-    reason = forms.CharField(
+    reason = TypedTextField(
         max_length=LONGEST_LINE, error_messages={"required": "Say how you know."}
     )
-
-    def clean_reason(self) -> str:
-        return typed_text(self.cleaned_data["reason"])

@@ -1,10 +1,7 @@
-from typing import Any
-
 from django import forms
 
-from reviews.fields import ColumnField
+from reviews.fields import ColumnField, TypedTextField
 from underwriting.evidence.smartapi.mismo import LARGEST_BYTES
-from underwriting.plumbing.text import InvalidValue, printable
 
 KEPT_IF_EMPTY = "Left empty, it stays as it is."
 
@@ -31,12 +28,6 @@ class IdentityForm(forms.Form):
         help_text="Street, city, state and ZIP code.",
         widget=forms.Textarea({"rows": 2}),
     )
-    reason = forms.CharField(
+    reason = TypedTextField(
         label="Where this comes from", max_length=500, help_text="Such as “Read from the card”."
     )
-
-    def clean_reason(self) -> Any:
-        try:
-            return printable(self.cleaned_data["reason"])
-        except InvalidValue as error:
-            raise forms.ValidationError(str(error)) from error

@@ -11,8 +11,7 @@ from django import forms
 from django.http import QueryDict
 from pydantic import ValidationError
 
-from reviews.case.forms import typed_text
-from reviews.fields import ColumnField
+from reviews.fields import ColumnField, TypedTextField
 from underwriting.cases.actions.arguments import LONGEST_LINE
 from underwriting.cases.actions.income import CONFIRM_INCOME
 from underwriting.cases.commands.request import CommandRequest, in_plain_words
@@ -214,7 +213,7 @@ class WorksheetForm(forms.Form):
     review_id = forms.CharField(widget=forms.HiddenInput)
     replaces = forms.CharField(widget=forms.HiddenInput, required=False)
     close = forms.BooleanField(required=False)  # the button that was pressed
-    rationale = forms.CharField(
+    rationale = TypedTextField(
         label="Note",
         max_length=LONGEST_LINE,
         required=False,
@@ -271,9 +270,6 @@ class WorksheetForm(forms.Form):
     def lacks_a_figure(self) -> bool:
         return bool(self.slips) or any(entry.yearly is None for entry in self.entries)
 
-    def clean_rationale(self) -> str:
-        return typed_text(note) if (note := self.cleaned_data["rationale"]) else ""
-
     def clean(self) -> None:
         if self.errors:
             return
@@ -310,7 +306,4 @@ class WorksheetForm(forms.Form):
 
 
 class WithdrawalForm(forms.Form):
-    reason = forms.CharField(max_length=LONGEST_LINE, error_messages={"required": "Say why."})
-
-    def clean_reason(self) -> str:
-        return typed_text(self.cleaned_data["reason"])
+    reason = TypedTextField(max_length=LONGEST_LINE, error_messages={"required": "Say why."})
