@@ -97,6 +97,7 @@ def test_a_row_that_slipped_from_under_its_headers_is_refused(line, cause):
         (as_csv(HEADER[:-1]), "missing: stated_annual_income"),
         (as_csv([*HEADER, "Amount"]), "'Amount' appears more than once"),
         (as_csv([*HEADER, "credit scor"]), "'credit scor' looks like credit_score"),
+        (as_csv([*HEADER, "applicant_adress"]), "looks like applicant_address"),
         (as_csv([*HEADER, "APR"]), "'APR' looks like annual_rate"),
         (b'"reference,amount\n1,2', "Row 1 has a quotation mark"),
         (b"Loans\nloan_amnt;zip\n1;2\n", "Row 2 has 'loan_amnt', 'zip'. Rename"),
@@ -111,6 +112,11 @@ def test_a_row_that_slipped_from_under_its_headers_is_refused(line, cause):
 def test_a_file_that_cannot_be_trusted_is_refused_whole(content, cause):
     with pytest.raises(UnreadableFile, match=cause):
         read(content)
+
+
+@pytest.mark.parametrize("header", ["applicant_age", "Applicant Email", "co_applicant_age"])
+def test_another_fact_about_the_applicant_is_no_misspelling(header):
+    assert read(as_csv([*HEADER, header], [*ANN, "41"])) == read(as_csv(HEADER, ANN))
 
 
 def test_a_near_miss_can_be_left_out():

@@ -21,6 +21,7 @@ _HEADING = re.compile(r"[^\W\d_]+:? [^,;\t|]+")  # Words, and not a row with ano
 _SPLIT_NUMBER = re.compile(r"\$?[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
 _READ_AS_SHOWN = (Kind.TEXT, Kind.MONTHS)  # A cell may show 2 as "LN-0002", or 3 as "3 years".
 _OF_SECOND = re.compile(r"co([\W_]|app|borr)", re.IGNORECASE)
+_WHOSE = re.compile("^(co)?applicant")
 _ALIKE = 0.8
 _PERIODS = {
     "hours": re.compile(r"hour|\bhr\b"),
@@ -227,8 +228,11 @@ def _likeness(header: str, column: Column, by_meaning: bool) -> float:
     """A likeness is reported, never assumed: an APR is not the note rate."""
     header, name, telltales = header[:100], column.name, set(column.figure.telltales.split())
     if name.startswith(CO) and not _OF_SECOND.match(header):
-        return 0  # or `applicant_age` would look like `co_applicant_name`
+        return 0  # or `credit_scores` would look like `co_credit_score`
     words = set(snake_case(header).split("_"))
     telling = words & telltales or words >= set(name.split("_"))
-    spelling = SequenceMatcher(None, header_key(header), header_key(name)).ratio()
+    one, other = header_key(header), header_key(name)
+    if _WHOSE.match(one) and _WHOSE.match(other):  # `applicant_age` is no `applicant_state`
+        one, other = _WHOSE.sub("", one), _WHOSE.sub("", other)
+    spelling = SequenceMatcher(None, one, other).ratio()
     return max(spelling, _ALIKE if by_meaning and telling else 0)
