@@ -34,9 +34,15 @@ def _details_of(applicant: Applicant) -> dict[str, Any]:
         "applicant id": applicant.lender_id,
     }
     if applicant.corrections:
-        details["name and address corrected"] = applicant.corrections
+        details["details corrected"] = list(map(_readable, applicant.corrections))
     whose = "" if applicant.position == Applicant.Position.FIRST else "second "
     return {f"{whose}{label}".capitalize(): value for label, value in details.items()}
+
+
+def _readable(correction: dict[str, Any]) -> dict[str, Any]:
+    """An earlier SSN and birth date are kept encrypted, which tells a reader nothing."""
+    before = {name: text for name, text in correction["before"].items() if name != "identifiers"}
+    return correction | {"before": before}
 
 
 def standing_of(case: Case) -> dict[str, Any]:
