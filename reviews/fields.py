@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.safestring import SafeString
 from pydantic import TypeAdapter, ValidationError
 
 from underwriting.cases.actions.arguments import Text
@@ -12,6 +13,20 @@ from underwriting.lending.codes import in_words
 from underwriting.lending.kinds import Kind
 from underwriting.plumbing.text import InvalidValue
 from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.record.withheld import as_typed, dots_for, seal, sealed_name
+
+
+class SecretInput(forms.TextInput):
+    """For an SSN or a birth date, which a refused form keeps but does not show again."""
+
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> str:
+        return as_typed(data, name)
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        if not (value or "").strip():
+            return super().render(name, "", attrs, renderer)
+        hidden = forms.HiddenInput().render(sealed_name(name), seal(value), renderer=renderer)
+        return super().render(name, dots_for(value), attrs, renderer) + hidden
 
 
 class ColumnField(forms.Field):
@@ -27,6 +42,8 @@ class ColumnField(forms.Field):
             widget = forms.Select(choices=[("", "—"), *choices])
         elif figure.kind is Kind.YES_NO:
             widget = forms.Select(choices=[("", "—"), ("yes", "Yes"), ("no", "No")])
+        elif figure.secret:
+            widget = SecretInput(attributes)
         else:
             widget = forms.TextInput(
                 attributes | {"inputmode": "decimal"} if column.is_number else attributes

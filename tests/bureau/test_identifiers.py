@@ -13,7 +13,7 @@ from tests.bureau.steps import APPLICATION, work
 from tests.support import desk
 from tests.support.cases import take_in
 from tests.support.commands import manage
-from tests.support.pages import Form, case_page, signed_in
+from tests.support.pages import Form, case_page, parsed, signed_in
 from tests.support.smartapi import BORN, SSN
 from underwriting.cases.identity import correct_identity
 from underwriting.cases.receiving import Intake, Stored
@@ -47,6 +47,38 @@ def test_a_form_kept_through_signing_in_is_encrypted(policy, underwriter):
     form.client = Client()
     assert "unsent" in form.send(**TYPED)["Location"]
     assert TYPED["ssn"] not in str(dict(form.client.session))
+
+
+def sent_again(client, refused, **changes):
+    """The inputs of the form that came back, which must show neither identifier."""
+    assert (TYPED["ssn"] in refused.text, TYPED["date_of_birth"] in refused.text) == (False, False)
+    inputs = parsed(refused).select("main form input[name]")
+    fields = {each["name"]: each.get("value", "") for each in inputs}
+    assert fields["ssn"] == "•••-••-3456"
+    return client.post("/cases/new/", TYPED | fields | changes)
+
+
+@pytest.mark.parametrize(
+    ("changes", "ssn"), [({}, SSN), ({"ssn": "666000111"}, "666000111"), ({"ssn": ""}, "")]
+)
+def test_a_refused_form_keeps_them_without_showing_them(policy, underwriter, changes, ssn):
+    form = Form(signed_in(underwriter), "/cases/new/", "Enter the application")
+    refused = form.send(**TYPED | {"amount": "lots"})
+    refused = sent_again(form.client, refused, amount=TYPED["amount"], ssn="•••-••-3457")
+    assert (refused.status_code, Applicant.objects.count()) == (422, 0)
+    refused = form.send(**TYPED | {"amount": "lots"})
+    sent_again(form.client, sent_again(form.client, refused), amount=TYPED["amount"], **changes)
+    assert identifiers_of(Applicant.objects.get()) == Identifiers(ssn, BORN)
+
+
+def test_a_form_offered_after_signing_in_keeps_them_without_showing_them(policy, underwriter):
+    form = Form(signed_in(underwriter), "/cases/new/", "Enter the application")
+    form.client = Client(enforce_csrf_checks=True)
+    form.client.force_login(underwriter)
+    offered = form.send(**TYPED)
+    assert "Not saved yet" in offered.text
+    sent_again(form.client, offered)
+    assert identifiers_of(Applicant.objects.get()) == Identifiers(SSN, BORN)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,9 @@ from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.http import HttpRequest, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
 
+from underwriting.lending.figures import FIGURES
+from underwriting.record.withheld import as_typed, dots_for, seal, sealed_name
+
 CSRF_FIELD = "csrfmiddlewaretoken"
 STAMP_FIELD = "guard"
 
@@ -12,6 +15,8 @@ _UNSHOWN = (
     *(CSRF_FIELD, STAMP_FIELD, "command_id", "review_id", "proposal_id"),
     *("seen", "seen_standing", "owed", "revision", "base"),
 )
+
+_SECRET = [name for name, figure in FIGURES.items() if figure.secret]
 
 Fields = list[tuple[str, str]]
 
@@ -23,7 +28,16 @@ def posted_fields(request: HttpRequest) -> Fields:
     except (BadRequest, SuspiciousOperation, MultiPartParserError, UnreadablePostError):
         return []
     has_password = any("password" in name.lower() for name, _ in fields)
-    return [] if has_password or request.FILES else fields
+    return [] if has_password or request.FILES else _without_secrets(fields)
+
+
+def _without_secrets(fields: Fields) -> Fields:
+    posted = dict(fields)
+    for name in _SECRET:
+        if typed := as_typed(posted, name).strip():
+            stand_ins = {name: dots_for(typed), sealed_name(name): seal(typed)}
+            fields = [*(field for field in fields if field[0] not in stand_ins), *stand_ins.items()]
+    return fields
 
 
 def typed_fields(fields: Fields) -> Fields:
