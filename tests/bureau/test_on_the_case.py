@@ -12,6 +12,7 @@ from tests.support.cases import assessed, do
 from tests.support.commands import manage
 from tests.support.pages import case_page, parsed, signed_in, text_of
 from tests.support.smartapi import BORN, SSN
+from underwriting.cases.identity import correct_identity
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.retention.removal import case_tables
 from underwriting.embedded.sample_reports import load_cases_with_reports
@@ -19,6 +20,7 @@ from underwriting.embedded.samples import load_sample_lender
 from underwriting.embedded.synthetic_reports import DEBTS, FACTORS
 from underwriting.evidence import bureau_reports
 from underwriting.evidence.bureau_reports import original_of
+from underwriting.lending.people import Identifiers
 from underwriting.models import BureauReport, Case, EventKind
 from underwriting.plumbing.capped import Caps
 
@@ -59,6 +61,25 @@ def test_whoever_attached_it_cannot_lend_on_it_alone(policy, underwriter):
     case = assessed(APPLICATION)
     attach(underwriter, case, report_on())
     assert "that they attached" in do(work(case), underwriter, "approve").reason
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_theirs"),
+    [(SSN, "666999999", False), ("", "666999999", False), ("", SSN, True), (SSN, SSN, True)],
+)
+def test_nobody_lends_on_a_report_for_an_ssn_that_was_since_corrected(
+    policy, underwriter, underwriter2, before, after, is_theirs
+):
+    case = assessed(APPLICATION, ssn=before, date_of_birth=None)
+    attach(underwriter2, case, report_on())
+    work(case)
+    corrected = Identifiers(after, BORN)
+    correct_identity(case.id, underwriter, 1, corrected, address="", reason="From the card.")
+    if not is_theirs:
+        assert "for another SSN" in do(case, underwriter, "approve").reason
+        attach(underwriter2, case, report_on(replace(NOOR, identifiers=corrected)))
+    do(work(case), underwriter, "approve")
+    assert case.outcome == "approved"
 
 
 def test_a_wrong_file_an_older_page_or_a_second_click_keeps_nothing_more(case, underwriter):

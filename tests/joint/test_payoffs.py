@@ -5,6 +5,7 @@ from decimal import Decimal
 
 import pytest
 
+from tests.bureau.steps import APPLICATION, attach, report_on, work
 from tests.joint.steps import ALONE, change_policy, check_of, finding
 from tests.notices.letters import decide, issue, read
 from tests.support.cases import advance, assessed, do, in_days
@@ -40,6 +41,34 @@ def test_payoffs_given_at_intake_lower_dti_and_are_a_condition_in_the_letter(und
     assert (check_of(case).facts.remaining_debt, case.recommendation) == (600, "approve")
     letter = read(issue(decide(case, underwriter, "approve"), underwriter).pdf)
     assert all(words in letter for words in ("Visa", "$6,000", "Store card", "$5,900"))
+
+
+@pytest.mark.parametrize(
+    ("named", "outcome"),
+    [
+        ("Juniper: 130, balance 4100; Tamarack: 89, balance 2950", "approved"),
+        ("Car: 385, balance 900", ""),
+        ("Mortgage: 500, balance 12000", ""),
+        (
+            "Juniper: 126, balance 4200; Again: 126, balance 4200; Other: 126, balance 4200",
+            "",
+        ),
+    ],
+)
+def test_payoffs_at_intake_that_the_report_does_not_bear_out_take_two_signatures(
+    underwriter, underwriter2, named, outcome
+):
+    case = assessed(APPLICATION, purpose=ALONE.purpose, payoffs=read_payoffs(named))
+    attach(underwriter2, case, report_on())
+    reason = do(work(case), underwriter, "approve").reason
+    assert (case.outcome, "does not bear out" in reason) == (outcome, not outcome)
+
+
+def test_payoffs_at_intake_that_take_away_housing_take_two_signatures(underwriter):
+    rent = read_payoffs("Mortgage: 1500, balance 3000")
+    case = assessed(INDEBTED, housing_payment=Decimal(1500), payoffs=rent)
+    assert "than housing alone" in do(case, underwriter, "approve").reason
+    assert case.outcome == ""
 
 
 def test_a_fee_comes_out_of_what_can_be_paid_off(policy, underwriter):

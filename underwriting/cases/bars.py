@@ -1,5 +1,6 @@
 """Why nobody may lend, however many people would sign."""
 
+from underwriting.evidence.bureau_reports import is_about_the_applicants
 from underwriting.evidence.gathering import facts_of
 from underwriting.lending.findings import Finding
 from underwriting.lending.kinds import Figure
@@ -11,7 +12,10 @@ from underwriting.record.caserecord import CaseRecord
 
 def lending_bars(record: CaseRecord, loan: Assessment) -> list[str]:
     """What bars this loan, in sentences. Empty if it may be made."""
-    return [*uncleared_hits(record), *prohibitions(loan), *payoffs_not_covered(loan)]
+    bars = [*uncleared_hits(record), *prohibitions(loan), *payoffs_not_covered(loan)]
+    if not is_about_the_applicants(record):
+        bars.append("The credit report is for another SSN. Pull credit again, or attach a report.")
+    return bars
 
 
 def uncleared_hits(record: CaseRecord) -> list[str]:

@@ -7,9 +7,13 @@ from underwriting.cases.bars import lending_bars
 from underwriting.cases.terms import assess_loan, usual_rate
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.lending.codes import in_sentence
+from underwriting.lending.credit_figures import payable
+from underwriting.lending.evidence import Supplied
+from underwriting.lending.facts import Adjustments
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import Assessment
 from underwriting.lending.money import dollars
+from underwriting.lending.payoffs import not_borne_out
 from underwriting.lending.rules import Recommendation
 from underwriting.models import Tool, User
 from underwriting.record.caserecord import CaseRecord
@@ -67,9 +71,28 @@ def second_signature_reasons(
         reasons.append(f"it rests on income that {they} raised above what was read")
     if (report := report_in_use(record)) and report.attached_by == user.username:
         reasons.append(f"it rests on a credit report that {they} attached")
+    if loan.facts.paid_off and (doubt := _doubt_about_payoffs(record, loan)):
+        reasons.append(doubt)
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
         rule.label for rule in loan.might_decline
     ]
     if missing:
         reasons.append(f"evidence is missing ({', '.join(map(in_sentence, missing))})")
     return reasons
+
+
+def _doubt_about_payoffs(record: CaseRecord, loan: Assessment) -> str:
+    """Those that came with the application lower DTI, and no underwriter has vouched for them."""
+    in_force = Adjustments.model_validate(record.case.adjustments).payoffs or ()
+    supplied = Supplied.model_validate(record.case.supplied).payoffs or ()
+    if not (named := [payoff for payoff in in_force if payoff in supplied]):
+        return ""
+    if report := report_in_use(record):
+        ticked = {payoff.account for payoff in in_force}
+        accounts = (it for it in payable(report.credit_lines).values() if it.account not in ticked)
+        unlisted = ", ".join(payoff.creditor for payoff in not_borne_out(named, accounts))
+        return unlisted and f"the credit report does not bear out a payoff ({unlisted})"
+    left = loan.facts.remaining_debt
+    if left is not None and left < (loan.facts.housing_payment or 0):
+        return "the payoffs leave less monthly debt than housing alone costs"
+    return ""

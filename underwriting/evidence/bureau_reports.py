@@ -9,12 +9,12 @@ from underwriting.evidence.smartapi.mismo import Unusable, for_reading
 from underwriting.evidence.smartapi.report import read_file
 from underwriting.lending.credit_figures import payable
 from underwriting.lending.credit_lines import CreditLines
-from underwriting.lending.evidence import CreditReport
+from underwriting.lending.evidence import SUPPLIED, CreditReport
 from underwriting.lending.facts import Adjustments
 from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
 from underwriting.plumbing import capped
 from underwriting.record import encryption
-from underwriting.record.applicants import person_of
+from underwriting.record.applicants import identifiers_of, person_of
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -75,6 +75,25 @@ def report_in_use(record: CaseRecord) -> BureauReport | None:
     if not (call and "report" in call.arguments):
         return None
     return BureauReport.objects.defer("original").get(pk=call.arguments["report"])
+
+
+def is_about_the_applicants(record: CaseRecord) -> bool:
+    """Whether the latest credit report is still theirs, though an SSN was corrected after it."""
+    call = latest_evidence(record).get(Tool.CREDIT)
+    if not call or call.result["source"] == SUPPLIED:
+        return True
+    try:
+        former = [
+            identifiers_of(then).ssn
+            for now in record.applicants
+            if (then := now.as_of(call.position)).identifiers != now.identifiers
+            and identifiers_of(then).ssn != identifiers_of(now).ssn
+        ]
+        if former and not any(former) and (kept := report_in_use(record)) and kept.original:
+            read_attached(record, original_of(kept))  # It had been matched by name alone.
+    except (Unusable, encryption.CannotDecrypt):
+        return False
+    return not any(former)
 
 
 def original_of(kept: BureauReport) -> bytes:

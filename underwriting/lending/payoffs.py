@@ -12,6 +12,7 @@ from underwriting.lending.values import Value
 
 LONGEST_CREDITOR = 200
 MOST_PAYOFFS = 50
+LEEWAY = Decimal("1.1")  # a statement and a credit report are seldom of the same day
 
 Dollars = Annotated[Decimal, Field(gt=0, max_digits=14, decimal_places=2)]
 
@@ -42,6 +43,23 @@ def total_payments(payoffs: Iterable[Payoff]) -> Decimal:
 
 def total_balance(payoffs: Iterable[Payoff]) -> Decimal:
     return sum((payoff.balance for payoff in payoffs if payoff.balance), Decimal(0))
+
+
+def not_borne_out(named: Iterable[Payoff], accounts: Iterable[Payoff]) -> list[Payoff]:
+    """Those with no account of their own that costs as much a month and is as cheap to pay off."""
+    spare, doubtful = sorted(accounts, key=lambda account: account.monthly_payment), []
+    for payoff in named:
+        fitting = (
+            account
+            for account in spare
+            if payoff.monthly_payment <= account.monthly_payment * LEEWAY
+            and (account.balance or 0) <= (payoff.balance or 0) * LEEWAY
+        )
+        if account := next(fitting, None):
+            spare.remove(account)
+        else:
+            doubtful.append(payoff)
+    return doubtful
 
 
 def beyond_proceeds(balance: Decimal, proceeds: Decimal) -> str:
