@@ -48,6 +48,7 @@ class Basis(Enum):
     WRITTEN_OFF = "Closed and written off: counts as a delinquency"
     FIVE_PERCENT = "No payment reported: 5% of the balance, at least $10"
     ONE_PERCENT = "No payment reported: 1% of the balance"
+    NO_AMOUNTS = "Open, but neither a balance nor a payment is reported"
     UNKNOWN = "No payment reported, so monthly debt is unknown"
 
     @property
@@ -67,6 +68,10 @@ def monthly_payment(account: Account) -> Payment:
         return Payment(Decimal(0), Basis.WRITTEN_OFF)
     if account.payment and (balance or (balance is None and account.is_open)):
         return Payment(account.payment, Basis.REPORTED)
+    if not balance and account.past_due and account.rating not in WRITTEN_OFF:
+        return Payment(None, Basis.UNKNOWN)
+    if balance is None and account.is_open:
+        return Payment(Decimal(0), Basis.NO_AMOUNTS)
     if not balance:
         return Payment(Decimal(0), Basis.NOTHING_OWED)
     if account.kind in (AccountKind.REVOLVING, AccountKind.COLLECTION):
@@ -136,6 +141,12 @@ def summarize(lines: CreditLines, source: str, as_of: datetime) -> CreditReport:
 
     Its `each` then has their own reports, which are what rules and notices read.
     """
+    # A score is made from accounts. If it comes with none at all, they were left out.
+    is_whole = bool(lines.accounts) or not any(each.decision_score for each in lines.borrowers)
+    return _summary(lines, source, as_of, is_whole=is_whole)
+
+
+def _summary(lines: CreditLines, source: str, as_of: datetime, *, is_whole: bool) -> CreditReport:
     weakest = min(lines.borrowers, key=_strength)
     score = weakest.decision_score
     values: dict[str, Any] = {"source": source, "as_of": as_of, "state": weakest.state}
@@ -144,13 +155,18 @@ def summarize(lines: CreditLines, source: str, as_of: datetime) -> CreditReport:
         values |= {"score_min": score.lowest, "score_max": score.highest}
         values |= {"score_percentile": score.percentile}
     if len(lines.borrowers) > 1:
-        values["each"] = [summarize(lines.about(position), source, as_of) for position in (1, 2)]
+        values["each"] = [
+            _summary(lines.about(n), source, as_of, is_whole=is_whole) for n in (1, 2)
+        ]
     deciding = score.bureau if score else ""
     files = sorted(weakest.files, key=lambda file: file.bureau != deciding)
     furnished = [file for file in files if file.state is FileState.RETURNED] or files
     if contacts := list(dict.fromkeys(file.contact for file in furnished if file.contact)):
-        values |= {"bureau": contacts[0], "other_bureaus": contacts[1:] or None}
-    if all(borrower.state not in WITHOUT_A_FILE for borrower in lines.borrowers):
+        # A letter says that `bureau` gave the score, so no other may stand in for that one.
+        if not score or (furnished[0].bureau == deciding and furnished[0].contact):
+            values["bureau"] = contacts.pop(0)
+        values["other_bureaus"] = contacts or None
+    if is_whole and all(borrower.state not in WITHOUT_A_FILE for borrower in lines.borrowers):
         values |= _history(lines, as_of.date())
     return CreditReport.model_validate(values | dict(_flags(lines.borrowers)))
 

@@ -50,10 +50,15 @@ _NAMED_BIRTH_DATE = re.compile(
 
 def without_identifiers(text: str) -> str:
     text = _EMAIL.sub(EMAIL_MASK, text)
-    text = _NAMED_BIRTH_DATE.sub(rf"\1{BIRTH_DATE_MASK}", text)
+    text = without_named_birth_dates(text)
     text = _DATE.sub(lambda date: BIRTH_DATE_MASK if _is_long_ago(date) else date[0], text)
     text = _NUMBER.sub(NUMBER_MASK, text)
     return _NAMED_NUMBER.sub(rf"\1{NUMBER_MASK}", text)
+
+
+def without_named_birth_dates(text: str) -> str:
+    """Those that follow a word such as "born". Other dates stay, however old."""
+    return _NAMED_BIRTH_DATE.sub(rf"\1{BIRTH_DATE_MASK}", text)
 
 
 def _is_long_ago(date: re.Match[str]) -> bool:

@@ -10,6 +10,7 @@ from xml.sax.xmlreader import AttributesImpl
 
 from defusedxml.expatreader import create_parser  # type: ignore[import-untyped]
 
+from underwriting.lending.identifiers import without_named_birth_dates
 from underwriting.plumbing.text import strip_controls
 
 LARGEST_BYTES = 8 * 1024 * 1024
@@ -125,4 +126,6 @@ def for_reading(content: bytes) -> str:
     for number in numbers:
         if len(number) == 9:
             shown = re.sub("[- ]?".join(number), f"XXXXX{number[5:]}", shown)
-    return shown
+    # A remark may quote either. Phone numbers stay, since a fraud alert says which one to call.
+    shown = re.sub(r"(?<![\d-])\d{3}-\d\d-(\d{4})(?![\d-])", r"XXXXX\1", shown)
+    return without_named_birth_dates(shown)

@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 from pydantic import ValidationError
 
 from underwriting.evidence.smartapi.accounts import account_values
-from underwriting.evidence.smartapi.alerts import kind_of
+from underwriting.evidence.smartapi.alerts import kinds_of
 from underwriting.evidence.smartapi.mismo import Unusable, amount, day, named, text, texts, whole
 from underwriting.evidence.smartapi.replies import Progress, Reply, read_reply
 from underwriting.lending.credit_figures import summarize
@@ -149,9 +149,9 @@ class _Reader:
             product = named(screen, "RegulatoryProductSourceType").upper()
             result = named(screen, "RegulatoryProductResultStatusType")
             kind = next((kind for name, kind in _SCREENS.items() if name in product), None)
-            if kind and re.fullmatch("Clear|No(Match|Hit)|NotCovered.*", result):
+            if kind and re.fullmatch("Clear|No[nt]?(Match|Hit|Covered).*", result):
                 cleared.append(kind)
-            elif kind and re.search("Match|Hit|Covered", result):
+            elif kind and re.search("Match|Hit|Covered|Alert", result):
                 alerts.append((kind, f"{product} screen: {_spaced(result).lower()}"))
             else:
                 alerts.append((AlertKind.OTHER, f"{product} screen: {_spaced(result).lower()}"))
@@ -170,10 +170,11 @@ class _Reader:
             category = named(alert, "CreditResponseAlertMessageCategoryType")
             words = " ".join(texts(alert, "CreditResponseAlertMessageText")) or _spaced(category)
             if category != "FACTARiskScoreValue":  # The score's factors say the same.
-                yield kind_of(category, words), words
-        for file in files:
-            for words in texts(file, "CreditCommentText"):
-                yield kind_of("", words), words
+                yield from ((kind, words) for kind in kinds_of(category, words))
+        comments = self.response.findall("CREDIT_COMMENTS/CREDIT_COMMENT")
+        for holder in (*files, *(each for each in comments if position in self._about(each))):
+            for words in texts(holder, "CreditCommentText"):
+                yield from ((kind, words) for kind in kinds_of("", words))
 
     def _other_identities(
         self, position: int, files: list[Element]
