@@ -247,6 +247,12 @@ def test_the_years_first_stub_bears_out_no_frequency(underwriter):
     assert signatures_needed(case, underwriter) == 2
 
 
+def test_a_former_jobs_stub_is_not_added_to_the_present_ones(underwriter):
+    confirm(underwriter, case := with_documents(stub(), stub(90, **SECOND_JOB)))
+    assert verified(case) == 130_000
+    assert signatures_needed(case, underwriter) == 1
+
+
 def test_a_strangers_stub_is_not_counted_unasked(underwriter):
     confirm(underwriter, case := with_documents(stub(), stub(employee="Zed Other", **SECOND_JOB)))
     assert verified(case) == 130_000

@@ -1,7 +1,7 @@
 """Adding up the pay stubs and W-2s that count, job by job, into verified income."""
 
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
@@ -25,6 +25,8 @@ TYPED_FIGURES = {
     "w2": ("medicare_wages", "wages", "tax_year"),
 }
 MOST_PAY = Decimal("9999999.99")
+# Even a job that pays monthly has a stub within this of any other job's.
+JOB_ENDED_AFTER = timedelta(days=45)
 
 Pay = Annotated[Decimal, Field(ge=0, le=MOST_PAY, decimal_places=2)]
 # A file may hold several stubs: "2.1" is the first in document 2. "2.0" is typed with no reading.
@@ -115,6 +117,16 @@ def one_for_each_job(entries: Iterable[Entry], kind: str) -> list[Entry]:
         if kind != "w2" or (entry.tax_year or 0) == max(years):
             jobs.setdefault((entry.applicant, entry.job), entry)
     return sorted(jobs.values(), key=known.index)
+
+
+def is_from_a_former_job(stub: Entry, entries: Iterable[Entry]) -> bool:
+    """Whether its job's stubs stop well before the same person's latest from another job."""
+    theirs = [each for each in entries if each.applicant == stub.applicant]
+    paid = [(each.pay_date, each.job) for each in theirs if each.pay_date]
+    if not stub.pay_date or not paid:
+        return False
+    last_at_this_job = max((day for day, job in paid if job == stub.job), default=stub.pay_date)
+    return max(day for day, _ in paid) - last_at_this_job > JOB_ENDED_AFTER
 
 
 def income_lines(entries: Sequence[Entry]) -> list[Entry]:

@@ -14,7 +14,7 @@ from underwriting.lending.income import W2, PayStub, pay_frequency
 from underwriting.lending.income_checks import frequency_borne_out
 from underwriting.lending.jobs import same_job
 from underwriting.lending.people import same_person
-from underwriting.lending.worksheet import TYPED_FIGURES, Entry, yearly_income
+from underwriting.lending.worksheet import TYPED_FIGURES, Entry, is_from_a_former_job, yearly_income
 from underwriting.models import Document
 from underwriting.record.caserecord import CaseRecord
 
@@ -144,7 +144,7 @@ class Worksheet:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """What was confirmed, and what has come since, unless it names somebody else."""
+        """What was confirmed, and what has come since, but for a stranger's or a former job's."""
         confirmed = self.confirmed
         counted = confirmed.entries if confirmed else ()
         seen = {*(entry.part for entry in counted), *(confirmed.left_out if confirmed else ())}
@@ -152,7 +152,7 @@ class Worksheet:
             entry
             for entry in self.as_read.values()
             if seen.isdisjoint((entry.part, self.parts[entry.part].filed.blank.key))
-            and not self._names_a_stranger(self.parts[entry.part])
+            and self._counts_unasked(entry)
         ]
         known = list(map(self._in_a_known_job, counted))
         return known + [self._in_a_typed_job(entry, known) for entry in new]
@@ -169,7 +169,7 @@ class Worksheet:
             entry
             for entry in self.as_read.values()
             if entry.part not in counted
-            and not self._names_a_stranger(self.parts[entry.part])
+            and self._counts_unasked(entry)
             and not any(_is_later_stub(each, entry) for each in read)
         ]
         return yearly_income(entries) > min(yearly_income(read), yearly_income(read + passed_over))
@@ -177,12 +177,16 @@ class Worksheet:
     def _borne_out(self, entries: Sequence[Entry]) -> Iterator[Entry]:
         for entry in entries:
             read = self.as_read.get(entry.part)
-            if not read or self._names_a_stranger(self.parts[entry.part]):
+            if not read or not self._counts_unasked(read):
                 continue
             if isinstance(stub := read.values, PayStub) and not read.frequency:
                 frequency = frequency_borne_out(stub, entry.frequency)
                 read = read.model_copy(update={"frequency": frequency})
             yield read
+
+    def _counts_unasked(self, read: Entry) -> bool:
+        is_a_strangers = self._names_a_stranger(self.parts[read.part])
+        return not is_a_strangers and not is_from_a_former_job(read, self.as_read.values())
 
     def _names_a_stranger(self, part: Part) -> bool:
         return bool(part.values and part.values.employee_name) and not self.applicant_named_on(part)
