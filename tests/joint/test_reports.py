@@ -6,14 +6,14 @@ from decimal import Decimal
 import pytest
 
 from tests.bureau.steps import work
-from tests.joint.steps import COUPLE, ORDERED, check_of, finding, report_on_both
-from tests.support.cases import send, take_in
+from tests.joint.steps import COUPLE, IMOGEN, ORDERED, TEO, check_of, finding, report_on_both
+from tests.support.cases import in_days, send, take_in
 from tests.support.gateway import REPORTS
-from tests.support.pages import Form, signed_in
+from tests.support.pages import Form, case_page, signed_in
 from underwriting.cases.actions.payoffs import payable_accounts
 from underwriting.cases.dossier import Dossier
 from underwriting.embedded.sample_reports import SHARED_DEBTS, load_cases_with_reports
-from underwriting.embedded.synthetic_reports import FROZEN, NO_SCORE, Debt
+from underwriting.embedded.synthetic_reports import FROZEN, NO_SCORE, Debt, Subject, report
 from underwriting.models import Case
 
 pytestmark = pytest.mark.usefixtures("policy")
@@ -49,6 +49,22 @@ def test_a_hit_on_the_second_applicant_bars_lending_until_it_is_cleared(bureau, 
         send(case, underwriter, action)
         work(case)
     assert case.outcome == "approved"
+
+
+def test_verifying_one_applicant_does_not_answer_a_later_alert_on_the_other(bureau, underwriter):
+    alerts = {"Call first": "FACTAFraudVictimInitial"}
+    report_on_both(bureau, alerts=alerts)
+    case = work(take_in(ORDERED))
+    said = case_page(underwriter, case).text
+    assert ("first applicant has one" in said, "second applicant has one" in said) == (False, True)
+    send(case, underwriter, "verify_identity")
+    send(work(case), underwriter, "request_more_info", refresh=["credit"])
+    assert (work(case).identity_verified_by, len(bureau.orders)) == ("underwriter", 2)
+
+    both = [Subject(person, alerts=alerts) for person in (IMOGEN, TEO)]
+    bureau.report = lambda _, order_id: report(both, dated=in_days(0), order_id=order_id)
+    send(case, underwriter, "request_more_info", refresh=["credit"])
+    assert "fraud alert" in send(work(case), underwriter, "approve").reason
 
 
 def test_a_gateway_that_knows_of_one_person_is_asked_about_each(gateway):

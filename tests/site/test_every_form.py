@@ -240,8 +240,8 @@ def test_an_older_page_undoes_nothing(office, name):
     assert answer.status_code == 409
     page = parsed(answer)
     assert "after you opened the page" in text_of(page, "#conflict")
-    for field, typed in use.typed.items():
-        shown = "•••-••-3456" if field == "ssn" else " ".join(str(typed).split())
+    for column, typed in use.typed.items():
+        shown = "•••-••-3456" if column == "ssn" else " ".join(str(typed).split())
         assert shown in text_of(page, "main dd")
     assert "666-12-3456" not in answer.text
     back = page.find("a", string="Load the page as it is now")["href"]

@@ -44,6 +44,7 @@ def evidence_wanted(record: CaseRecord) -> list[Tool]:
 def record_report(file: CaseFile, call_id: str, report: Report, *, kept_as: str = "") -> None:
     """`kept_as` is the id of the `BureauReport` that has its lines."""
     [tool] = (kind.tool for kind in KINDS.values() if isinstance(report, kind.schema))
+    is_new_alert = isinstance(report, CreditReport) and _has_new_fraud_alert(file, report)
     file.record_tool_call(
         call_id, tool, report.as_json(), arguments={"report": kept_as} if kept_as else {}
     )
@@ -51,10 +52,23 @@ def record_report(file: CaseFile, call_id: str, report: Report, *, kept_as: str 
         before = Adjustments.model_validate(file.case.adjustments)
         if (after := before.after(report)) != before:
             file.case.adjustments = after.as_json()
-    if isinstance(report, CreditReport) and report.fraud_alert and not file.case.fraud_alert:
+    if is_new_alert:
         # It stays set: only verifying the applicant's identity after it answers an alert.
         file.case.fraud_alert, file.case.identity_verified_by = True, ""
         file.void_proposal("A fraud alert arrived.")
+
+
+def _has_new_fraud_alert(record: CaseRecord, report: CreditReport) -> bool:
+    """Verifying one applicant does not answer an alert that comes later for the other."""
+    if not (report.each and record.case.fraud_alert):
+        return report.fraud_alert and not record.case.fraud_alert
+    known = set().union(*map(_with_fraud_alert, reports(record, Tool.CREDIT)))
+    return bool(_with_fraud_alert(report) - known)
+
+
+def _with_fraud_alert(report: CreditReport) -> set[int]:
+    """The positions of the applicants who have one."""
+    return {n for n, own in enumerate(report.each or (report,), 1) if own.fraud_alert}
 
 
 def record_unavailable(file: CaseFile, tool: Tool, cause: str) -> None:

@@ -28,7 +28,7 @@ def application_of(case: Case) -> dict[str, Any]:
 
 
 def _details_of(applicant: Applicant) -> dict[str, Any]:
-    details = {
+    details: dict[str, Any] = {
         "applicant": applicant.name,
         "address": applicant.address,
         "applicant id": applicant.lender_id,
