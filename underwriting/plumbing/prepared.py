@@ -1,26 +1,51 @@
-"""Reading one row cheaply, for the few reads that every case or API request makes."""
+"""Cheap reads, for the few that every case or API request makes. All others use the ORM.
+
+Each statement is prepared once for a connection. The ORM, even through `raw`, spends several times
+as long on building one and reading its columns as Postgres does on answering.
+"""
 
 import json
 from functools import cache
 from typing import Any, TypeVar
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import JSONField, Model
 
 M = TypeVar("M", bound=Model)
 
 
-def first_row(model: type[M], clauses: str, *parameters: Any) -> M | None:
-    """`clauses` is the SQL after the table's name, and is written in the source.
+def rows_with(model: type[M], **column_values: Any) -> list[M]:
+    """As `model.objects.filter(...)`, for columns that equal values."""
+    return all_rows(model, _where(column_values), *column_values.values())
 
-    The statement is prepared once for each connection. The ORM, even through `raw`, spends several
-    times as long on building it and reading its columns as Postgres does on answering.
-    """
+
+def row_by_key(model: type[M], key: Any, *, lock: bool = False) -> M:
+    """As `model.objects.get(pk=key)`. The lock does not hold up rows that refer to this one."""
+    clauses = _where({model._meta.pk.attname: key}) + (" FOR NO KEY UPDATE" if lock else "")
+    if not (found := all_rows(model, clauses, key)):
+        missing: type[ObjectDoesNotExist] = model.DoesNotExist  # type: ignore[attr-defined]
+        raise missing(key)
+    return found[0]
+
+
+def first_row(model: type[M], clauses: str, *parameters: Any) -> M | None:
+    return next(iter(all_rows(model, clauses, *parameters)), None)
+
+
+def all_rows(model: type[M], clauses: str, *parameters: Any) -> list[M]:
+    """`clauses` is the SQL after the table's name, and is written in the source."""
     backend: Any = connections[DEFAULT_DB_ALIAS]
     with backend.preparing_cursor() as cursor:
         cursor.execute(f"{_select(model)} {clauses}", parameters)
-        if (row := cursor.fetchone()) is None:
-            return None
+        return [_loaded(model, row) for row in cursor.fetchall()]
+
+
+def _where(column_values: dict[str, Any]) -> str:
+    return "WHERE " + " AND ".join(f'"{column}" = %s' for column in column_values)
+
+
+def _loaded(model: type[M], row: tuple[Any, ...]) -> M:
     fields = model._meta.concrete_fields
     values = [
         json.loads(value) if value and isinstance(field, JSONField) else value

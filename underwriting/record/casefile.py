@@ -21,6 +21,7 @@ from underwriting.models import (
     Tool,
     ToolCall,
 )
+from underwriting.plumbing.prepared import row_by_key
 from underwriting.record import rows
 from underwriting.record.caserecord import CaseRecord
 from underwriting.record.chain import is_sealed, next_event, seal
@@ -46,7 +47,7 @@ class MovedOn(Exception):
 def open_case(case_id: str) -> Iterator["CaseFile"]:
     """Locks the case's row for one transaction. Raises Case.DoesNotExist."""
     with transaction.atomic():
-        file = CaseFile(Case.objects.select_for_update(no_key=True).get(pk=case_id))
+        file = CaseFile(row_by_key(Case, case_id, lock=True))
         yield file
         file.save()
 

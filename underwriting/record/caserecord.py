@@ -2,9 +2,9 @@
 
 from datetime import timedelta
 from decimal import Decimal
+from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Q
 from django.utils import timezone
 from django.utils.functional import cached_property
 
@@ -20,6 +20,7 @@ from underwriting.models import (
     Status,
     ToolCall,
 )
+from underwriting.plumbing.prepared import all_rows, row_by_key, rows_with
 from underwriting.record import rows
 
 # A case counts whether it is still open or has just been approved. So two of one applicant's cases
@@ -52,12 +53,13 @@ class CaseRecord:
         """This round's calls and all earlier evidence, oldest first."""
         if self._was_queued:
             return []
-        wanted = Q(round=self.case.round) | Q(tool__in=EVIDENCE)
-        return list(self.case.tool_calls.filter(wanted, available=True).order_by("position"))
+        condition = "WHERE case_id = %s AND available AND (round = %s OR tool = ANY (%s))"
+        wanted = self.case.id, self.case.round, list(map(str, EVIDENCE))
+        return all_rows(ToolCall, f"{condition} ORDER BY position", *wanted)
 
     @cached_property
     def applicants(self) -> list[Applicant]:
-        return list(self.case.applicants.defer("name_words").order_by("position"))
+        return sorted(rows_with(Applicant, case_id=self.case.id), key=attrgetter("position"))
 
     @property
     def applicant(self) -> Applicant:
@@ -74,11 +76,13 @@ class CaseRecord:
     @cached_property
     def review(self) -> Review:
         """The current round's review; there is one while the case waits on a person."""
-        return Review.objects.select_related("policy_call").get(pk=self.case.review_id)
+        review = row_by_key(Review, self.case.review_id)
+        review.policy_call = row_by_key(ToolCall, review.policy_call_id)
+        return review
 
     @cached_property
     def pinned_policy(self) -> PolicyVersion:
-        return PolicyVersion.objects.get(number=self.case.policy_version_id or 0)
+        return row_by_key(PolicyVersion, self.case.policy_version_id or 0)
 
     @cached_property
     def other_loans(self) -> list[OtherLoan]:

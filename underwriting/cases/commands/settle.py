@@ -14,10 +14,12 @@ from underwriting.models import (
     EventKind,
     Sender,
     Status,
+    TypedCommand,
     User,
     Verdict,
     VerdictCause,
 )
+from underwriting.plumbing.prepared import row_by_key, rows_with
 from underwriting.record.casefile import CaseFile
 
 
@@ -27,7 +29,11 @@ def settle_due(file: CaseFile) -> bool:
     Returns whether there was either. A reply that was acknowledged in time is honoured however
     long the workers were down, and a case never closes with a command left pending.
     """
-    command, deadline = file.case.pending_command, file.case.wake_at
+    case = file.case
+    if case.pending_command_id:
+        case.pending_command = row_by_key(Command, case.pending_command_id)
+        case.pending_command.typed = row_by_key(TypedCommand, case.pending_command_id)
+    command, deadline = case.pending_command, case.wake_at
     overdue = deadline and deadline <= (command.submitted_at if command else timezone.now())
     if overdue:
         _pass_deadline(file)
@@ -86,8 +92,10 @@ def _settle(file: CaseFile, command: Command) -> None:
 
 def _sender_now(actor: str) -> Sender:
     """A role, a limit or a token may have been taken away since the command was sent."""
+    if people := rows_with(User, username=actor):
+        return people[0]
     tokens = ApiToken.objects.acting_as(actor).order_by("-revoked_at", "read_only")  # live first
-    return User.objects.filter(username=actor).first() or tokens.first() or User(is_active=False)
+    return tokens.first() or User(is_active=False)
 
 
 def _give_verdict(

@@ -7,6 +7,7 @@ from underwriting.cases.commands.checks import check
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.settle import reject
 from underwriting.models import Command, EventKind, Lane, Sender, TypedCommand, actor_of
+from underwriting.plumbing.prepared import rows_with
 from underwriting.record import deliveries
 from underwriting.record.casefile import CaseFile, open_case
 
@@ -23,7 +24,7 @@ def submit_command(case_id: str, sender: Sender, request: CommandRequest) -> Com
     """
     try:
         with open_case(case_id) as file:
-            earlier = Command.objects.filter(pk=request.command_id).first()
+            earlier = next(iter(rows_with(Command, id=request.command_id)), None)
             if not earlier:
                 return _store(file, sender, request)
             if _is_same(earlier, case_id, sender, request):
