@@ -76,7 +76,8 @@ def test_the_pages_are_accessible_and_refresh_around_what_is_being_typed(page):
         page.clock.fast_forward(1000)
         page.clock.fast_forward(30_000)
     assert poll.value.request.headers["x-poll"] == "1"
-    assert page.locator(".chart rect").first.bounding_box()["height"] > 1
+    # A bar has no box at the moment when the refresh replaces it.
+    assert eventually(page.locator(".chart rect").first.bounding_box)["height"] > 1
     page.keyboard.press("Enter")
     shows(page.get_by_text("Waiting on people: Reviewer"))
     assert complaints == []  # such as the CSP's
