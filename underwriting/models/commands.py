@@ -101,6 +101,7 @@ class Decision(Record):
     action = models.TextField()
     decided_by = models.TextField()
     countersigned_by = models.TextField(default="")
+    batch = models.TextField(default="")  # the id that approvals signed together share
     rationale = models.TextField()
     recommendation = models.TextField()
     override = models.TextField(choices=Override, default="")
@@ -141,6 +142,10 @@ class Decision(Record):
     @staticmethod
     def id_for(case_id: str, round_number: int) -> str:
         return f"{case_id}:r{round_number}:decision"
+
+    @property
+    def signed_in_batch(self) -> bool:
+        return bool(self.batch)
 
     @property
     def terms(self) -> Terms | None:
