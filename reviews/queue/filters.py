@@ -1,4 +1,8 @@
-"""Searching and narrowing the queue."""
+"""Searching and narrowing the queue. A new filter is one more entry in `FILTERS`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from django import forms
 from django.db.models import Q
@@ -7,37 +11,92 @@ from django.utils import timezone
 
 from reviews.fields import purpose_choices
 from underwriting.cases.search import matching, with_reference
+from underwriting.models import DECIDERS, User
 from underwriting.models.case import RECOMMENDATIONS
 from underwriting.plumbing.search_box import LONGEST_SEARCH, words_in
+
+NO_CASE = Q(pk__in=[])
+NOBODY = "(nobody)"  # no username has brackets
+
+
+@dataclass(frozen=True)
+class Filter:
+    """`?name=value` keeps the cases that meet `condition(value)`, once `field` has read the value.
+
+    One with `options` is a menu above the queue. One without is for links from other pages: while
+    it is in force the queue shows its label and value, with a way to take it off.
+    """
+
+    name: str
+    label: str
+    condition: Callable[[Any], Q]
+    options: Callable[[], Iterable[tuple[str, str]]] | None = None
+    field: Callable[..., forms.Field] = forms.CharField
+
+
+def _urgent(kind: str) -> Q:
+    clock_runs = Q(closed_at=None) | ~Q(notice_owed="")
+    return {
+        "escalated": Q(closed_at=None, escalated_at__isnull=False),
+        "overdue": clock_runs & Q(due_on__lt=timezone.localdate()),
+    }.get(kind, NO_CASE)
+
+
+def _owners() -> list[tuple[str, str]]:
+    """Those who have left are listed too, for their closed cases."""
+    people = User.objects.filter(roles__overlap=list(DECIDERS)).order_by("-is_active", "username")
+    return [(NOBODY, "Nobody"), *people.values_list("username", "username")]
+
+
+FILTERS = (
+    Filter(
+        "recommendation",
+        "Recommendation",
+        lambda value: Q(recommendation=value) if value in dict(RECOMMENDATIONS) else NO_CASE,
+        lambda: RECOMMENDATIONS,
+    ),
+    Filter("purpose", "Purpose", lambda value: Q(purpose=value), purpose_choices),
+    Filter(
+        "urgency",
+        "Urgency",
+        _urgent,
+        lambda: [("escalated", "Escalated"), ("overdue", "Past the deadline")],
+    ),
+    Filter("owner", "Owner", lambda name: Q(owner="" if name == NOBODY else name), _owners),
+)
 
 
 class QueueFilters(forms.Form):
     q = forms.CharField(required=False, max_length=LONGEST_SEARCH)
-    recommendation = forms.ChoiceField(
-        required=False, choices=[("", "Any recommendation"), *RECOMMENDATIONS]
-    )
-    purpose = forms.ChoiceField(required=False)
-    urgency = forms.ChoiceField(
-        required=False,
-        choices=[("", "Any urgency"), ("escalated", "Escalated"), ("overdue", "Past the deadline")],
-    )
 
     def __init__(self, query: QueryDict) -> None:
         super().__init__(query.dict() | {"q": words_in(query.get("q", ""))})
-        self.fields["purpose"].choices = [("", "Any purpose"), *purpose_choices()]  # type: ignore[attr-defined]
-        for name, field in self.fields.items():
-            field.widget.attrs["aria-label"] = name.capitalize()
+        for each in FILTERS:
+            self.fields[each.name] = each.field(label=each.label, required=False)
+
+    def menus(self) -> list[forms.BoundField]:
+        """A value from a link is offered too, so that a menu always shows what is in force."""
+        menus = []
+        for each in FILTERS:
+            if each.options:
+                options = {"": f"Any {each.label.lower()}", **dict(each.options())}
+                given = self.data.get(each.name, "")
+                options.setdefault(given, given)
+                widget = forms.Select({"aria-label": each.label}, list(options.items()))
+                self.fields[each.name].widget = widget
+                menus.append(self[each.name])
+        return menus
+
+    def from_links(self) -> list[forms.BoundField]:
+        """The filters in force that have no menu."""
+        return [self[it.name] for it in FILTERS if not it.options and self.data.get(it.name)]
 
     def condition(self) -> Q:
         if not self.is_valid():
-            return Q(pk__in=[])
+            return NO_CASE
         given = self.cleaned_data
-        wanted = Q(**{name: given[name] for name in ("recommendation", "purpose") if given[name]})
-        if given["urgency"] == "escalated":
-            wanted &= Q(closed_at=None, escalated_at__isnull=False)
-        elif given["urgency"] == "overdue":
-            clock_runs = Q(closed_at=None) | ~Q(notice_owed="")
-            wanted &= clock_runs & Q(due_on__lt=timezone.localdate())
+        in_force = (each for each in FILTERS if given[each.name] not in (None, ""))
+        wanted = Q(*(each.condition(given[each.name]) for each in in_force))
         if not given["q"]:
             return wanted
         # Whoever types a whole reference wants that case, whatever filter was left on.

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core import signing
@@ -29,6 +29,8 @@ LIMITS = Func(
 # Only a case's last decision can have lent anything.
 _DECIDED = Decision.objects.filter(case=OuterRef("pk"), case__outcome=Outcome.APPROVED)
 LENT = Subquery(_DECIDED.order_by("-decided_at").values("amount")[:1])
+
+Place = Sequence[Any]  # where a case is in a listing: the number of its run, then its sort keys
 
 
 class Row(Func):
@@ -58,30 +60,59 @@ class Run:
 @dataclass(frozen=True)
 class Page:
     cases: list[Case]
+    has_previous: bool
+    previous_cursor: str  # empty also if every case has left this page
     next_cursor: str
 
 
-def page_of(listing: str, runs: Sequence[Run], wanted: Q, cursor: str) -> Page:
+def page_of(
+    listing: str, runs: Sequence[Run], wanted: Q, *, after: str = "", before: str = ""
+) -> Page:
     """Pages through the runs one after another. Another listing's cursor starts from the top."""
     signer = signing.Signer(salt=f"queue:{listing}")
+
+    def cursor_at(place: Place) -> str:
+        return signer.sign(json.dumps(place, default=str))
+
     try:
-        first, *start = json.loads(signer.unsign(cursor))
+        start = json.loads(signer.unsign(before or after))
     except signing.BadSignature:
-        first, start = 0, []
-    found: list[tuple[Any, ...]] = []
-    for number in range(first, len(runs)):
-        if room := PAGE_SIZE + 1 - len(found):
-            found += [(number, *keys) for keys in runs[number].keys_after(start, wanted, room)]
         start = []
-    ids = [keys[-1] for keys in found[:PAGE_SIZE]]
+    if start and before:
+        found = _places_beyond(start, runs, wanted, backwards=True)
+        if len(found) <= PAGE_SIZE:
+            return page_of(listing, runs, wanted)
+        places, more = found[:PAGE_SIZE][::-1], True
+    else:
+        found = _places_beyond(start, runs, wanted)
+        places, more = found[:PAGE_SIZE], len(found) > PAGE_SIZE
+    return Page(
+        _cases([place[-1] for place in places]),
+        has_previous=bool(start),
+        previous_cursor=cursor_at(places[0]) if start and places else "",
+        next_cursor=cursor_at(places[-1]) if more else "",
+    )
+
+
+def _places_beyond(
+    start: Place, runs: Sequence[Run], wanted: Q, *, backwards: bool = False
+) -> list[Place]:
+    """A page of them and one more, nearest first."""
+    first, *keys = start or [0]
+    found: list[Place] = []
+    for number in range(first, -1, -1) if backwards else range(first, len(runs)):
+        run = replace(runs[number], backwards=runs[number].backwards != backwards)
+        if room := PAGE_SIZE + 1 - len(found):
+            found += [(number, *row) for row in run.keys_after(keys, wanted, room)]
+        keys = []
+    return found
+
+
+def _cases(ids: list[str]) -> list[Case]:
     cases = (
         Case.objects.with_applicant()
         .only(*SHOWN)
         .annotate(limits=LIMITS, lent=LENT, has_two=Q(supplied__has_key=JOINT_KEY))
         .in_bulk(ids)
     )
-    more = len(found) > PAGE_SIZE
-    return Page(
-        [cases[case_id] for case_id in ids if case_id in cases],
-        signer.sign(json.dumps(found[PAGE_SIZE - 1], default=str)) if more else "",
-    )
+    return [cases[case_id] for case_id in ids if case_id in cases]

@@ -4,9 +4,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from reviews.access import CASE_READERS, Request, role_required
+from reviews.queue.counting import Total, total_of
 from reviews.queue.filters import QueueFilters
 from reviews.queue.paging import Page, page_of
-from reviews.queue.tabs import CLOSED, OPEN, counted_tabs, first_useful
+from reviews.queue.tabs import counted_tabs, tab_asked_for
 from underwriting.cases.ownership import take_next_case
 from underwriting.models import DECIDERS, Role
 from underwriting.plumbing.search_box import redirect_to_results
@@ -20,18 +21,20 @@ def queue(request: Request) -> HttpResponse:
     if request.method == "POST":
         return redirect_to_results(request)
     filters, tabs = QueueFilters(request.GET), counted_tabs(request.user)
-    cursor = request.GET.get("after", "")
-    if request.GET.get("q", "").strip():
-        # Whoever looks for a case seldom knows which tab it is in.
-        tab, page = None, page_of("search", (OPEN, CLOSED), filters.condition(), cursor)
+    tab = tab_asked_for(request.GET, tabs)
+    wanted = tab.condition & filters.condition()
+    after, before = request.GET.get("after", ""), request.GET.get("before", "")
+    page = page_of(tab.name, tab.runs, wanted, after=after, before=before)
+    if tab.count is None or tab.is_capped or filters.has_changed():
+        total = total_of(page, tab.runs, wanted, in_full="count" in request.GET)
     else:
-        tab = tabs.get(request.GET.get("tab", "")) or first_useful(tabs)
-        page = page_of(tab.name, (tab.run,), tab.condition & filters.condition(), cursor)
+        total = Total(tab.count)
     context = {
-        "tabs": tabs.values(),
+        "tabs": (tabs | {tab.name: tab}).values(),
         "tab": tab,
         "filters": filters,
         "page": page,
+        "total": total,
         "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
         "works_cases": request.user.has_role(*DECIDERS),
     }

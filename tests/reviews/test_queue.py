@@ -1,9 +1,12 @@
 from decimal import Decimal
 
 import pytest
+from django import forms
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from reviews.queue import paging
+from reviews.queue import counting, filters, paging
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.pages import Form, parsed, signed_in, text_of
 from underwriting.cases import ownership
@@ -139,7 +142,7 @@ def test_filters_narrow_a_tab(listed):
     assert len(listed(tab="nonsense", after="forged")) == 3
 
 
-@pytest.mark.parametrize(("query", "count"), [("tab=open", 7), ("q=noor", 12)])
+@pytest.mark.parametrize(("query", "count"), [("tab=open", 8), ("q=noor", 13)])
 def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_queries, query, count):
     for number in range(5):
         assessed(reference=f"LN-{number}")
@@ -157,3 +160,75 @@ def test_a_busy_queue_is_polled_quickly_only_once(underwriter):
     assert milliseconds() == "60000"
     take_in()
     assert [milliseconds(), milliseconds(**{"X-Poll": "1"})] == ["3000", "30000"]
+
+
+def test_the_owner_filter_finds_open_and_closed_cases(listed, underwriter, underwriter2):
+    assessed(reference="FREE")
+    ownership.claim(assessed(reference="MINE").id, underwriter)
+    ownership.claim(assessed(reference="THEIRS").id, underwriter2)
+    do(assessed(reference="DONE"), underwriter2, "approve")
+    them = underwriter2.username
+    assert listed(owner=them) == listed(owner=them, tab="mine") == ["THEIRS"]
+    assert listed(owner=them, tab="closed") == ["DONE"]
+    assert listed(owner=them, tab="all") == ["THEIRS", "DONE"]
+    assert listed(owner="(nobody)") == ["FREE"]
+    assert listed(owner="stranger") == listed(owner="a\0") == []
+    page = parsed(signed_in(underwriter).get("/", {"owner": them}))
+    assert text_of(page, "[name=owner] [selected]") == them
+    assert "owner" not in page.select_one("#tab-mine")["href"]
+
+
+def test_previous_pages_retrace_the_next_ones_with_one_count(underwriter, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    monkeypatch.setattr(counting, "MILLISECONDS_TO_COUNT", 60_000)
+    for number in range(7):
+        case = assessed(reference=f"X-{number}")
+        if number > 2:
+            do(case, underwriter, "approve")
+    client = signed_in(underwriter)
+
+    def walk(page, direction):
+        pages = [page]
+        while link := pages[-1].select_one(f"[rel={direction}]"):
+            pages.append(parsed(client.get("/" + link["href"])))
+        return pages
+
+    there = walk(parsed(client.get("/?q=x-")), "next")
+    back = walk(there[-1], "prev")
+    rows = ["X-0 X-1", "X-2 X-6", "X-5 X-4", "X-3"]
+    assert [text_of(page, "[data-row]") for page in there] == rows
+    assert [text_of(page, "[data-row]") for page in back] == rows[::-1]
+    assert {text_of(page, "#total") for page in there + back} == {"7 cases"}
+
+
+@pytest.mark.parametrize(
+    ("most", "milliseconds", "said"), [(2, 60_000, "At least 2 cases"), (99, 5, "At least 1 case")]
+)
+def test_a_long_count_stops_short_until_it_is_asked_for(
+    underwriter, monkeypatch, most, milliseconds, said
+):
+    slowly = Q(RawSQL("pg_sleep(0.01) IS NOT NULL", [], BooleanField()))
+    monkeypatch.setattr(filters, "FILTERS", [filters.Filter("slow", "Slow", lambda _: slowly)])
+    monkeypatch.setattr(paging, "PAGE_SIZE", 1)
+    monkeypatch.setattr(counting, "MOST_COUNTED", most)
+    monkeypatch.setattr(counting, "MILLISECONDS_TO_COUNT", milliseconds)
+    for number in range(3):
+        take_in(reference=f"X-{number}")
+    client = signed_in(underwriter)
+    page = parsed(client.get("/?slow=yes"))
+    assert text_of(page, "#total") == said
+    counted = parsed(client.get("/" + page.select_one("#count-all")["href"]))
+    assert text_of(counted, "#total") == "3 cases"
+
+
+def test_a_filter_without_a_menu_is_shown_kept_and_removable(listed, underwriter, monkeypatch):
+    came = filters.Filter("came", "Came on", lambda day: Q(received_on=day), field=forms.DateField)
+    monkeypatch.setattr(filters, "FILTERS", [*filters.FILTERS, came])
+    day = str(assessed(reference="OLD", received_on=in_days(-3)).received_on)
+    assessed(reference="NEW")
+    assert [listed(came=day), listed(came="soon")] == [["OLD"], []]
+    client = signed_in(underwriter)
+    assert f"came={day}" in Form(client, f"/?came={day}", "Apply").send().url
+    chip = parsed(client.get(f"/?came={day}")).select_one("#without-came")
+    assert f"Came on: {day}" in chip.text
+    assert text_of(parsed(client.get("/" + chip["href"])), "#total") == "2 cases"

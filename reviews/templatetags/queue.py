@@ -1,0 +1,26 @@
+"""Links from one view of the queue to another."""
+
+from django import template
+from django.template import RequestContext
+from django.utils.http import urlencode
+
+from reviews.queue.tabs import Tab
+
+register = template.Library()
+
+OF_ONE_PAGE = ("after", "before", "count")
+
+
+@register.simple_tag(takes_context=True)
+def queue_link(context: RequestContext, *without: str, **changes: str) -> str:
+    """The first page of this tab with the present search and filters, but for what is named."""
+    query = context.request.GET.dict() | {"tab": context["tab"].name}
+    kept = {name: value for name, value in query.items() if name not in (*OF_ONE_PAGE, *without)}
+    return f"?{urlencode(kept | changes)}"
+
+
+@register.simple_tag(takes_context=True)
+def link_to_tab(context: RequestContext, tab: Tab) -> str:
+    if tab is context["tab"]:
+        return queue_link(context)
+    return queue_link(context, "q", *(["owner"] if tab.fixes_owner else []), tab=tab.name)
