@@ -124,6 +124,7 @@ class Policy(Value):
     payoff_purposes: tuple[Purpose, ...] | None = None  # see `pays_off_debts`
     skip_income_if_credit_declines: bool = False
     joint_score: JointScore = JointScore.LOWER
+    max_batch_amount: Amount | None = None  # if absent, no approvals are signed in batches
     limits: Annotated[dict[Purpose, Limits], Field(min_length=1)]
     fields: Annotated[dict[Code, OwnField], Field(max_length=100)] = {}
     rules: Annotated[dict[Code, RuleRow], Field(max_length=300)] = Field(

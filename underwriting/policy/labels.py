@@ -19,6 +19,7 @@ SETTING_LABELS = {
     "payoff_purposes": "Purposes that pay off debts",
     "joint_score": "Score that decides for two applicants",
     "skip_income_if_credit_declines": "Income check if credit alone declines",
+    "max_batch_amount": "Largest approval in a batch",
 }
 LIMIT_LABELS = {
     "min_credit_score": "Approve from score",

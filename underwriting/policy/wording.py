@@ -50,6 +50,7 @@ class Grid(NamedTuple):
 def settings_in_words(policy: Policy) -> dict[str, str]:
     others = ", ".join(map(str, policy.other_terms_months))
     payoffs = [in_words(name) for name in sorted(policy.limits) if policy.pays_off_debts(name)]
+    in_batch = policy.max_batch_amount
     words = {
         "annual_rate": interest_rate(policy.annual_rate),
         "term_months": f"{policy.term_months} months",
@@ -68,6 +69,7 @@ def settings_in_words(policy: Policy) -> dict[str, str]:
         "skip_income_if_credit_declines": "Skipped"
         if policy.skip_income_if_credit_declines
         else "Made",
+        "max_batch_amount": dollars(in_batch) if in_batch else "No batches",
     }
     return {label: words[name] for name, label in SETTING_LABELS.items()}
 

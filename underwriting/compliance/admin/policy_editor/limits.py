@@ -55,6 +55,7 @@ class SettingsForm(RevisionForm):
     skip_income_if_credit_declines = forms.TypedChoiceField(
         choices=[(False, "Made"), (True, "Skipped")], coerce=lambda chosen: chosen == "True"
     )
+    max_batch_amount = number_field("Dollars. If empty, each is signed singly.", required=False)
     note = LongTextField(
         label="Reason for the change",
         max_length=2000,
