@@ -29,6 +29,7 @@ from underwriting.models import (
     TurnMetric,
 )
 from underwriting.models.base import stored_dti
+from underwriting.models.case import MOST_REFERRALS_KEPT
 from underwriting.policy.versions import NoPolicy, current_version
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
@@ -164,6 +165,7 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
     follow_rules(file, loan if asked is check else assess_as_asked(case, loan.facts, loan.policy))
     case.recommendation = recommendation if asked is check else asked.recommendation
     case.main_concern = str(asked.concerns[0]) if asked.concerns else ""
+    case.referred_by = sorted({*case.referred_by, *check.referring_rules})[:MOST_REFERRALS_KEPT]
     case.credit_score = asked.facts.credit_score
     case.monthly_payment, case.dti = asked.monthly_payment, stored_dti(asked.dti)
     file.log(EventKind.REVIEW_OPENED, review, round=case.round, recommendation=recommendation)

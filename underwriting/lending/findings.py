@@ -11,7 +11,7 @@ from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT, FIGU
 from underwriting.lending.loans import Assessment
 from underwriting.lending.money import Terms, dollars, percent
 from underwriting.lending.rule_rows import STANDARD_RULES, Otherwise, standard_label
-from underwriting.lending.rules import Recommendation, Result, Rule
+from underwriting.lending.rules import LEADS_TO, Recommendation, Result, Rule
 from underwriting.lending.values import Value
 
 
@@ -132,6 +132,13 @@ class PolicyCheck(Value):
     def conditions(self) -> list[Finding]:
         """Those that are still open."""
         return [finding for finding in self.findings if finding.result is Result.CONDITION]
+
+    @property
+    def referring_rules(self) -> set[str]:
+        """None where the result is to decline, which another rule decided."""
+        if self.recommendation is not Recommendation.REFER:
+            return set()
+        return {it.rule for it in self.findings if LEADS_TO[it.result] is Recommendation.REFER}
 
     @property
     def dti_in_words(self) -> str:

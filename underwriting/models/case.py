@@ -1,7 +1,7 @@
 """A case: one loan application, and where it stands."""
 
 from copy import copy
-from datetime import date
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from hashlib import sha256
 from typing import Self
@@ -20,6 +20,7 @@ from underwriting.models.base import Record, dti_field, money_field, one_of, rat
 from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
 
 JOINT_KEY = "co_stated_annual_income"  # what is supplied has it if, and only if, two apply
+MOST_REFERRALS_KEPT = 35  # as many of the longest names as an index entry can hold
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
 
@@ -78,6 +79,11 @@ URGENCY: tuple[models.Expression | F, ...] = (
     F("created_at"),
     F("id"),
 )
+
+
+def ending(closed_at: str = "closed_at") -> Coalesce:
+    """When a case closed, or the far future. One range of it has all that were open after a day."""
+    return Coalesce(closed_at, models.Value(datetime(9999, 1, 1, tzinfo=UTC)))
 
 
 def case_id_for(reference: str) -> str:
@@ -153,6 +159,7 @@ class Case(Record, Chain):
     credit_score = models.PositiveSmallIntegerField(null=True)
     monthly_payment = money_field(null=True)
     dti = dti_field()
+    referred_by = models.JSONField(default=list)  # the rules that referred it, in any round
 
     conditions = models.JSONField(default=list)  # see `underwriting.cases.conditions`
     conditions_due = models.DateField(null=True)  # once this round has approved subject to them
@@ -201,7 +208,7 @@ class Case(Record, Chain):
         *("status_since", "milliseconds_by_status", "revision", "attempt_count", "blocked_on"),
         *("blocked_detail", "wake_at", "evidence_to_refresh", "evidence_waived"),
         *("evidence_failures", "main_concern", "escalated_at", "decision_count"),
-        "status_sequence",
+        *("status_sequence", "referred_by"),
     )
 
     class Meta:
@@ -271,6 +278,21 @@ class Case(Record, Chain):
                 name="cases_that_ended_undecided",
             ),
             models.Index(fields=["created_at"], condition=Q(on_hold=True), name="cases_on_hold"),
+            # These three are for the team page.
+            models.Index(
+                ending(),
+                include=["id", "created_at", "closed_at", "outcome"],
+                name="cases_by_ending",
+            ),
+            models.Index(
+                fields=["created_at"],
+                include=["referred_by"],
+                condition=~Q(referred_by=[]),
+                name="referred_cases",
+            ),
+            models.Index(
+                fields=["closed_at"], condition=~Q(exceptions=[]), name="loans_outside_policy"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -126,7 +126,11 @@ class Decision(Record):
             )
         ]
         indexes = [
-            models.Index(fields=["decided_at"], name="decisions_by_time"),
+            models.Index(
+                fields=["decided_at"],
+                include=["case", "action", "decided_by"],  # all that the team page reads
+                name="decisions_by_time",
+            ),
             models.Index(fields=["decided_by", "decided_at"], name="decisions_by_person"),
             models.Index(
                 fields=["countersigned_by", "decided_at"],
