@@ -51,4 +51,14 @@ from underwriting.models.notices import (
 )
 from underwriting.models.people import DECIDERS, Role, User
 from underwriting.models.policy import DraftState, PolicyDraft, PolicyVersion
+from underwriting.models.quality import (
+    Answer,
+    DecisionGroup,
+    QualityAnswer,
+    QualityFinding,
+    QualityLot,
+    QualityReview,
+    QualityShares,
+    Severity,
+)
 from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation

@@ -52,6 +52,12 @@ class EventKind(models.TextChoices):
     NOTICE_SENT = "notice_sent", "Notice sent"
     HOLD_CHANGED = "hold_changed", "Legal hold changed"
 
+    QUALITY_DRAWN = "quality_drawn", "Drawn for quality control"
+    QUALITY_VIEWED = "quality_viewed", "Evidence opened for quality control"
+    QUALITY_HANDED_BACK = "quality_handed_back", "Quality review handed back"
+    QUALITY_ANSWERED = "quality_answered", "Quality review answered"
+    QUALITY_FINISHED = "quality_finished", "Quality review finished"
+
     INTAKE = "intake", "Applications taken in"
     POLICY_DRAFTED = "policy_drafted", "Policy draft changed"
     POLICY_PUBLISHED = "policy_published", "Policy published"
@@ -62,6 +68,7 @@ class EventKind(models.TextChoices):
 
 
 ROUTINE = ["received", "started", "tool_called", "review_opened"]  # every case has these
+QUALITY_CONTROL = tuple(kind for kind in EventKind if kind.startswith("quality_"))
 
 
 class Event(Record):

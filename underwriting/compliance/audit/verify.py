@@ -28,6 +28,9 @@ from underwriting.models import (
     Notice,
     NoticeFacts,
     PolicyVersion,
+    QualityAnswer,
+    QualityFinding,
+    QualityReview,
     Review,
     ToolCall,
     TypedCommand,
@@ -44,6 +47,7 @@ INSTALLATION = "The installation's chain"
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
     *(BureauReport, Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
+    *(QualityReview, QualityAnswer, QualityFinding),
 )
 
 # Postgres works it out, so that no file is fetched.
