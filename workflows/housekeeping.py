@@ -11,9 +11,11 @@ from typing import TypeVar
 from django.db.models import Q
 from django.utils import timezone
 
+from underwriting.cases.leavers import free_case, stranded_cases
 from underwriting.models import SYSTEM, Blocker, Case, Event, EventKind, Status, WorkerHealth
 from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
 from underwriting.record.deliveries import wake_in_bulk
+from underwriting.record.impatient import CaseLocked
 from underwriting.record.readings import cases_with_waiting_readings, log_waiting_readings
 from workflows.database import DatabaseDown, for_case
 
@@ -28,6 +30,8 @@ async def do_chores() -> None:
         swept_at = await _attempt(partial(_wake_cases, since=swept_at)) or swept_at
         for case_id in await _attempt(cases_with_waiting_readings) or ():
             await _attempt(partial(log_waiting_readings, case_id), case_id)
+        for case_id in await _attempt(_stranded_ids) or ():
+            await _attempt(partial(_free_if_unlocked, case_id), case_id)
         await asyncio.sleep(WorkerHealth.INTERVAL.total_seconds())
 
 
@@ -37,6 +41,17 @@ def _wake_cases(since: datetime) -> datetime:
     wake_for_policy()
     wake_for_gateway(since)
     return now
+
+
+def _stranded_ids() -> list[str]:
+    """Changing a person's authority frees their cases at once. These were locked or being claimed
+    just then, or the change was made in SQL or by release 0.1.0."""
+    return list(stranded_cases().values_list("id", flat=True))
+
+
+def _free_if_unlocked(case_id: str) -> None:
+    with suppress(CaseLocked):
+        free_case(case_id)
 
 
 async def _attempt(chore: Callable[[], T], case_id: str | None = None) -> T | None:

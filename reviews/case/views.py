@@ -224,15 +224,15 @@ def _context(
 ) -> dict[str, Any]:
     dossier = Dossier(case)
     choices = choices_for(dossier, user)
-    colleagues = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
     return {
         "case": case,
         "dossier": dossier,
         "choices": choices,
         "panel": DecisionPanel(dossier, user, choices, preset, sent),
         "watch": Watch(case, user, choices, seen, command),
+        "shortfall": dossier.shortfall(user),
         "sent": sent,
         "works_cases": user.has_role(*DECIDERS),
         "reassigns": user.has_role(Role.SUPERVISOR),
-        "colleagues": colleagues.order_by("username").values_list("username", flat=True),
+        "colleagues": ownership.deciders().order_by("username").values_list("username", flat=True),
     }

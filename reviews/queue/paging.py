@@ -6,10 +6,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.core import signing
-from django.db.models import Expression, F, Field, Func, JSONField, OuterRef, Q, Subquery, Value
+from django.db.models import (
+    Exists,
+    Expression,
+    F,
+    Field,
+    Func,
+    JSONField,
+    OuterRef,
+    Q,
+    Subquery,
+    Value,
+)
+from django.db.models.fields.json import KeyTextTransform
+from django.db.models.functions import Cast, Coalesce
 from django.db.models.lookups import GreaterThan, LessThan
 
+from underwriting.cases.signers import standing_refusals
 from underwriting.models import Case, Decision, Outcome
+from underwriting.models.base import money_field
 from underwriting.models.case import JOINT_KEY
 
 PAGE_SIZE = 50
@@ -29,6 +44,9 @@ LIMITS = Func(
 # Only a case's last decision can have lent anything.
 _DECIDED = Decision.objects.filter(case=OuterRef("pk"), case__outcome=Outcome.APPROVED)
 LENT = Subquery(_DECIDED.order_by("-decided_at").values("amount")[:1])
+# A counteroffer that waits for its second signature names its own amount.
+_OFFERED = KeyTextTransform("amount", F("proposal__arguments"))
+TO_SIGN = Coalesce(Cast(_OFFERED, money_field()), "amount")
 
 Place = Sequence[Any]  # where a case is in a listing: the number of its run, then its sort keys
 
@@ -113,6 +131,9 @@ def _cases(ids: list[str]) -> list[Case]:
         Case.objects.with_applicant()
         .only(*SHOWN)
         .annotate(limits=LIMITS, lent=LENT, has_two=Q(supplied__has_key=JOINT_KEY))
+        .annotate(
+            to_sign=TO_SIGN, was_refused=Exists(standing_refusals().filter(case=OuterRef("pk")))
+        )
         .in_bulk(ids)
     )
     return [cases[case_id] for case_id in ids if case_id in cases]

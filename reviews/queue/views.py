@@ -8,8 +8,9 @@ from reviews.queue.counting import Total, total_of
 from reviews.queue.filters import QueueFilters
 from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import counted_tabs, tab_asked_for
-from underwriting.cases.ownership import take_next_case
-from underwriting.models import DECIDERS, Role
+from underwriting.cases.ownership import is_within_limit, take_next_case
+from underwriting.cases.signers import Signers, standing_refusals
+from underwriting.models import DECIDERS, Case, Role, Status
 from underwriting.plumbing.search_box import redirect_to_results
 
 
@@ -35,10 +36,22 @@ def queue(request: Request) -> HttpResponse:
         "filters": filters,
         "page": page,
         "total": total,
+        "without_signer": _without_signer(page),
+        "refusals": standing_refusals()
+        .filter(case__owner=request.user.username)
+        .values_list("case__reference", flat=True)
+        .order_by("settled_at"),
         "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
         "works_cases": request.user.has_role(*DECIDERS),
     }
     return render(request, "queue/queue.html" + ("#refresh" if request.htmx else ""), context)
+
+
+def _without_signer(page: Page) -> list[Case]:
+    """By the loan alone. A case's own page adds the applicant's other loans."""
+    signers = Signers()
+    waiting = (it for it in page.cases if it.status == Status.AWAITING_REVIEW or it.proposal_id)
+    return [case for case in waiting if signers.shortfall(case, case.to_sign)]  # type: ignore[attr-defined]
 
 
 def _seconds_to_next_poll(request: Request, page: Page) -> int:
@@ -53,6 +66,12 @@ def _seconds_to_next_poll(request: Request, page: Page) -> int:
 @require_POST
 def next_case(request: Request) -> HttpResponse:
     if case := take_next_case(request.user):
+        if not is_within_limit(case, request.user):
+            why = "It is escalated" if case.escalated_at else "No smaller one is waiting"
+            messages.info(
+                request,
+                f"This loan is above your limit, so lending needs a second signature. {why}.",
+            )
         return redirect("case", case.reference)
     messages.info(request, "No case is waiting that you can take.")
     return redirect("queue")

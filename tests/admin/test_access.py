@@ -52,7 +52,7 @@ def test_a_change_of_authority_is_audited(client, compliance, underwriter):
 
 def test_setting_the_same_authority_again_is_no_event(underwriter):
     same = {"roles": [Role.UNDERWRITER], "lending_limit": Decimal("50000.00")}
-    assert not set_authority(underwriter, actor="someone", **same)
+    set_authority(underwriter, actor="someone", **same)
     assert not events(EventKind.ROLES_CHANGED)
 
 

@@ -14,9 +14,11 @@ from django.test import Client
 from mozilla_django_oidc.utils import generate_code_challenge
 
 from tests.site.steps import add_user
+from tests.support.cases import assessed
 from tests.support.loopback import LoopbackServer
 from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 from tests.support.record import PASSWORD
+from underwriting.cases import ownership
 from underwriting.models import Event, EventKind, User
 
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
@@ -105,6 +107,18 @@ def test_roles_follow_the_groups_at_each_sign_in_and_are_audited(provider, clien
     changes = Event.objects.filter(kind=EventKind.ROLES_CHANGED, actor="(single sign-on)")
     held = [change.data["after"]["roles"] for change in changes.order_by("number")]
     assert held == ["underwriter", "compliance", ""]
+
+
+@pytest.mark.parametrize("groups", [["Audit"], ["Everyone"]])
+def test_leaving_the_underwriters_group_frees_ones_cases(provider, policy, groups):
+    case = assessed()
+    ownership.claim(case.id, sign_in(provider)[0])
+
+    sign_in(provider, groups=groups)
+
+    case.refresh_from_db()
+    assert case.owner == ""
+    assert case.events.get(kind=EventKind.RELEASED).actor == "(single sign-on)"
 
 
 def test_a_provider_may_want_the_secret_in_the_body(provider):

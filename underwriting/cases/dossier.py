@@ -13,6 +13,8 @@ from underwriting.cases.commands.checks import what_was_done
 from underwriting.cases.conditions import as_typed, conditions_of
 from underwriting.cases.credit_view import CreditView
 from underwriting.cases.documents.checking import CheckedWorksheet
+from underwriting.cases.leavers import why_freed
+from underwriting.cases.signers import Shortfall, Signers, standing_refusals
 from underwriting.cases.terms import asked_terms, assess_as_asked, lent_terms
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.evidence.gathering import evidence_wanted, facts_of, latest_evidence
@@ -28,10 +30,12 @@ from underwriting.lending.money import Terms
 from underwriting.lending.policy import Limits, Policy
 from underwriting.lending.rules import Recommendation
 from underwriting.models import (
+    DECIDERS,
     EVIDENCE,
     SYSTEM,
     Applicant,
     Case,
+    Command,
     Decision,
     DenialReason,
     EventKind,
@@ -39,6 +43,7 @@ from underwriting.models import (
     Review,
     Status,
     Tool,
+    User,
     Verdict,
 )
 from underwriting.record.caserecord import CaseRecord, round_decision
@@ -168,6 +173,28 @@ class Dossier(CaseRecord):
     @cached_property
     def proposed_loan(self) -> Assessment | None:
         return self.proposed_order.loan(self) if self.proposed_order else None
+
+    @cached_property
+    def refusal(self) -> Command | None:
+        """A refusal to countersign that the owner has yet to act on."""
+        if self.case.is_closed or not self.case.decision_count:
+            return None
+        return standing_refusals().select_related("typed").filter(case=self.case).first()
+
+    def shortfall(self, reader: User) -> Shortfall | None:
+        """Set if nobody's limit covers the loan. Usually the reader's does, which saves a query."""
+        case, proposed = self.case, self.proposed_loan
+        if not (self.in_review or proposed):
+            return None
+        needed = (proposed.terms.amount if proposed else case.amount) + self.other_loans_total
+        may_sign = reader.has_role(*DECIDERS) and reader.username != case.entered_by
+        if may_sign and not proposed and needed <= reader.lending_limit:
+            return None
+        return Signers().shortfall(case, needed)
+
+    @cached_property
+    def why_freed(self) -> str:
+        return why_freed(self.case)
 
     @property
     def steps(self) -> list[tuple[str, bool]]:

@@ -1,30 +1,55 @@
 """Whose case is whose, and notes. None of this changes a case's course, so none is a command."""
 
+from itertools import takewhile
+
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from underwriting.models import DECIDERS, Case, EventKind, Role, Status, User
 from underwriting.models.case import URGENCY
 from underwriting.record.casefile import CaseFile, open_case
+from underwriting.record.caserecord import CaseRecord
 from underwriting.record.notes import note_for_next_event
 from underwriting.record.readings import log_reading
 
 # A case whose decision is being recorded is about to be its decider's.
 AVAILABLE = Q(status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None)
+MOST_PASSED_OVER = 20
 
 
 class DeskRefusal(Exception):
     """The message is for whoever asked."""
 
 
+def deciders() -> QuerySet[User]:
+    return User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
+
+
 @transaction.atomic
 def take_next_case(user: User) -> Case | None:
-    """Claims the most urgent available case. People who ask together skip each other's."""
+    """Claims the most urgent available case within their limit, or else the most urgent of all.
+
+    An escalated case is never passed over, so a large loan cannot wait for ever behind small ones.
+    People who ask together skip each other's.
+    """
     available = Case.objects.filter(AVAILABLE, closed_at=None).exclude(entered_by=user.username)
-    case = available.order_by(*URGENCY).select_for_update(skip_locked=True, no_key=True).first()
-    if case:
-        claim(case.id, user)
-    return case
+    available = available.order_by(*URGENCY)
+    suitable = available.filter(Q(amount__lte=user.lending_limit) | Q(escalated_at__isnull=False))
+    # The applicant's other loans count too, and are added up one case at a time.
+    too_large = takewhile(
+        lambda case: not (case.escalated_at or is_within_limit(case, user)),
+        suitable[:MOST_PASSED_OVER],
+    )
+    for cases in (suitable.exclude(pk__in=[case.id for case in too_large]), available):
+        if case := cases.select_for_update(skip_locked=True, no_key=True).first():
+            claim(case.id, user)
+            return case
+    return None
+
+
+def is_within_limit(case: Case, user: User) -> bool:
+    """For the amount asked, on a case that is in review."""
+    return case.amount + CaseRecord(case).other_loans_total <= user.lending_limit
 
 
 def claim(case_id: str, user: User) -> None:

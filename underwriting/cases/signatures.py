@@ -41,7 +41,7 @@ def try_terms(
 
 def above_limit(record: CaseRecord, loan: Assessment, user: User, their: str = "their") -> str:
     """Why this person's limit does not cover the loan, with the applicant's others. Or nothing."""
-    others = sum((other.amount for other in record.other_loans), Decimal(0))
+    others = record.other_loans_total
     if loan.terms.amount + others <= user.lending_limit:
         return ""
     added = (

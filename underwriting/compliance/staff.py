@@ -8,6 +8,7 @@ from django.contrib.sessions.models import Session
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 
+from underwriting.cases.leavers import free_cases_of
 from underwriting.lending.money import dollars
 from underwriting.models import EventKind, Role, User
 from underwriting.record.chain import log_installation_event
@@ -25,8 +26,8 @@ def set_authority(
     lending_limit: Decimal | int | None = None,
     is_active: bool | None = None,
     reason: str = "",
-) -> bool:
-    """Changes what is given, on a saved user, and returns whether anything changed."""
+) -> str:
+    """Changes what is given, on a saved user. Returns what became of their cases, if anything."""
     stored = User.objects.select_for_update().get(pk=user.pk)
     before = _in_words(stored)
     if roles is not None:
@@ -47,10 +48,11 @@ def set_authority(
     user.refresh_from_db(fields=AUTHORITY)
     if after["active"] != before["active"]:
         _end_sessions(stored)
+    about_cases = free_cases_of(stored, actor=actor)
     if after != before:
         data = {"user": stored.username, "before": before, "after": after}
         log_installation_event(EventKind.ROLES_CHANGED, actor=actor, reason=reason, data=data)
-    return after != before
+    return about_cases
 
 
 def _end_sessions(user: User) -> None:

@@ -92,6 +92,11 @@ class CaseRecord:
         return [OtherLoan(*row) for row in found]
 
     @property
+    def other_loans_total(self) -> Decimal:
+        """It counts towards a signer's limit, along with the loan itself."""
+        return sum((other.amount for other in self.other_loans), Decimal(0))
+
+    @property
     def purpose(self) -> str:
         """As the case's policy names it, once there is one."""
         if self._purpose_is_masked and self.case.policy_version_id:

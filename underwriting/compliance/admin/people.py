@@ -6,7 +6,7 @@ Accounts and passwords are not made here: whoever could make one could be their 
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
@@ -26,7 +26,12 @@ class AuthorityForm(forms.ModelForm):  # type: ignore[type-arg]
         decimal_places=2,
         help_text="The largest loan, in dollars, that this person may approve or countersign.",
     )
-    is_active = forms.BooleanField(label="May sign in", required=False)
+    is_active = forms.BooleanField(
+        label="May sign in",
+        required=False,
+        help_text="Without this, or without a role that decides, their open cases go back to the "
+        "queue and their waiting first signatures are void.",
+    )
     reason = forms.CharField(
         label="Reason for the change",
         max_length=500,
@@ -65,7 +70,9 @@ class UserAdmin(Page):
         return [(None, {"fields": (*self.readonly_fields, *AuthorityForm.base_fields)})]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        set_authority(obj, actor=request.user.get_username(), **form.cleaned_data)
+        actor = request.user.get_username()
+        if about_cases := set_authority(obj, actor=actor, **form.cleaned_data):
+            messages.warning(request, f"{obj.username} can no longer decide cases. {about_cases}")
 
     def name(self, user: User) -> str:
         return user.get_full_name()

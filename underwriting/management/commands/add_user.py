@@ -51,10 +51,10 @@ class Command(BaseCommand):
             password = self.password_for(user, options)
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
-        self.store(user, password, options)
+        about_cases = self.store(user, password, options)
         lift_lockouts(username=user.username)
 
-        self.stdout.write(f"{'Added ' if is_new else ''}{_described(user)}")
+        self.stdout.write(f"{'Added ' if is_new else ''}{_described(user)} {about_cases}".strip())
         if password and not options["ask_password"]:
             self.stdout.write(f"Password, shown only now: {password}")
 
@@ -71,7 +71,7 @@ class Command(BaseCommand):
         return secrets.token_hex(12) if wanted or not (user.pk or options["subject"]) else None
 
     @transaction.atomic
-    def store(self, user: User, password: str | None, options: dict[str, Any]) -> None:
+    def store(self, user: User, password: str | None, options: dict[str, Any]) -> str:
         if password or options["subject"]:
             user.set_password(password)  # None leaves no usable password.
             user.save(update_fields=["password"] if user.pk else None)
@@ -80,7 +80,7 @@ class Command(BaseCommand):
             way_in = "single sign-on identity" if options["subject"] else "password"
             said = f"Set the {way_in} of {user.username}. {options['reason']}"
             log_installation_event(EventKind.SETTING_CHANGED, actor=operator(), reason=said.strip())
-        set_authority(
+        return set_authority(
             user,
             actor=operator(),
             roles=options["role"],

@@ -1,0 +1,46 @@
+"""Why a loan is not getting signed: nobody's limit covers it, or a second signer refused."""
+
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple
+
+from django.db.models import Exists, F, OuterRef, QuerySet
+
+from underwriting.cases.actions.signing import RETURN_PROPOSAL
+from underwriting.cases.ownership import deciders
+from underwriting.models import Case, Command, Verdict, VerdictCause
+
+
+class Shortfall(NamedTuple):
+    needed: Decimal
+    highest_limit: Decimal
+
+
+class Signers:
+    """Today's lending limits, read once for any number of cases."""
+
+    @cached_property
+    def limits(self) -> dict[str, Decimal]:
+        return dict(deciders().values_list("username", "lending_limit"))
+
+    def shortfall(self, case: Case, needed: Decimal) -> Shortfall | None:
+        """None if someone could sign for that much. A first signer, who owns the case, cannot
+        give the second signature, and whoever entered it can give neither."""
+        barred = (case.entered_by, case.owner if case.proposal_id else "")
+        limits = (limit for name, limit in self.limits.items() if name not in barred)
+        highest = max(limits, default=Decimal(0))
+        return Shortfall(needed, highest) if needed > highest else None
+
+
+def standing_refusals() -> QuerySet[Command]:
+    """Refusals to countersign, until their case moves on or gets another first signature."""
+    signed_again = Command.objects.filter(
+        case=OuterRef("case"), ground=VerdictCause.PROPOSED, settled_at__gt=OuterRef("settled_at")
+    )
+    return Command.objects.filter(
+        ~Exists(signed_again),
+        action=RETURN_PROPOSAL.name,
+        status=Verdict.ACCEPTED,
+        case__closed_at=None,
+        settled_at__gte=F("case__status_since"),
+    )

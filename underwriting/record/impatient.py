@@ -1,0 +1,28 @@
+"""Changing many cases in turn, where one that is locked must not hold up the rest."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import OperationalError, connection, transaction
+
+from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
+from underwriting.record.casefile import CaseFile, open_case
+
+
+class CaseLocked(Exception):
+    """Someone else is changing the case, and is taking long over it."""
+
+
+@contextmanager
+def open_case_or_give_up(case_id: str) -> Iterator[CaseFile]:
+    """Raises CaseLocked after a moment's wait. Even opening a case's page locks it briefly."""
+    try:
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET LOCAL lock_timeout = '200ms'")
+            with open_case(case_id) as file:
+                yield file
+            cursor.execute("SET LOCAL lock_timeout TO DEFAULT")  # for an outer transaction
+    except OperationalError as error:
+        if database_trouble(error) is DatabaseTrouble.LOCKED:
+            raise CaseLocked(case_id) from error
+        raise
