@@ -5,6 +5,7 @@ from reviews.case import views as case
 from reviews.intake.new_case import new_case
 from reviews.intake.upload import upload
 from reviews.queue import views as queue
+from reviews.team.views import team_page
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
@@ -22,6 +23,7 @@ urlpatterns = [
     path("cases/<str:reference>/documents/", include("reviews.documents.urls")),
     path("cases/<str:reference>/notices/", include("reviews.notices.urls")),
     path("cases/<str:reference>/credit/", include("reviews.credit.urls")),
+    path("team/", team_page, name="team"),
     path("operations/", include("reviews.operations.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

@@ -29,9 +29,12 @@ class Column:
         return round(self.left + self.width / 2, 2)
 
 
-def columns(counts: Mapping[str, int]) -> list[Column]:
-    """Anything above zero gets some height, for the rare ones are what a reader looks for."""
-    most, room = max(counts.values()) or 1, 100 / len(counts)
+def columns(counts: Mapping[str, int], scale_to: int = 0) -> list[Column]:
+    """Anything above zero gets some height, for the rare ones are what a reader looks for.
+
+    Charts that are to be compared pass their greatest count as `scale_to`.
+    """
+    most, room = max(*counts.values(), scale_to, 1), 100 / len(counts)
     return [
         Column(
             label,

@@ -10,6 +10,8 @@ from django.http import QueryDict
 from django.utils import timezone
 
 from reviews.fields import purpose_choices
+from reviews.queue.paging import Run
+from reviews.queue.selections import Selection, SelectionField
 from underwriting.cases.search import matching, with_reference
 from underwriting.models import DECIDERS, User
 from underwriting.models.case import RECOMMENDATIONS
@@ -63,6 +65,7 @@ FILTERS = (
         lambda: [("escalated", "Escalated"), ("overdue", "Past the deadline")],
     ),
     Filter("owner", "Owner", lambda name: Q(owner="" if name == NOBODY else name), _owners),
+    Filter("cases", "Cases", Selection.condition, field=SelectionField),
 )
 
 
@@ -90,6 +93,11 @@ class QueueFilters(forms.Form):
     def from_links(self) -> list[forms.BoundField]:
         """The filters in force that have no menu."""
         return [self[it.name] for it in FILTERS if not it.options and self.data.get(it.name)]
+
+    def shortened(self, runs: Iterable[Run]) -> list[Run]:
+        """The runs, less the years of closed cases that cannot match."""
+        cases = self.is_valid() and not self.cleaned_data["q"] and self.cleaned_data.get("cases")
+        return [cases.shortened(run) if cases else run for run in runs]
 
     def condition(self) -> Q:
         if not self.is_valid():

@@ -6,8 +6,10 @@ import random
 import time
 from datetime import timedelta
 
+from bs4 import BeautifulSoup
 from django.utils import timezone
 
+from reviews.team.views import PERIODS
 from tests.benchmarks.browsing import attribute, milliseconds, signed_in
 from tests.benchmarks.features import time_backtest, time_reports
 from tests.benchmarks.history import add_copies, add_originals
@@ -60,10 +62,16 @@ def pages(stack, desk):
     searches = [f"/admin/underwriting/event/?q={reference}" for reference in closed]
     yield "Admin: event search", "compliance", searches
     yield "Operations", "engineer", ["/operations/"]
+    for days in PERIODS:
+        yield f"Team: {days} days", "supervisor", [f"/team/?days={days}"]
+    team_page = BeautifulSoup(signed_in(stack, "supervisor").get("/team/").text, "html.parser")
+    links = [link["href"] for link in team_page.select("main a[href^='/?']")]
+    yield "Queue: from the team page", "supervisor", random.Random(0).choices(links, k=REQUESTS)
 
 
 def time_pages(stack):
-    browsers = {name: signed_in(stack, name) for name in ("underwriter", "compliance", "engineer")}
+    people = ("underwriter", "supervisor", "compliance", "engineer")
+    browsers = {name: signed_in(stack, name) for name in people}
     p95 = {}
     for label, username, paths in pages(stack, browsers["underwriter"]):
         turns = itertools.islice(itertools.cycle(paths), REQUESTS + 4)

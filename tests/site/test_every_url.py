@@ -60,6 +60,7 @@ WHO_MAY = {
     CASE + "notices/<int:number>.pdf": READERS,
     CASE + "notices/prepare/": DECIDERS,
     CASE + "notices/<int:number>/sent/": DECIDERS,
+    "team/": {"supervisor"},
     "operations/": OPERATORS,
     "operations/cases/": OPERATORS,
     "operations/cases/<slug:case_id>/": OPERATORS,

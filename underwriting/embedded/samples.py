@@ -46,6 +46,7 @@ FAMILY_NAMES = (
     "Haddad",
 )
 STREETS = ("Alder Court", "Birch Lane", "Cedar Way", "Dogwood Road", "Elm Terrace")
+SAMPLE_BUREAU = "Example Credit Bureau (fictional)"
 PURPOSES = ("debt_consolidation", "home_improvement", "major_purchase", "medical", "other")
 
 
@@ -130,7 +131,7 @@ def load_sample_lender() -> None:
         agency_address="1 Example Plaza\nWashington, DC 00000",
     )
     CreditBureau.objects.create(
-        name="Example Credit Bureau (fictional)",
+        name=SAMPLE_BUREAU,
         address="PO Box 0000\nAnytown, TX 00000",
         phone="(800) 555-0199",
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Aggregate, Count, F, Max, Q, QuerySet, Value
+from django.db.models import Aggregate, Count, Exists, F, Max, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 
 from underwriting.cases.actions.conditional import APPROVE_WITH_CONDITIONS
@@ -14,9 +14,11 @@ from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.compliance.reports.tables import Scope, Table, share, tenths
 from underwriting.lending.codes import in_words
 from underwriting.models import Decision, Outcome, Override
+from underwriting.models.case import ending
 
 APPROVALS = (APPROVE.name, APPROVE_WITH_CONDITIONS.name)
 ON_THE_LOAN = (*APPROVALS, COUNTEROFFER.name, DENY.name)
+TIME_TAKEN = F("decided_at") - F("case__created_at")
 SIDES = {Override.LOW_SIDE: "Low side", Override.HIGH_SIDE: "High side"}
 
 
@@ -31,6 +33,24 @@ def _decisions(scope: Scope, day_of: str = "decided_at") -> QuerySet[Decision]:
         **scope.during(day_of),
         **scope.narrowed(underwriter="decided_by", purpose="case__purpose"),
     )
+
+
+def last_decisions(scope: Scope) -> QuerySet[Decision]:
+    """One for each case. A conditional approval that goes back to review is decided again."""
+    since = Decision.objects.filter(action__in=ON_THE_LOAN, decided_at__gte=scope.start)
+    later = since.filter(case=OuterRef("case"), decided_at__gt=OuterRef("decided_at"))
+    return _decisions(scope).filter(~Exists(later))
+
+
+def _timed(scope: Scope) -> QuerySet[Decision]:
+    """No case closes before its decision. Saying so lets Postgres read the cases from one index."""
+    return _decisions(scope).alias(ending=ending("case__closed_at")).filter(ending__gte=scope.start)
+
+
+def median_times(scope: Scope) -> dict[str, timedelta]:
+    """By underwriter."""
+    people = _timed(scope).values_list("decided_by")
+    return dict(people.annotate(median=Percentile(TIME_TAKEN, fraction=0.5)))
 
 
 def _count(scope: Scope, by: str, *conditions: Q) -> list[Any]:
@@ -146,13 +166,12 @@ def time_to_decision(scope: Scope) -> list[Table]:
 
 
 def _hours(scope: Scope, heading: str, by: str, label: Callable[[str], str]) -> Table:
-    taken = F("decided_at") - F("case__created_at")
-    groups = _decisions(scope).values_list(by).order_by(by)
+    groups = _timed(scope).values_list(by).order_by(by)
     measured: Any = groups.annotate(
         made=Count("pk"),
-        median=Percentile(taken, fraction=0.5),
-        most=Percentile(taken, fraction=0.9),
-        longest=Max(taken),
+        median=Percentile(TIME_TAKEN, fraction=0.5),
+        most=Percentile(TIME_TAKEN, fraction=0.9),
+        longest=Max(TIME_TAKEN),
     )
     return Table(
         f"By {heading.lower()}",

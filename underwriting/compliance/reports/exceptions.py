@@ -6,7 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Func, JSONField, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 
 from underwriting.compliance.reports.tables import Scope, Table, share
@@ -16,7 +16,7 @@ from underwriting.lending.figures import FROM_TERMS
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import assess
 from underwriting.lending.rules import Recommendation, Result
-from underwriting.models import Decision, Outcome
+from underwriting.models import Case, Decision, Outcome, Review, case_id_for
 
 RESULTS = {
     Result.CONDITION: "Waived",
@@ -43,7 +43,7 @@ def exceptions(scope: Scope) -> list[Table]:
     signed = lent.filter(decided_by=scope.underwriter) if scope.underwriter else lent
     made = Counter(dict(signed.values_list("decided_by").annotate(n=Count("pk"))))
     outside = []
-    for loan in (*_as_recorded(lent), *_from_first_release(signed)):
+    for loan in (*_as_recorded(lent), *_from_first_release(scope)):
         if missed := [each for each in loan.missed if scope.underwriter in ("", each.by)]:
             outside.append(loan._replace(missed=missed))
     outside.sort(key=lambda loan: loan.lent_at, reverse=True)
@@ -75,6 +75,36 @@ def exceptions(scope: Scope) -> list[Table]:
             ],
         ),
     ]
+
+
+def loans_made(scope: Scope) -> Q:
+    """Of cases."""
+    return Q(outcome=Outcome.APPROVED, **scope.during("closed_at"))
+
+
+def outside_policy(scope: Scope) -> Q:
+    """The cases that the report lists."""
+    recorded = ~Q(exceptions=[])
+    if scope.underwriter:
+        recorded &= Q(exceptions__contains=[{"by": scope.underwriter}])
+    older = [case_id_for(loan.reference) for loan in _from_first_release(scope)]
+    return loans_made(scope) & (recorded | Q(pk__in=older))
+
+
+def count_outside_policy(scope: Scope) -> tuple[int, Counter[str]]:
+    """The report's totals, without reading each loan: the lender's, and each underwriter's."""
+    people = Func(
+        "exceptions", Value("$[*].by"), function="jsonb_path_query_array", output_field=JSONField()
+    )
+    recorded = Case.objects.filter(~Q(exceptions=[]), loans_made(scope)).values_list(people)
+    groups = [
+        *recorded.annotate(n=Count("*")),
+        *(([loan.signed_by], 1) for loan in _from_first_release(scope)),
+    ]
+    by_person = Counter[str]()
+    for names, count in groups:
+        by_person.update(dict.fromkeys(names, count))
+    return sum(count for _, count in groups), by_person
 
 
 def _by_rule(outside: list[Loan], total: int) -> Table:
@@ -138,8 +168,14 @@ def _as_recorded(lent: QuerySet[Decision]) -> Iterator[Loan]:
         yield Loan._make((*loan, list(map(PolicyException.model_validate, stored))))
 
 
-def _from_first_release(lent: QuerySet[Decision]) -> Iterator[Loan]:
+def _from_first_release(scope: Scope) -> Iterator[Loan]:
     """It recorded no exceptions, so its reviews are read. They are the ones that hold no APR."""
+    earliest = Case.objects.filter(loans_made(scope)).order_by("closed_at").values("pk")[:1]
+    if not Review.objects.filter(~Q(policy_call__result__has_key="apr"), case=earliest).exists():
+        return  # All of these loans came after the upgrade.
+    lent = _decisions_to_lend(scope)
+    if scope.underwriter:
+        lent = lent.filter(decided_by=scope.underwriter)
     may_have_missed = ~Q(review__rules_recommendation=Recommendation.APPROVE) | Q(
         respond_by__isnull=False  # a counteroffer
     )
@@ -150,7 +186,8 @@ def _from_first_release(lent: QuerySet[Decision]) -> Iterator[Loan]:
     for decision in decisions.select_related(*related).iterator():
         case = decision.case
         about = case.reference, case.closed_at, case.purpose, decision.amount, decision.decided_by
-        yield Loan._make((*about, _missed_in_review(decision)))
+        if missed := _missed_in_review(decision):
+            yield Loan._make((*about, missed))
 
 
 def _missed_in_review(decision: Decision) -> list[PolicyException]:

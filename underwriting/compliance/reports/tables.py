@@ -19,11 +19,14 @@ class Scope:
     underwriter: str = ""
     purpose: str = ""
 
+    @property
+    def start(self) -> datetime:
+        return start_of_day(self.first_day, timezone.get_default_timezone())
+
     def during(self, field: str) -> dict[str, datetime]:
         """Filters that keep a time within the lender's days."""
-        zone = timezone.get_default_timezone()
-        start, end = start_of_day(self.first_day, zone), end_of_day(self.last_day, zone)
-        return {f"{field}__gte": start, f"{field}__lt": end}
+        end = end_of_day(self.last_day, timezone.get_default_timezone())
+        return {f"{field}__gte": self.start, f"{field}__lt": end}
 
     def narrowed(self, *, underwriter: str, purpose: str) -> dict[str, str]:
         """Filters, given the names that the two fields have on the model at hand."""

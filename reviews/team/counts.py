@@ -1,0 +1,232 @@
+"""The team page's numbers. Each is read from an index, over the period or the open cases only."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+from django.db.models import Count, Q
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+from django.utils.dateformat import format as formatted
+
+from reviews.queue.filters import NOBODY
+from reviews.queue.selections import ANSWERS, Selection, rule_labels
+from underwriting.compliance.reports.decisions import last_decisions, median_times
+from underwriting.compliance.reports.exceptions import count_outside_policy
+from underwriting.compliance.reports.tables import Scope, share
+from underwriting.models import DECIDERS, Case, Outcome, User
+from underwriting.models.case import ending
+
+# The fewest and the most days in each column. None is no limit.
+AGES = {
+    "Today": (0, 0),
+    "1–2": (1, 2),
+    "3–6": (3, 6),
+    "7–13": (7, 13),
+    "14–29": (14, 29),
+    "30+": (30, None),
+}
+DAYS_LEFT = {
+    "Late": (None, -1),
+    "Today": (0, 0),
+    "1–3": (1, 3),
+    "4–7": (4, 7),
+    "8–14": (8, 14),
+    "15+": (15, None),
+}
+NO_DEADLINE = "No deadline"
+
+Key = TypeVar("Key")
+
+
+class Number(NamedTuple):
+    cases: int
+    link: str  # to the queue, showing those cases
+
+
+class Rate(NamedTuple):
+    part: Number
+    whole: Number
+
+    @property
+    def percent(self) -> Decimal | None:
+        return share(self.part.cases, self.whole.cases)
+
+
+@dataclass(frozen=True)
+class Work:
+    """One person's, or the whole team's."""
+
+    name: str
+    open: Number
+    late: Number
+    decided: Number
+    answers: dict[str, Rate]
+    exceptions: Number
+    median_time: timedelta | None
+
+
+class Team:
+    def __init__(self, days: int) -> None:
+        self.today = timezone.localdate()
+        self.days = [self.today - timedelta(days=ago) for ago in reversed(range(days))]
+        self.scope = Scope(self.days[0], self.today)
+
+    @cached_property
+    def entered(self) -> dict[str, Number]:
+        cases = Case.objects.filter(**self.scope.during("created_at"))
+        by_day = cases.values_list(TruncDate("created_at")).annotate(n=Count("*"))
+        return self._by_day("entered", dict(by_day))
+
+    @cached_property
+    def closed(self) -> dict[str, Number]:
+        return self._by_day("closed", {day: closed for day, closed, _ in self._endings})
+
+    @cached_property
+    def by_age(self) -> dict[str, Number]:
+        cases = Case.objects.filter(closed_at=None)
+        spans = {
+            label: Selection("entered", self._in_days(most and -most), self._in_days(-fewest))
+            for label, (fewest, most) in AGES.items()
+        }
+        counts = cases.aggregate(
+            **{label: Count("id", filter=span.condition()) for label, span in spans.items()}
+        )
+        return {label: _number(counts[label], "open", span) for label, span in spans.items()}
+
+    @cached_property
+    def by_days_left(self) -> dict[str, Number]:
+        by_day = _totals((due_on, count) for _, due_on, count in self._open)
+        columns = {}
+        for label, bounds in DAYS_LEFT.items():
+            first, last = map(self._in_days, bounds)
+            within = (day for day in by_day if day and (first or day) <= day <= (last or day))
+            count = sum(by_day[day] for day in within)
+            columns[label] = _number(count, "open", Selection("due", first, last))
+        return columns | {NO_DEADLINE: _number(by_day[None], "open", Selection("not_due"))}
+
+    @cached_property
+    def people(self) -> list[Work]:
+        """Everyone who may decide, and anyone else who holds a case or has decided one."""
+        deciders = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
+        names = {
+            *deciders.values_list("username", flat=True),
+            *self._held,
+            *self._medians,
+            *self._exceptions[1],
+        }
+        return [self._work(name) for name in sorted(names - {""}, key=str.casefold)]
+
+    @cached_property
+    def unowned(self) -> dict[str, Number]:
+        return self._load("")
+
+    @cached_property
+    def total(self) -> Work:
+        return self._work(None)
+
+    @cached_property
+    def exception_rate(self) -> Rate:
+        loans = sum(lent for _, _, lent in self._endings)
+        return Rate(self.total.exceptions, self._in_period("lent", loans))
+
+    @cached_property
+    def referrals(self) -> list[tuple[str, Number]]:
+        """Each rule's label and the cases that it referred, the most first."""
+        cases = Case.objects.filter(~Q(referred_by=[]), **self.scope.during("created_at"))
+        groups = cases.values_list("referred_by").annotate(n=Count("*"))
+        counts = _totals((rule, count) for rules, count in groups for rule in rules)
+        labels = rule_labels(counts)
+        return [
+            (labels[rule], self._in_period("referred", counts[rule], rule))
+            for rule in sorted(counts, key=lambda rule: (-counts[rule], rule))
+        ]
+
+    def _work(self, name: str | None) -> Work:
+        """With no name, the whole team's."""
+        by = name or ""
+        actions = _totals((action, n) for who, action, n in self._decided if name in (None, who))
+        decided = self._in_period("decided", actions.total(), by)
+        answers = {
+            answer: Rate(self._in_period(answer, sum(actions[it] for it in its), by), decided)
+            for answer, its in ANSWERS.items()
+        }
+        in_all, by_person = self._exceptions
+        return Work(
+            by,
+            **self._load(name),
+            decided=decided,
+            answers=answers,
+            exceptions=self._in_period("exceptions", by_person[by] if by else in_all, by),
+            median_time=self._medians.get(by),
+        )
+
+    def _load(self, owner: str | None) -> dict[str, Number]:
+        held = [it for who, its in self._held.items() if owner in (None, who) for it in its]
+        late = sum(count for due_on, count in held if due_on and due_on < self.today)
+        whose = NOBODY if owner == "" else owner
+        return {
+            "open": _number(sum(count for _, count in held), "open", None, whose),
+            "late": _number(late, "open", Selection("due", None, self._in_days(-1)), whose),
+        }
+
+    @cached_property
+    def _open(self) -> list[tuple[str, date | None, int]]:
+        cases = Case.objects.filter(closed_at=None)
+        return list(cases.values_list("owner", "due_on").annotate(n=Count("*")))
+
+    @cached_property
+    def _held(self) -> dict[str, list[tuple[date | None, int]]]:
+        held = defaultdict(list)
+        for owner, due_on, count in self._open:
+            held[owner].append((due_on, count))
+        return held
+
+    @cached_property
+    def _endings(self) -> list[tuple[date, int, int]]:
+        """Each day, the cases that closed on it, and how many of those were loans."""
+        cases = Case.objects.alias(ending=ending()).filter(**self.scope.during("ending"))
+        lent = Count("outcome", filter=Q(outcome=Outcome.APPROVED))
+        return list(cases.values_list(TruncDate("closed_at")).annotate(n=Count("*"), lent=lent))
+
+    @cached_property
+    def _decided(self) -> list[tuple[str, str, int]]:
+        decisions = last_decisions(self.scope).values_list("decided_by", "action")
+        return list(decisions.annotate(n=Count("*")))
+
+    @cached_property
+    def _medians(self) -> dict[str, timedelta]:
+        return median_times(self.scope)
+
+    @cached_property
+    def _exceptions(self) -> tuple[int, Counter[str]]:
+        return count_outside_policy(self.scope)
+
+    def _in_days(self, days: int | None) -> date | None:
+        return None if days is None else self.today + timedelta(days=days)
+
+    def _in_period(self, kind: str, count: int, name: str = "") -> Number:
+        return _number(count, "all", Selection(kind, self.days[0], self.today, name))
+
+    def _by_day(self, kind: str, counts: dict[date, int]) -> dict[str, Number]:
+        return {
+            formatted(day, "M j"): _number(counts.get(day, 0), "all", Selection(kind, day, day))
+            for day in self.days
+        }
+
+
+def _number(count: int, tab: str, cases: Selection | None, owner: str | None = None) -> Number:
+    query = {"tab": tab, "cases": cases, "owner": owner}
+    return Number(count, "/?" + urlencode({name: it for name, it in query.items() if it}, safe=":"))
+
+
+def _totals(counts: Iterable[tuple[Key, int]]) -> Counter[Key]:
+    totals = Counter[Key]()
+    for key, count in counts:
+        totals[key] += count
+    return totals

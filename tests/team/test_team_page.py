@@ -1,0 +1,123 @@
+"""The team page, against a count made from the audit trail and against the lists that it opens."""
+
+from hashlib import sha256
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.admin.test_exceptions_report import loans  # noqa: F401
+from tests.notices.letters import decide
+from tests.support.audit import tamper
+from tests.support.cases import assessed, in_days
+from tests.support.pages import parsed, signed_in, text_of
+from tests.support.policies import publish_with
+from tests.support.record import add_user
+from underwriting.compliance.reports.exceptions import exceptions
+from underwriting.compliance.reports.tables import Scope
+from underwriting.models import Role
+
+COLUMNS = ("open", "late", "decided", "approved", "countered", "denied", "exceptions")
+ANSWERS = {
+    "approve": "approved",
+    "approve_with_conditions": "approved",
+    "counteroffer": "countered",
+    "deny": "denied",
+}
+AGES = {"Today": 0, "1–2": 2, "3–6": 6, "7–13": 13, "14–29": 29, "30+": 9999}
+DAYS_LEFT = {"Late": -1, "Today": 0, "1–3": 3, "4–7": 7, "8–14": 14, "15+": 9999}
+
+
+def shown(page):
+    """Each number but zero, by its place on the page, with its link."""
+    numbers = {}
+    for row in page.select("#people tbody tr, #people tfoot tr"):
+        for column, cell in zip(COLUMNS, row.select("td"), strict=False):
+            if cell.a:
+                numbers[row.th.text, column] = int(cell.a.text), cell.a["href"]
+    for link in page.select(".chart a"):
+        title, label = link["aria-label"].split(", ")
+        label, count = label.split(": ")
+        numbers[title, label] = int(count), link["href"]
+    for row in page.select("#referrals tbody tr"):
+        numbers["Rule", row.th.text] = int(row.a.text), row.a["href"]
+    if lent := page.select_one("#rates a[href*=lent]"):
+        numbers["Everyone", "lent"] = int(lent.text), lent["href"]
+    return numbers
+
+
+def listed(client, link):
+    queue = parsed(client.get(link))
+    references = [row.text for row in queue.select("a[data-row]")]
+    assert text_of(queue, ".narrowed strong, #total").startswith(f"{len(references)} case"), link
+    return sorted(references)
+
+
+@pytest.mark.parametrize("by_the_first_release", [False, True])
+def test_the_rates_agree_with_the_report_on_exceptions(loans, supervisor, by_the_first_release):  # noqa: F811
+    if by_the_first_release:
+        tamper("UPDATE agent_runs SET exceptions = '[]'")
+        tamper("UPDATE agent_tool_calls SET result = result - 'apr'")
+    client = signed_in(supervisor)
+    page = parsed(client.get("/team/"))
+    assert [text_of(page, f"#rates > :nth-child({n})") for n in (2, 3, 4)] == [
+        "Approval rate 50.0% 3 of 6 decided",
+        "Counteroffer rate 33.3% 2 of 6 decided",
+        "Exception rate 50.0% 2 of 4 lent",
+    ]
+    [in_the_report] = exceptions(Scope(in_days(-6), in_days(0)))[0].source
+    assert in_the_report[:3] == (4, 2, 50)
+    numbers = shown(page)
+    assert listed(client, numbers["Everyone", "exceptions"][1]) == ["BANKRUPT", "LATE"]
+    assert listed(client, numbers["underwriter2", "exceptions"][1]) == ["BANKRUPT"]
+
+
+def test_a_rule_that_referred_a_case_still_counts_once_the_figure_is_corrected(policy, supervisor):
+    case = assessed(late_payments=1)
+    corrected = {"corrections": {"late_payments": 0}}
+    decide(case, supervisor, "request_more_info", adjustments=corrected)
+    assert case.recommendation == "approve"
+    assert text_of(parsed(signed_in(supervisor).get("/team/")), "#referrals tbody") == (
+        "Late payments 1"
+    )
+
+
+def test_a_case_opens_its_review_however_many_rules_refer_it(db):
+    names = [f"r{sha256(bytes(number)).hexdigest()[:63]}" for number in range(100)]
+    rule = (
+        'figure = "open_trade_lines"\nat_least = 20\notherwise = "refer"\nreason = "limited_credit"'
+    )
+    publish_with("\n".join(f"[rules.{name}]\n{rule}" for name in names))
+    case = assessed()
+    assert (case.status, len(case.referred_by)) == ("awaiting_review", 35)
+
+
+def test_a_new_installation_has_a_page_with_no_rates(supervisor):
+    page = parsed(signed_in(supervisor).get("/team/?days=nonsense"))
+    assert text_of(page, "#rates .total") == "0 — — —"
+    assert text_of(page, "[aria-label=Period] [aria-current]") == "7 days"
+
+
+def test_more_people_and_days_take_no_more_queries(policy, supervisor):
+    client = signed_in(supervisor)
+    client.get("/team/")
+    with CaptureQueriesContext(connection) as before:
+        client.get("/team/")
+    expected = len(before)
+    for name in "abc":
+        user = add_user(name, Role.UNDERWRITER, 50_000)
+        decide(assessed(reference=name, late_payments=1), user, "approve")
+    with CaptureQueriesContext(connection) as after:
+        client.get("/team/?days=30")
+    assert len(after) == expected
+
+
+@pytest.mark.parametrize(
+    "cases",
+    ["nonsense", " ", "entered:2026-02-30", "entered::9999-12-31", "referred", "denied:::\0"],
+)
+def test_a_mangled_link_shows_no_case(policy, underwriter, cases):
+    assessed()
+    response = signed_in(underwriter).get("/", {"tab": "all", "cases": cases})
+    assert response.status_code in (200, 400)
+    assert not parsed(response).select("a[data-row]")
