@@ -44,6 +44,7 @@ from underwriting.models.notes import Note
 from underwriting.models.notices import (
     CreditBureau,
     Lender,
+    MailBatch,
     Notice,
     NoticeFacts,
     NoticeWording,

@@ -50,6 +50,7 @@ class EventKind(models.TextChoices):
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"
     NOTICE_ISSUED = "notice_issued", "Notice issued"
     NOTICE_SENT = "notice_sent", "Notice sent"
+    NOTICE_LEFT_TO_LENDER = "notice_left_to_lender", "Approval not mailed"
     HOLD_CHANGED = "hold_changed", "Legal hold changed"
 
     QUALITY_DRAWN = "quality_drawn", "Drawn for quality control"

@@ -37,6 +37,13 @@ class Lender(models.Model):
         help_text="The federal agency that Appendix A of Regulation B names for this lender.",
     )
     agency_address = models.TextField("agency's address", max_length=300)
+    tells_of_approvals = models.BooleanField(
+        "do not mail approvals",
+        default=False,
+        help_text="Tick this only if your own system tells each approved applicant on the same "
+        "day. Under a policy with a price grid they are still mailed, for the credit score "
+        "disclosure. Approvals that are already owed stay owed.",
+    )
 
     class Meta:
         db_table = "lender"
@@ -101,6 +108,22 @@ class SendingMethod(models.TextChoices):
     ELECTRONIC = "electronic", "Electronic delivery, with consent"
 
 
+class MailBatch(models.Model):
+    """Letters that are issued, printed and mailed together. It says nothing of any applicant."""
+
+    key = models.UUIDField(unique=True)  # from the form, so the same form goes on with this batch
+    size = models.PositiveIntegerField(default=0)  # with the letters that were purged since
+    issued_by = models.TextField()
+    issued_at = models.DateTimeField(default=timezone.now)
+    # Until then it cannot be printed, and from then on it takes no more letters.
+    is_complete = models.BooleanField(default=False)
+    downloaded_by = models.TextField(default="")  # the last to fetch it for mailing
+    downloaded_at = models.DateTimeField(null=True)
+
+    class Meta:
+        db_table = "mail_batches"
+
+
 class Notice(Record):
     """A letter exactly as issued. The database allows one change: marking it sent."""
 
@@ -115,6 +138,9 @@ class Notice(Record):
     issued_by = models.TextField()
     issued_at = models.DateTimeField()
     due_on = models.DateField(null=True)
+    batch = models.ForeignKey(
+        MailBatch, models.PROTECT, null=True, db_index=False, related_name="notices"
+    )
 
     sent_on = models.DateField(null=True)
     sent_method = models.TextField(choices=SendingMethod, default="")
@@ -134,7 +160,10 @@ class Notice(Record):
         indexes = [
             models.Index(
                 fields=["sent_on"], condition=Q(sent_on__isnull=False), name="notices_by_day_sent"
-            )
+            ),
+            models.Index(
+                fields=["batch"], condition=Q(batch__isnull=False), name="notices_by_batch"
+            ),
         ]
 
     @property
