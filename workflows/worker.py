@@ -64,10 +64,9 @@ async def run_worker() -> None:
         while True:
             try:
                 heartbeat.client = client = await connect()
-                # A task of its own, because the SDK reports a failure by cancelling it.
-                await asyncio.create_task(_serve(client, queue_checked))
-            except RuntimeError as error:
-                log.warning("Waiting for Temporal: %s", str(error))
+                await _serve(client, queue_checked)
+            except* RuntimeError as refusals:
+                log.warning("Waiting for Temporal: %s", str(refusals.exceptions[0]))
                 await asyncio.sleep(1)
 
 
@@ -82,15 +81,19 @@ async def _check_task_queue(checked: asyncio.Event) -> None:
 
 
 async def _serve(client: Client, queue_checked: asyncio.Event) -> None:
-    """Raises RuntimeError if Temporal turns the worker away, as before its namespace exists."""
+    """Raises a group with RuntimeError if Temporal turns the worker away, as it does until the
+    namespace exists."""
     reconciler = Reconciler(client)
-    async with temporal_worker(client), reading_worker(client):
+    # Not `async with worker`. That reports a failure by cancelling this task, and when both
+    # workers fail together, the second report looks like an order to stop.
+    async with asyncio.TaskGroup() as tasks:
+        tasks.create_task(temporal_worker(client).run())
+        tasks.create_task(reading_worker(client).run())
         log.info("The worker is running")
         try:
             await queue_checked.wait()
-            async with asyncio.TaskGroup() as tasks:
-                tasks.create_task(reconciler.run())
-                tasks.create_task(start_readings(client))
-                tasks.create_task(Dispatcher(client, reconciler.look_at).run())
+            tasks.create_task(reconciler.run())
+            tasks.create_task(start_readings(client))
+            await Dispatcher(client, reconciler.look_at).run()
         finally:
             log.info("Stopping once the calls under way have finished")

@@ -1,9 +1,11 @@
 """Workers that stop, crash and share the work."""
 
+import asyncio
 import signal
 import threading
 
 import psutil
+from temporalio.worker import Worker
 
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.recovery import latest_run, rests
@@ -27,6 +29,23 @@ def test_sigterm_lets_a_call_under_way_finish(policy, gateway, temporal, tmp_pat
     with running_worker():
         reaches(case, status="awaiting_review")
     assert gateway.pulls["credit"] == 1
+
+
+def test_a_worker_that_is_turned_away_on_both_of_its_queues_keeps_asking(
+    temporal, settings, monkeypatch, caplog
+):
+    run = Worker.run
+
+    async def case_queue_hears_last(worker):
+        if worker.task_queue == settings.TASK_QUEUE:
+            await asyncio.sleep(0.3)
+        await run(worker)
+
+    monkeypatch.setattr(Worker, "run", case_queue_hears_last)
+    monkeypatch.setenv("TEMPORAL_NAMESPACE", "not-made-yet")
+    with running_worker():
+        eventually(lambda: caplog.text.count("Waiting for Temporal") > 1, seconds=20)
+    assert "not-made-yet" in caplog.text
 
 
 def test_a_crash_between_commit_and_completion_records_one_decision(
