@@ -24,6 +24,7 @@ WEIGHTED = [*ENDINGS, *[name for name in ACTIONS if name not in ENDINGS] * 3]
 # No walk blocks its case, raises a fraud alert, publishes a policy or adds a document.
 NEVER_OFFERED = {"take", "retry", "verify_identity", "reassess", "confirm_income"}
 NEVER_OFFERED |= {"order_again", "attach_report"}  # Nor does any have a full credit report.
+NEVER_OFFERED |= {"approve_in_batch"}  # Nor does their policy allow batches.
 
 
 def test_the_promises_hold_and_cases_move_on_after_any_commands(
@@ -84,6 +85,7 @@ def arguments_for(name, case):
         "close": True,
         "annual_rate": 10 + case.round,
         "report": 1,
+        "batch": "walk",
         "proposal_id": case.proposal_id or "none",
     }
     arguments = ACTIONS[name].arguments.model_fields

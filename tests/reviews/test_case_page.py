@@ -232,6 +232,7 @@ def test_a_dti_just_over_a_limit_never_reads_as_the_limit(underwriter, superviso
 
 
 def test_the_style_sheet_has_a_rule_for_every_place_in_the_list_of_actions(settings):
-    most = max(sum(status in each.statuses for each in ACTIONS.values()) for status in Status)
+    listed = [action for action in ACTIONS.values() if not action.has_own_page]
+    most = max(sum(status in each.statuses for each in listed) for status in Status)
     styles = (settings.ASSETS / "static" / "case" / "case.css").read_text()
     assert f'[data-for~="{most}"]' in styles

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from underwriting.cases.clean import is_clean
 from underwriting.cases.conditions import follow_rules
 from underwriting.cases.lifecycle import block
 from underwriting.cases.terms import assess_as_asked, assess_round, check_as_asked
@@ -168,6 +169,7 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
     case.referred_by = sorted({*case.referred_by, *check.referring_rules})[:MOST_REFERRALS_KEPT]
     case.credit_score = asked.facts.credit_score
     case.monthly_payment, case.dti = asked.monthly_payment, stored_dti(asked.dti)
+    case.review_is_clean = is_clean(file, review, loan)
     file.log(EventKind.REVIEW_OPENED, review, round=case.round, recommendation=recommendation)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from underwriting.lending import credit_figures
 from underwriting.lending.credit_figures import Payment
-from underwriting.lending.credit_lines import Account, Borrower
+from underwriting.lending.credit_lines import Account, Borrower, FileState, Rating
 from underwriting.lending.evidence import CreditReport
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.kinds import Figure
@@ -65,6 +65,19 @@ class CreditView:
     def has_duplicates(self) -> bool:
         return any(row.duplicate_of for row in self.accounts)
 
+    @property
+    def has_remarks(self) -> bool:
+        """Whether the report's page points anything out, whatever the rules make of it."""
+        lines = self.kept.credit_lines
+        files = (file for borrower in lines.borrowers for file in borrower.files)
+        return bool(
+            lines.public_records
+            or any(borrower.alerts for borrower in lines.borrowers)
+            or any(file.state is not FileState.RETURNED for file in files)
+            or any(map(_is_remarked_on, lines.accounts))
+            or self.has_duplicates
+        )
+
     @cached_property
     def figures(self) -> list[tuple[Figure, str]]:
         """Each figure that has lines behind it, with its value."""
@@ -94,6 +107,17 @@ class CreditView:
         if not self.is_joint:
             return ""
         return "Both" if len(positions) > 1 else self.applicants[positions[0] - 1].name
+
+
+def _is_remarked_on(account: Account) -> bool:
+    was_late = account.late_30 or account.late_60 or account.late_90 or account.last_delinquent
+    return bool(
+        was_late
+        or account.past_due
+        or account.disputed
+        or account.rating not in (Rating.AS_AGREED, Rating.UNRATED)
+        or credit_figures.monthly_payment(account).basis.needs_saying
+    )
 
 
 def _prominence(row: Row) -> tuple[Any, ...]:

@@ -159,6 +159,7 @@ class Case(Record, Chain):
     credit_score = models.PositiveSmallIntegerField(null=True)
     monthly_payment = money_field(null=True)
     dti = dti_field()
+    review_is_clean = models.BooleanField(default=False)  # see `underwriting.cases.clean`
     referred_by = models.JSONField(default=list)  # the rules that referred it, in any round
 
     conditions = models.JSONField(default=list)  # see `underwriting.cases.conditions`
@@ -245,6 +246,11 @@ class Case(Record, Chain):
                 ],
                 condition=Q(closed_at__isnull=True),
                 name="open_cases_by_urgency",
+            ),
+            models.Index(
+                *URGENCY,
+                condition=Q(status="awaiting_review", review_is_clean=True),
+                name="clean_cases_by_urgency",
             ),
             models.Index(
                 fields=["status", "status_since"],

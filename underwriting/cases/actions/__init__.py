@@ -1,6 +1,7 @@
 """Everything that a person can do to the course of a case, each declared once as an `Action`."""
 
 from underwriting.cases.actions import (
+    batch,
     blocked,
     closing,
     conditional,
@@ -21,6 +22,7 @@ ACTIONS.update(
     for module in (
         signing,
         deciding,
+        batch,
         conditional,
         offers,
         rounds,

@@ -55,6 +55,7 @@ class Action(Generic[A]):
     # What it does.
     effect: Callable[[CaseFile, "Order[A]"], None]
     answers_review: bool = False  # a Decision is stored before the effect
+    decided_as: str = ""  # the action that its Decision names, if not this one
     loan: Callable[[CaseRecord, A], Assessment] | None = None  # what it lends or offers
     if_no_answer: Callable[[CaseFile], None] | None = None  # the applicant's time has run out
     safe_to_lose: bool = False  # a restored backup that lacks it breaks no promise to anyone

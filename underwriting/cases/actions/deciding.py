@@ -18,6 +18,8 @@ from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
+ALL_PASS = "Every rule passes, and I agree with the recommendation."
+
 
 def _check_not_verified(record: CaseRecord, user: User) -> None:
     if record.case.identity_verified_by and not uncleared_hits(record):
@@ -76,7 +78,7 @@ def is_advised(record: CaseRecord, user: User) -> bool:
 def _approval_rationale(record: CaseRecord, user: User) -> str:
     is_met = all(each.standing is Standing.CLEARED for each in conditions_of(record.case))
     if is_met and is_advised(record, user):
-        return "Every rule passes, and I agree with the recommendation."
+        return ALL_PASS
     return ""
 
 

@@ -129,6 +129,11 @@ class PersonalRecordAdmin(RecordAdmin):
         return Q(actor=username)
 
 
+DECISIONS = [
+    (it.name, it.done) for it in ACTIONS.values() if it.answers_review and not it.decided_as
+]
+
+
 @admin.register(Decision, site=site)
 class DecisionAdmin(PersonalRecordAdmin):
     summary = "How each review was answered, by whom and why."
@@ -136,7 +141,7 @@ class DecisionAdmin(PersonalRecordAdmin):
     list_display = ("when", "case", "decided_by", "did", "countersigned_by", "override")
     list_filter = (
         Days,
-        choice_of("action", [(it.name, it.done) for it in ACTIONS.values() if it.answers_review]),
+        choice_of("action", DECISIONS),
         choice_of("override", Override.choices),
     )
 
