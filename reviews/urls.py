@@ -5,10 +5,12 @@ from reviews.case import views as case
 from reviews.intake.new_case import new_case
 from reviews.intake.upload import upload
 from reviews.queue import views as queue
+from reviews.queue.reassign import reassign
 from reviews.team.views import team_page
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
+    path("reassign/", reassign, name="reassign"),
     path("cases/next/", queue.next_case, name="next_case"),
     path("cases/new/", new_case, name="new_case"),
     path("cases/upload/", upload, name="upload"),

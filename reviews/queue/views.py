@@ -42,6 +42,7 @@ def queue(request: Request) -> HttpResponse:
         .values_list("case__reference", flat=True)
         .order_by("settled_at"),
         "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
+        "reassigns": request.user.has_role(Role.SUPERVISOR) and tab.name != "closed",
         "works_cases": request.user.has_role(*DECIDERS),
     }
     return render(request, "queue/queue.html" + ("#refresh" if request.htmx else ""), context)

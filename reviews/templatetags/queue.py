@@ -5,6 +5,7 @@ from django.template import RequestContext
 from django.utils.http import urlencode
 
 from reviews.queue.tabs import Tab
+from underwriting.plumbing.search_box import hidden, words_in
 
 register = template.Library()
 
@@ -15,8 +16,18 @@ OF_ONE_PAGE = ("after", "before", "count")
 def queue_link(context: RequestContext, *without: str, **changes: str) -> str:
     """The first page of this tab with the present search and filters, but for what is named."""
     query = context.request.GET.dict() | {"tab": context["tab"].name}
+    if (q := query.get("q", "").strip()) and words_in(q) == q:
+        query["q"] = hidden(q)  # It came plainly, in a link, and goes no further so.
     kept = {name: value for name, value in query.items() if name not in (*OF_ONE_PAGE, *without)}
     return f"?{urlencode(kept | changes)}"
+
+
+@register.simple_tag(takes_context=True)
+def link_to_this_page(context: RequestContext, **changes: str) -> str:
+    """It leaves out `count`, so a slow count is made only when a person asks for it."""
+    query = context.request.GET
+    cursor = {name: query[name] for name in ("after", "before") if name in query}
+    return queue_link(context, **cursor, **changes)
 
 
 @register.simple_tag(takes_context=True)

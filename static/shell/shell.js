@@ -2,7 +2,8 @@
 
 const $ = (selector) => document.querySelector(selector);
 
-// Shortcuts. A key follows, opens or focuses the element whose data-key names it.
+// Shortcuts. A key follows, opens or focuses the element whose data-key names it,
+// or clicks the one in the focused row whose data-row-key does.
 
 const shortcutsOn = $("#shortcuts-on");
 if (shortcutsOn) {
@@ -12,7 +13,8 @@ if (shortcutsOn) {
 
 function moveThroughRows(step) {
   const links = [...document.querySelectorAll("[data-row]")];
-  links[Math.max(0, links.indexOf(document.activeElement) + step)]?.focus();
+  const here = document.activeElement.closest("tr")?.querySelector("[data-row]") ?? document.activeElement;
+  links[Math.max(0, links.indexOf(here) + step)]?.focus();
 }
 
 document.addEventListener("keydown", (event) => {
@@ -24,7 +26,10 @@ document.addEventListener("keydown", (event) => {
   if (!shortcutsOn?.checked || modified || $("dialog[open]")) return;
   const step = { j: 1, k: -1 }[event.key];
   if (step) return moveThroughRows(step);
-  const target = $(`[data-key="${CSS.escape(event.key)}"]`);
+  const key = CSS.escape(event.key);
+  const inRow = event.target.closest("tr")?.querySelector(`[data-row-key="${key}"]`);
+  if (inRow) return inRow.click();
+  const target = $(`[data-key="${key}"]`);
   if (!target || event.repeat) return;
   event.preventDefault();
   target.matches("input, textarea") ? target.focus() : target.click();
@@ -118,6 +123,12 @@ htmx.onLoad((content) => {
   const news = within("[data-announce]");
   if (news) $("#live").textContent = news.dataset.announce || news.textContent;
   within("[data-focus]")?.focus();
+});
+
+// The way back to the queue leads to the tab, filters and row that queue.js last remembered.
+
+document.addEventListener("click", ({ target }) => {
+  if (target.matches("[data-way-back]")) target.href = sessionStorage.queuePlace ?? target.href;
 });
 
 // Failures. htmx swaps none of these in, so what was typed stays where it is.

@@ -130,6 +130,7 @@ def test_a_searched_name_is_in_no_address(underwriter, monkeypatch):
     assert second.select_one("[name=q]")["value"] == "Grant"
     links = [tag.get("href") or tag["hx-get"] for tag in first.select("[href], [hx-get]")]
     assert "Grant" not in results + "".join(links)
+    assert "Grant" not in parsed(client.get("/?q=Grant")).select_one(".queue")["data-place"]
 
 
 def test_filters_narrow_a_tab(listed):

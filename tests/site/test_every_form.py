@@ -136,6 +136,7 @@ OTHERS = {
     "cases/<str:reference>/documents/confirm/": "sends a command",
     "cases/<str:reference>/documents/total/": "stores nothing",
     "cases/<str:reference>/documents/add/": "stores a file that comes twice once",
+    "reassign/": "checks each case by itself: reviews/test_reassigning.py",
     "cases/upload/": "stores a row that comes twice once: reviews/test_intake.py",
     "admin/underwriting/case/<str:case_id>/examiner-file/": "is a download",
     "cases/<str:reference>/credit/attach/": "takes a file, and names its review: bureau/",

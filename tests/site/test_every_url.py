@@ -34,6 +34,7 @@ WHO_MAY = {
     "accounts/unsent/": SIGNED_IN,
     "admin/password_change/": SIGNED_IN,
     "": STAFF,
+    "reassign/": {"supervisor"},
     "cases/new/": DECIDERS,
     "cases/next/": DECIDERS,
     "cases/upload/": DECIDERS,

@@ -1,5 +1,6 @@
 """Whose case is whose, and notes. None of this changes a case's course, so none is a command."""
 
+from collections.abc import Collection
 from itertools import takewhile
 
 from django.db import transaction
@@ -15,6 +16,11 @@ from underwriting.record.readings import log_reading
 # A case whose decision is being recorded is about to be its decider's.
 AVAILABLE = Q(status=Status.AWAITING_REVIEW, owner="", pending_command=None, proposal=None)
 MOST_PASSED_OVER = 20
+# The events after which a change of owner could undo something unseen.
+HANDOVERS = (
+    *(EventKind.CLAIMED, EventKind.RELEASED, EventKind.REASSIGNED),
+    EventKind.COMMAND_ACCEPTED,  # it makes its sender the owner, and may be a first signature
+)
 
 
 class DeskRefusal(Exception):
@@ -69,20 +75,26 @@ def release(case_id: str, user: User, *, voids: str = "") -> None:
     with open_case(case_id) as file:
         if file.case.owner != user.username:
             raise DeskRefusal("This case is not yours to release.")
-        _hand_to(file, None, voids)
+        _hand_to(file, None, [voids])
         file.log(EventKind.RELEASED, actor=user.username)
 
 
 def reassign(case_id: str, supervisor: User, owner: User | None, *, voids: str = "") -> None:
     """With no owner, the case goes back to the queue. `voids` is as for `release`."""
+    with open_case(case_id) as file:
+        reassign_file(file, supervisor, owner, [voids])
+
+
+def reassign_file(
+    file: CaseFile, supervisor: User, owner: User | None, voids: Collection[str]
+) -> None:
     if not supervisor.has_role(Role.SUPERVISOR):
         raise DeskRefusal("Only a supervisor reassigns a case.")
-    with open_case(case_id) as file:
-        before, after = file.case.owner, owner.username if owner else ""
-        if before != after:
-            _hand_to(file, owner, voids)
-            reason = f"From {before or 'nobody'} to {after or 'nobody'}."
-            file.log(EventKind.REASSIGNED, actor=supervisor.username, reason=reason, owner=after)
+    before, after = file.case.owner, owner.username if owner else ""
+    if before != after:
+        _hand_to(file, owner, voids)
+        reason = f"From {before or 'nobody'} to {after or 'nobody'}."
+        file.log(EventKind.REASSIGNED, actor=supervisor.username, reason=reason, owner=after)
 
 
 def add_note(case_id: str, user: User, text: str) -> None:
@@ -96,7 +108,7 @@ def record_view(case_id: str, user: User) -> Case:
     return log_reading(case_id, EventKind.VIEWED, actor=user.username)
 
 
-def _hand_to(file: CaseFile, owner: User | None, voids: str = "") -> None:
+def _hand_to(file: CaseFile, owner: User | None, voids: Collection[str] = ()) -> None:
     case = file.case
     if case.is_closed:
         raise DeskRefusal("This case is closed.")
@@ -104,7 +116,7 @@ def _hand_to(file: CaseFile, owner: User | None, voids: str = "") -> None:
         raise DeskRefusal(f"{owner.username} is neither an underwriter nor a supervisor.")
     if owner and owner.username == case.entered_by:
         raise DeskRefusal(f"{owner.username} entered this case, so someone else decides it.")
-    if case.proposal and case.proposal.id != voids:
+    if case.proposal and case.proposal.id not in voids:
         raise DeskRefusal(
             f"This would void {case.proposal.actor}'s first signature. Tick the box to go ahead."
         )

@@ -23,8 +23,12 @@ def redirect_to_results(request: HttpRequest) -> HttpResponse:
         if value and name not in ("csrfmiddlewaretoken", "guard", "q")
     }
     if words := request.POST.get("q", "").replace("\0", "").strip()[:LONGEST_SEARCH]:
-        query["q"] = _cipher().encrypt(words.encode()).decode()
+        query["q"] = hidden(words)
     return redirect(f"{request.path}?{urlencode(query)}")
+
+
+def hidden(words: str) -> str:
+    return _cipher().encrypt(words.encode()).decode()
 
 
 def words_in(q: str) -> str:

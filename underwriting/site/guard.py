@@ -34,6 +34,7 @@ from django.utils.deprecation import MiddlewareMixin
 from django.utils.html import format_html
 from django_htmx.middleware import HtmxDetails
 
+from underwriting.cases.ownership import HANDOVERS
 from underwriting.lending.values import Value
 from underwriting.models import Case, EventKind
 from underwriting.site.models import SentForm
@@ -41,10 +42,7 @@ from underwriting.site.posted import CSRF_FIELD, STAMP_FIELD, posted_fields, typ
 
 # The parts of a case that a form may change, and the events that tell of a change to each.
 CASE_PARTS = {
-    "owner": (
-        *(EventKind.CLAIMED, EventKind.RELEASED, EventKind.REASSIGNED),
-        EventKind.COMMAND_ACCEPTED,  # it makes its sender the owner, and may be a first signature
-    ),
+    "owner": HANDOVERS,
     "applicant": (EventKind.APPLICANT_CORRECTED,),
     "notice": (
         EventKind.NOTICE_FACTS_ENTERED,
