@@ -363,6 +363,12 @@ def test_an_exporter_with_another_destination_is_refused(fed, tmp_path):
     assert feed_status().backlog == 1
 
 
+def test_moving_the_feed_names_the_copy_that_purge_no_longer_reaches(fed, tmp_path):
+    assert "purge" not in manage("change_feed", "--on", fed.path)
+    printed = manage("change_feed", "--on", tmp_path / "elsewhere")
+    assert f"`purge` no longer reaches {fed.path}. Delete it" in printed
+
+
 def test_the_status_shows_the_backlog_without_counting_a_large_one(fed, monkeypatch):
     monkeypatch.setattr(status, "EXACT_BACKLOG", 3)
     add(1, 9)

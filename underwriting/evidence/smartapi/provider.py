@@ -1,6 +1,8 @@
 """Ordering a credit report from SmartAPI once, and asking after it until it is ready.
 
-docs/credit-reports.md says what each answer leads to.
+A request that was turned away unread, or a poll that fails, is tried again. An order that may have
+arrived, as after a timeout or a 5xx, may also have been billed, so it waits for a person. So does
+one that ends in an error, or whose report is unreadable or about someone else.
 """
 
 import asyncio

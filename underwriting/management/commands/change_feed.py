@@ -56,8 +56,13 @@ class Command(BaseCommand):
             raise CommandError(error) from error
 
     def _switch_on(self, place: str) -> None:
+        earlier = Feed.objects.values_list("destination", flat=True).first()
         capture.switch_on(place)
         self.stdout.write(f"The feed is on, and goes to {place}.")
+        if earlier and earlier != place:
+            self.stdout.write(
+                f"`purge` no longer reaches {earlier}. Delete it, or purged cases will stay there."
+            )
 
     def _export_once(self, named: str) -> None:
         self.stdout.write(f"Exported {export_round(named):,} changes.")
