@@ -269,6 +269,11 @@ class Case(Record, Chain):
                 name="closed_cases_by_purpose",
             ),
             models.Index(
+                fields=["owner", "closed_at", "id"],
+                condition=Q(closed_at__isnull=False),
+                name="closed_cases_by_owner",
+            ),
+            models.Index(
                 fields=["due_on", "created_at", "id"],
                 condition=~Q(notice_owed=""),
                 name="cases_that_owe_a_notice",
