@@ -17,7 +17,7 @@ from underwriting.cases.joint_view import JointView
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Scale
-from underwriting.lending.money import percent
+from underwriting.lending.money import interest_rate, percent
 from underwriting.lending.policy import Limits
 from underwriting.models import Case, Outcome, Status
 from underwriting.record.applicants import identifiers_in_words
@@ -25,6 +25,7 @@ from underwriting.record.applicants import identifiers_in_words
 register = template.Library()
 register.filter("in_sentence", in_sentence)
 register.filter("identifiers", identifiers_in_words)
+register.filter("rate", interest_rate)
 register.filter("memo_paragraphs", paragraphs)
 
 SOON_DAYS = 5

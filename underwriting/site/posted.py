@@ -12,7 +12,7 @@ STAMP_FIELD = "guard"
 
 # Fields that the page fills in for itself, which would mean nothing to a reader.
 _UNSHOWN = (
-    *(CSRF_FIELD, STAMP_FIELD, "command_id", "review_id", "proposal_id"),
+    *(CSRF_FIELD, STAMP_FIELD, "command_id", "review_id", "proposal_id", "batch"),
     *("seen", "seen_standing", "owed", "revision", "base"),
 )
 
