@@ -86,7 +86,8 @@ def plant_in_replies(gateway, model):
 
 def work_a_case(stack):
     desk, compliance = Desk(stack, "underwriter"), Desk(stack, "compliance")
-    for column in COLUMNS.keys() - APPLICANT.keys() - {"applicant_id"}:
+    masked = {"credit_bureau", "key_factors"}  # see mail/test_score_details.py
+    for column in COLUMNS.keys() - APPLICANT.keys() - {"applicant_id"} - masked:
         text = "Quillfeather-Zephyrine-1" if column == "reference" else BOTH
         fields = APPLICATION | APPLICANT | {"reference": "P-2", column: text}
         assert desk.submit("/cases/new/", **fields).status_code == 422, column

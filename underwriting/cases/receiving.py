@@ -232,7 +232,7 @@ class Intake:
         if not self._purposes and not is_ordinary(purpose):
             purpose = _mask(values)(purpose)
         supplied = Supplied.model_validate(values, extra="ignore")
-        if supplied.fields or supplied.payoffs:
+        if supplied.may_need_masking:
             supplied = supplied.masked(_mask(values))
         case = Case(
             id=case_id,

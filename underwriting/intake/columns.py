@@ -18,6 +18,7 @@ from underwriting.intake.cells import NumberCell, quoted
 from underwriting.intake.payoffs import read_payoffs
 from underwriting.intake.values import Notation
 from underwriting.lending.figures import APPLICATION_FIGURES, CO
+from underwriting.lending.key_factors import LONGEST_KEY_FACTOR, MOST_KEY_FACTORS, split_factors
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin
 from underwriting.plumbing.text import InvalidValue
 from underwriting.policy.versions import published_in_force
@@ -96,13 +97,25 @@ class Column:
         return exact if self.places else int(exact)
 
 
-def _received_on(text: str, notation: Notation) -> date:
+def _past_day(text: str, notation: Notation) -> date:
     day = values.day(text, notation.date_order)
     if day > timezone.localdate():
         raise InvalidValue(f"{quoted(text)} is in the future.")
     if day < EARLIEST_DAY:
         raise InvalidValue(f"{quoted(text)} is before {EARLIEST_DAY.year}.")
     return day
+
+
+def _key_factors(text: str, notation: Notation) -> str:
+    factors = split_factors(values.lines(text))
+    if len(factors) > MOST_KEY_FACTORS + 1:
+        raise InvalidValue(f"Has {len(factors)} factors; a bureau gives five at most.")
+    for factor in factors:
+        if not re.search(r"[^\W\d_]{3}", factor):
+            raise InvalidValue(f"{quoted(factor)} is a code. Give the words that it stands for.")
+        if len(factor) > LONGEST_KEY_FACTOR:
+            raise InvalidValue(f"{quoted(factor)} is too long. Put semicolons between factors.")
+    return "; ".join(factors)
 
 
 def _ssn(text: str, notation: Notation) -> str:
@@ -184,7 +197,9 @@ _PARSERS_BY_NAME: dict[str, Parser] = {
     "reference": lambda text, _: values.reference(text),
     "purpose": lambda text, _: values.purpose(text),
     "applicant_address": lambda text, _: values.lines(text),
-    "received_on": _received_on,
+    "received_on": _past_day,
+    "score_date": _past_day,
+    "key_factors": _key_factors,
     **dict.fromkeys(DTI_COLUMNS, _dti),
     "payoffs": lambda text, notation: read_payoffs(text, notation.decimal_mark),
     "ssn": _ssn,

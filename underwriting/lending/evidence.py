@@ -9,11 +9,13 @@ from pydantic import AwareDatetime, BeforeValidator, Field
 from underwriting.lending.figures import (
     CO,
     OF_EACH_APPLICANT,
+    SCORE_DETAILS,
     SECOND_APPLICANT,
     SUPPLIABLE,
     figures_from,
 )
-from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Origin, with_figures
+from underwriting.lending.key_factors import LONGEST_KEY_FACTOR, split_factors
+from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin, with_figures
 from underwriting.lending.masking import Mask
 from underwriting.lending.payoffs import Payoffs
 from underwriting.lending.values import DECIMAL_OR_DATE, Code, Scalar, Value
@@ -125,7 +127,11 @@ class IncomeReport(Report):
     bureau: Bureau | None = None  # if the source is a consumer reporting agency
 
 
-@with_figures([*SUPPLIABLE, *(figure for figure in SECOND_APPLICANT if not figure.personal)])
+_SUPPLIED = (*SUPPLIABLE, *SCORE_DETAILS, *(it for it in SECOND_APPLICANT if not it.personal))
+_SUPPLIED_TEXT = [figure for figure in _SUPPLIED if figure.kind is Kind.TEXT]
+
+
+@with_figures(_SUPPLIED)
 class Supplied(Figures):
     """The figures that came with an application."""
 
@@ -135,9 +141,20 @@ class Supplied(Figures):
     def is_joint(self) -> bool:
         return self.co_stated_annual_income is not None
 
+    @property
+    def may_need_masking(self) -> bool:
+        return bool(
+            self.fields or self.payoffs or any(getattr(self, it.name) for it in _SUPPLIED_TEXT)
+        )
+
     def masked(self, mask: Mask) -> Self:
         payoffs = tuple(payoff.masked(mask) for payoff in self.payoffs or ())
-        return super().masked(mask).model_copy(update={"payoffs": payoffs or None})
+        texts = {
+            figure.name: mask.whole(text)[: figure.longest]
+            for figure in _SUPPLIED_TEXT
+            if (text := getattr(self, figure.name))
+        }
+        return super().masked(mask).model_copy(update={"payoffs": payoffs or None, **texts})
 
     def debt(self, stated_annual_income: Decimal) -> Decimal | None:
         """One applicant's monthly debt, housing included."""
@@ -171,6 +188,8 @@ class Supplied(Figures):
             second = self.of_applicant(2).report(schema, self.co_stated_annual_income, as_of)
             debt = {"monthly_debt": self.debt_of_both(stated_annual_income)}
             return schema.on_both(first, second, **debt if schema is CreditReport else {})
-        figures = {"monthly_debt": self.debt_from_dti(stated_annual_income)}
+        figures: dict[str, Any] = {"monthly_debt": self.debt_from_dti(stated_annual_income)}
         figures |= self.model_dump(exclude_none=True, exclude={"fields"})
+        factors = split_factors(self.key_factors or "")
+        figures["key_factors"] = [it[:LONGEST_KEY_FACTOR] for it in factors]  # a mask may be longer
         return schema.model_validate(figures | {"source": SUPPLIED, "as_of": as_of}, extra="ignore")

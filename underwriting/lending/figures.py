@@ -313,6 +313,41 @@ SUPPLIABLE = (
     _flag("credit_freeze", "Credit freeze", help="The file is frozen at one bureau or more."),
 )
 
+# What a notice must say about a supplied score. No rule weighs these.
+SCORE_DETAILS = (
+    Figure(
+        "credit_bureau",
+        "Credit bureau",
+        Kind.TEXT,
+        longest=200,
+        help="For notices: its name, as on compliance's list.",
+        weighable=False,
+    ),
+    Figure(
+        "score_date",
+        "Score date",
+        Kind.DATE,
+        help="For notices: YYYY-MM-DD. Only for a score that runs from 300 to 850.",
+        weighable=False,
+    ),
+    Figure(
+        "key_factors",
+        "Key factors",
+        Kind.TEXT,
+        longest=1500,
+        help="For denials: the bureau's words, in its order, with semicolons between.",
+        weighable=False,
+    ),
+    Figure(
+        "score_percentile",
+        "Score percentile",
+        Kind.COUNT,
+        most=100,
+        help="For offers priced by risk: the percent of consumers who score lower.",
+        weighable=False,
+    ),
+)
+
 PAYOFFS = Figure(
     "payoffs",
     "Debts to pay off",
@@ -350,6 +385,7 @@ def _of_second(figure: Figure) -> Figure:
 OF_EACH_APPLICANT = (
     *(figure for figure in REQUEST if figure.personal or figure.name == "stated_annual_income"),
     *SUPPLIABLE,
+    *SCORE_DETAILS,
 )
 OF_BOTH = (
     Figure(
@@ -402,7 +438,7 @@ FROM_TERMS = (
     *("monthly_payment", "payment_to_income", "dti", "payoffs_covered"),
 )
 
-APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE, PAYOFFS, *SECOND_APPLICANT)
+APPLICATION_FIGURES = (*REQUEST, *SUPPLIABLE, *SCORE_DETAILS, PAYOFFS, *SECOND_APPLICANT)
 FIGURES = {figure.name: figure for figure in (*APPLICATION_FIGURES, *CALCULATED)}
 WEIGHABLE = {name: f for name, f in FIGURES.items() if f.weighable and not f.personal}
 

@@ -1,17 +1,20 @@
 """What a credit report and score contributed to a decision, for the FCRA's disclosure."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date
 from typing import Self
 
 from django.utils import timezone
 
 from underwriting.evidence.gathering import facts_of, latest_evidence
-from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport
+from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport, Supplied
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.key_factors import factors_to_disclose
-from underwriting.models import Decision, Tool, ToolCall
+from underwriting.models import CreditBureau, Decision, Tool, ToolCall
 from underwriting.notices.facts import Fact, ScoreBasis
+from underwriting.notices.sense import is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print
+from underwriting.plumbing.prepared import first_row
 from underwriting.record.caserecord import CaseRecord
 
 # Figures and reasons that can only have come from a credit report. Monthly debt is not among
@@ -34,6 +37,7 @@ class CreditUse:
     key_factors: tuple[str, ...] = ()
     percentile: int | None = None
     other_bureaus: tuple[Bureau, ...] = ()  # whose files were merged with the scoring one's
+    unlisted_bureau: str = ""  # named with the application, and not on compliance's list
 
     @classmethod
     def in_decision(cls, decision: Decision, position: int) -> Self | None:
@@ -46,25 +50,41 @@ class CreditUse:
         score = facts.credit_score
         corrected = score != (report.score if report else None)
         if report is None or report.source == SUPPLIED:
-            # A supplied report is dated by intake and ranged by default, not by its bureau.
+            supplied = Supplied.model_validate(decision.case.supplied).of_applicant(position)
             used = (
                 any(getattr(facts, name) is not None for name in REPORT_FIGURES)
                 or (report and report.credit_score is not None)
                 or any(reason["code"] in REPORT_REASONS for reason in decision.reasons)
+                or supplied.credit_bureau
             )
-            return cls(score, corrected) if used else None
+            if not used:
+                return None
+            bureau = _listed_bureau(supplied.credit_bureau)
+            unlisted = "" if bureau else supplied.credit_bureau or ""
+            use = cls(score, corrected, bureau, unlisted_bureau=unlisted)
+            if corrected or report is None:
+                return use
+            # A supplied report is dated by intake, so only `score_date` says when it was scored.
+            dated = supplied.score_date
+            plausible = dated and not score_date_problem(dated, decision.case.received_on)
+            return use._explained_by(report, dated if plausible else None)
         bureau = if_printable(report.bureau)
         others = tuple(filter(if_printable, report.other_bureaus or ()))
+        use = cls(score, corrected, bureau, other_bureaus=others)
         if corrected:  # the report's date and factors explain another number
-            return cls(score, corrected, bureau, other_bureaus=others)
-        basis = ScoreBasis(
-            dated=timezone.localdate(report.as_of),
-            lowest=report.score_min,
-            highest=report.score_max,
+            return use
+        return use._explained_by(report, timezone.localdate(report.as_of))
+
+    def _explained_by(self, report: CreditReport, dated: date | None) -> Self:
+        basis = dated and ScoreBasis(dated=dated, lowest=report.score_min, highest=report.score_max)
+        factors = factors_to_disclose(list_items(report.key_factors))
+        printable = _usable(*factors) and not any(map(is_placeholder, factors))
+        return replace(
+            self,
+            score_basis=basis,
+            key_factors=factors if printable else (),
+            percentile=report.score_percentile,
         )
-        factors = factors_to_disclose(report.key_factors)
-        factors = factors if _usable(*factors) else ()
-        return cls(score, corrected, bureau, basis, factors, report.score_percentile, others)
 
     def lacks(self, *, is_adverse: bool) -> list[Fact]:
         """A denial explains the score, and an offer says how it compares."""
@@ -80,9 +100,14 @@ class CreditUse:
 
 def relied_on(decision: Decision, tool: Tool) -> ToolCall | None:
     if decision.review:
-        return ToolCall.objects.filter(pk=decision.review.evidence.get(tool)).first()
+        return first_row(ToolCall, "WHERE id = %s", decision.review.evidence.get(tool))
     # It was denied while no policy covered it, with the evidence on the page.
     return latest_evidence(CaseRecord(decision.case)).get(tool)
+
+
+def _listed_bureau(name: str | None) -> Bureau | None:
+    listed = name and first_row(CreditBureau, "WHERE active AND lower(name) = lower(%s)", name)
+    return Bureau(name=listed.name, address=listed.address, phone=listed.phone) if listed else None
 
 
 def if_printable(bureau: Bureau | None) -> Bureau | None:
