@@ -95,7 +95,8 @@ def preview(request: Request, reference: str) -> HttpResponse:
         letter = compose(Draft(case, position))
     except Blocked as why:
         return _refused(request, case, why)
-    return _pdf(pdf.render(letter, preview=True), f"{reference}-preview.pdf", attachment=False)
+    content = pdf.render(letter, preview=True)
+    return pdf_response(content, f"{reference}-preview.pdf", attachment=False)
 
 
 @require_GET
@@ -106,13 +107,17 @@ def download(request: Request, reference: str, number: int) -> HttpResponse:
 
 
 def download_by(actor: str, notice: Notice) -> HttpResponse:
-    reason = f"Downloaded notice number {notice.number}."
-    log_reading(notice.case_id, EventKind.EXPORTED, actor=actor, reason=reason, notice=notice.id)
+    log_download(actor, notice)
     name = f"{notice.case.reference}-{notice.number}-{notice.kind}.pdf"
-    return _pdf(bytes(notice.pdf), name, attachment=True)
+    return pdf_response(bytes(notice.pdf), name, attachment=True)
 
 
-def _pdf(content: bytes, name: str, *, attachment: bool) -> HttpResponse:
+def log_download(actor: str, notice: Notice, *, batch: int | None = None) -> None:
+    reason = f"Downloaded notice number {notice.number}{f', with batch {batch}' if batch else ''}."
+    log_reading(notice.case_id, EventKind.EXPORTED, actor=actor, reason=reason, notice=notice.id)
+
+
+def pdf_response(content: bytes, name: str, *, attachment: bool) -> HttpResponse:
     headers = {"Content-Disposition": content_disposition_header(attachment, name)}
     return HttpResponse(content, "application/pdf", headers=headers)
 

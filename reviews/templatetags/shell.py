@@ -25,6 +25,7 @@ PLACES = (
     Place("Queue", "/", CASE_READERS),
     Place("New application", "/cases/new/", DECIDERS),
     Place("Upload", "/cases/upload/", DECIDERS),
+    Place("Mail", "/mail/", CASE_READERS),
     Place("Team", "/team/", (Role.SUPERVISOR,)),
     Place("Operations", "/operations/", OPERATORS),
     Place("Compliance", "/admin/", (Role.COMPLIANCE,)),

@@ -144,6 +144,8 @@ OTHERS = {
         f"api/v1/applications/<str:reference>/{path}": "is for programs, and safe to repeat: api/"
         for path in ("commands", "documents", "notices/<int:number>/delivery")
     },
+    "mail/issue/": "has its batch's key, and issues a letter once: mail/test_faults.py",
+    "mail/<int:number>/sent/": "judges each letter under its case's lock: mail/test_batches.py",
     "accounts/password/": "needs the password that it replaces",
     **dict.fromkeys(["accounts/login/", "accounts/logout/", "admin/logout/"], "ends as it began"),
 }

@@ -30,12 +30,8 @@ class Blocked(Exception):
 
 def compose(draft: Draft) -> Letter:
     """Raises Blocked."""
-    if draft.overtaken:
-        raise Blocked(draft.overtaken)
-    if draft.missing:
-        raise Blocked(f"The notice needs {'; '.join(draft.missing)}.")
-    if draft.address_problem:
-        raise Blocked(f"Correct the applicant's address. {draft.address_problem}")
+    if obstacle := draft.obstacle:
+        raise Blocked(obstacle)
     case, lender = draft.case, draft.lender
     assert lender, "nothing is missing"
     title, required_parts = KINDS[draft.kind]

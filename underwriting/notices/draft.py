@@ -1,8 +1,11 @@
 """The notice that a case owes: the facts in hand, and what stands in the way of issuing it."""
 
+from collections.abc import Collection, Sequence
 from datetime import date
 from functools import cached_property
+from operator import attrgetter
 
+from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from underwriting.cases.actions.conditional import CLEAR_CONDITIONS
@@ -15,6 +18,7 @@ from underwriting.models import (
     Case,
     Decision,
     DenialReason,
+    Event,
     EventKind,
     Lender,
     Notice,
@@ -28,7 +32,7 @@ from underwriting.notices.credit import CreditUse
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import long_date
-from underwriting.notices.owed import FIRST, events_for
+from underwriting.notices.owed import FIRST, events_for, positions_concerned
 from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
 
@@ -44,6 +48,7 @@ CORRECTIONS = (
     EventKind.APPLICANT_CORRECTED,
     EventKind.ITEMS_CORRECTED,
 )
+_DECISIONS = Decision.objects.select_related("review__policy_call")
 
 
 def owed_key(case: Case, position: int = FIRST) -> str:
@@ -59,11 +64,21 @@ def owed_to(case: Case) -> list[int]:
 
 def awaiting_dispatch(case: Case, position: int = FIRST) -> Notice | None:
     """The one issued notice that may still be marked sent: none, if facts were corrected since."""
-    owed = case.notices.filter(review_id=case.review_id, kind=case.notice_owed, applicant=position)
-    latest = owed.defer("pdf").order_by("number").last()
-    corrections = events_for(case, position).filter(kind__in=CORRECTIONS)
-    corrected = latest and corrections.filter(number__gt=latest.position).exists()
-    return None if corrected else latest
+    return all_awaiting_dispatch([case]).get((case.id, position))
+
+
+def all_awaiting_dispatch(cases: Collection[Case]) -> dict[tuple[str, int], Notice]:
+    """By case id and applicant's position, in two queries however many cases there are."""
+    owed = {(case.review_id, case.notice_owed) for case in cases}
+    issued = Notice.objects.filter(case__in=cases).defer("pdf", "letter").order_by("number")
+    latest = {(it.case_id, it.applicant): it for it in issued if (it.review_id, it.kind) in owed}
+    unsent = {whose: notice for whose, notice in latest.items() if not notice.sent_on}
+    corrections = Event.objects.filter(case_id__in={id for id, _ in unsent}, kind__in=CORRECTIONS)
+    for case_id, number, data in corrections.values_list("case_id", "number", "data"):
+        for position in positions_concerned(data):
+            if (notice := unsent.get((case_id, position))) and notice.position < number:
+                del unsent[case_id, position]
+    return unsent
 
 
 def answered_on(notice: Notice) -> date | None:
@@ -93,16 +108,32 @@ class Draft:
     def __init__(self, case: Case, position: int = FIRST) -> None:
         self.case, self.position = case, position
         self.kind = NoticeKind(case.notice_owed)
-        self.applicant = case.applicants.get(position=position)
+        self.applicant = next(it for it in case.applicants.all() if it.position == position)
+
+    @classmethod
+    def all_owed_by(cls, cases: Sequence[Case]) -> list["Draft"]:
+        """One for each applicant who is owed a notice. What all of them need is read at once."""
+        prefetch_related_objects(list(cases), "applicants", "notice_facts")
+        decisions = _DECISIONS.prefetch_related("review__policy_version").in_bulk(
+            [Decision.id_for(case.id, case.round) for case in cases]
+        )
+        drafts = [cls(case, position) for case in cases for position in owed_to(case)]
+        for draft in drafts:
+            draft.decision = decisions[Decision.id_for(draft.case.id, draft.case.round)]
+            draft.decision.case = draft.case
+            draft._lender_on_record = drafts[0]._lender_on_record
+        return drafts
 
     @cached_property
     def decision(self) -> Decision:
-        decisions = Decision.objects.select_related("review__policy_call")
-        return decisions.get(pk=Decision.id_for(self.case.id, self.case.round))
+        decision = _DECISIONS.get(pk=Decision.id_for(self.case.id, self.case.round))
+        decision.case = self.case
+        return decision
 
     @cached_property
     def entered(self) -> Entered:
-        latest = self.case.notice_facts.filter(applicant=self.position).order_by("position").last()
+        theirs = (it for it in self.case.notice_facts.all() if it.applicant == self.position)
+        latest = max(theirs, key=attrgetter("position"), default=None)
         if latest is None:
             return Entered()
         entered = Entered.model_validate(latest.facts)
@@ -230,6 +261,19 @@ class Draft:
         if (last_day := self.last_day) and last_day < timezone.localdate():
             return f"The applicant's time to answer ended on {long_date(last_day)}."
         return ""
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be issued as things stand. Empty if it is ready."""
+        if self.overtaken:
+            return self.overtaken
+        if missing := self.missing:
+            needs = f"The notice needs {'; '.join(missing)}."
+            if Fact.BUREAU in missing and self.credit and self.credit.unlisted_bureau:
+                return f"{needs} “{self.credit.unlisted_bureau}” is not on compliance's list."
+            return needs
+        problem = self.address_problem
+        return problem and f"Correct the applicant's address. {problem}"
 
 
 def address_problem(addressee: str, address: str) -> str:

@@ -13,6 +13,7 @@ from underwriting.models import (
     CreditBureau,
     Decision,
     EventKind,
+    MailBatch,
     Notice,
     NoticeFacts,
     NoticeKind,
@@ -81,7 +82,7 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
             listed.update(last_used_at=timezone.now())
 
 
-def issue(case_id: str, user: User, owed: str) -> Notice:
+def issue(case_id: str, user: User, owed: str, batch: MailBatch | None = None) -> Notice:
     """Raises Blocked. A letter that differs from the one waiting to be sent replaces it."""
     with open_case(case_id) as file:
         case = file.case
@@ -104,11 +105,13 @@ def issue(case_id: str, user: User, owed: str) -> Notice:
             issued_by=user.username,
             issued_at=timezone.now(),
             due_on=case.due_on,
+            batch=batch,
         )
+        in_batch = f", in batch {batch.id}" if batch else ""
         file.log(
             EventKind.NOTICE_ISSUED,
             actor=user.username,
-            reason=f"{notice.get_kind_display()} notice, number {number}.",
+            reason=f"{notice.get_kind_display()} notice, number {number}{in_batch}.",
             covers=[notice],
             notice=notice.id,
             **about(case, draft.position),
@@ -160,6 +163,14 @@ def draft_for(case: Case, user: User, owed: str) -> Draft:
     raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
 
 
+def day_problem(notice: Notice, day: date) -> str:
+    if day < notice.issued_on:
+        return f"It cannot have been sent before its issue on {long_date(notice.issued_on)}."
+    if day > timezone.localdate():
+        return "The date is in the future. Mark the notice sent once it has gone."
+    return ""
+
+
 def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | None) -> None:
     if notice.sent_on:
         raise Blocked(f"{notice.sent_by} has marked it sent on {long_date(notice.sent_on)}.")
@@ -167,12 +178,8 @@ def _check_sendable(file: CaseFile, notice: Notice, day: date, answered: date | 
         raise Blocked(f"It cannot have been sent after its answer came, on {long_date(answered)}.")
     if not answered and notice != awaiting_dispatch(file.case, notice.applicant):
         raise Blocked("That notice is obsolete: it was corrected, or the case has moved on.")
-    if day < notice.issued_on:
-        raise Blocked(
-            f"It cannot have been sent before its issue on {long_date(notice.issued_on)}."
-        )
-    if day > timezone.localdate():
-        raise Blocked("The date is in the future. Mark the notice sent once it has gone.")
+    if problem := day_problem(notice, day):
+        raise Blocked(problem)
     if notice.kind in AWAIT_AN_ANSWER:
         last_day = Decision.objects.get(review_id=notice.review_id).respond_by
         if notice.kind == NoticeKind.CONDITIONAL_APPROVAL:  # an accepted offer's come later

@@ -14,6 +14,10 @@ def about(case: Case, position: int) -> dict[str, Any]:
     return {"applicant": position} if case.is_joint else {}
 
 
+def positions_concerned(event_data: dict[str, Any]) -> list[int]:
+    return [event_data["applicant"]] if "applicant" in event_data else [FIRST, SECOND]
+
+
 def events_for(case: Case, position: int) -> QuerySet[Event]:
     """All but those that concern only the other applicant."""
     return case.events.exclude(data__contains={"applicant": FIRST + SECOND - position})

@@ -1,11 +1,12 @@
 """Laying a letter out on US Letter paper."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from io import BytesIO
 from threading import Lock
 from xml.sax.saxutils import escape
 
+import pypdfium2 as pdfium
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.pagesizes import LETTER
 from reportlab.lib.styles import ParagraphStyle
@@ -42,6 +43,7 @@ ITEM = ParagraphStyle(
 RIGHT = ParagraphStyle("right", TIGHT, alignment=TA_RIGHT)
 
 # reportlab's fonts are shared by the process, and keep their place in the file as they are read.
+# PDFium too may be used by only one thread at a time.
 _one_at_a_time = Lock()
 
 
@@ -51,6 +53,19 @@ def render(letter: Letter, *, preview: bool = False) -> bytes:
         pdf, pages = _lay_out(letter, preview, pages=1)
         # "Page 1 of 2" tells both sender and reader that there is more.
         return pdf if pages == 1 else _lay_out(letter, preview, pages)[0]
+
+
+def joined(letters: Iterable[bytes]) -> bytes:
+    """One PDF, with blank pages so that each letter starts a sheet when both sides are printed."""
+    output = BytesIO()
+    with _one_at_a_time, pdfium.PdfDocument.new() as whole:
+        for content in letters:
+            with pdfium.PdfDocument(content) as letter:
+                whole.import_pages(letter)
+            if len(whole) % 2:
+                whole.new_page(*LETTER).close()
+        whole.save(output)
+    return output.getvalue()
 
 
 def _lay_out(letter: Letter, preview: bool, pages: int) -> tuple[bytes, int]:

@@ -1,0 +1,1 @@
+from tests.notices.conftest import clock, lender  # noqa: F401
