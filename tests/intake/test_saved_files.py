@@ -52,20 +52,68 @@ def test_a_day_first_date_that_no_other_depends_on_is_read():
     assert read_column("received_on", "23/10/2025") == [date(2025, 10, 23)]
 
 
-@pytest.mark.parametrize("mark", [b"", b"\xef\xbb\xbf"])
-def test_a_stray_byte_costs_its_own_row_and_garbles_no_other(mark):
-    content = as_csv(*with_column("applicant_name", "Inés Łuka", "Al D?Arcy"))
-    good, stray = read(mark + content.replace(b"?", b"\x92"))
-    assert good.applicant_name == "Inés Łuka"
+def names_read(*names, encoding, stray=b"?"):
+    content = as_csv(*with_column("applicant_name", *names)).decode().encode(encoding)
+    return [getattr(row, "applicant_name", row) for row in read(content.replace(b"?", stray))]
+
+
+def is_named(result, row):
+    return result.startswith(f"Row {row}, applicant_name:") and "encoding is in doubt" in result
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_stray_byte_costs_its_own_row_and_garbles_no_other(encoding):
+    good, stray = names_read("Inés Łuka", "Al D?Arcy", encoding=encoding, stray=b"\x92")
+    assert good == "Inés Łuka"
     assert stray.startswith("Row 3, applicant_name: 'Al D\ufffdArcy' has a damaged character")
 
 
-@pytest.mark.parametrize("encoding", ["windows-1252", "utf-8"])
+def test_a_rare_letter_in_a_file_with_a_stray_byte_is_not_garbled():
+    rare, stray = names_read("Kɔfi Roy", "Al D?Arcy", encoding="utf-8", stray=b"\x92")
+    assert (is_named(rare, 2), stray) == (True, "Al D’Arcy")
+
+
+ACCIDENTS = [
+    *("RENÉ’E ROY", "Sean Ó’Neill", "JOSÉ\xa0RUIZ", "Jo Weiß–Ott", "RENÉ… Roy", "CAFÉ® Ltd"),
+    *("AL HLÚŠEK", "AL BENÍŠEK", "MICHÈ\xa0ROY", "René\xa0–Roy"),
+]
+
+
 @pytest.mark.parametrize("others", [[], ["Inés Muñoz"]])
-@pytest.mark.parametrize("name", ["RENÉ\u2019E ROY", "Sean Ó\u2019Neill", "JOSÉ\xa0RUIZ"])
-def test_windows_text_that_is_valid_utf8_by_accident_is_read_as_typed(name, others, encoding):
-    content = as_csv(*with_column("applicant_name", name, *others)).decode().encode(encoding)
-    assert [row.applicant_name for row in read(content)] == [name.replace("\xa0", " "), *others]
+@pytest.mark.parametrize("name", ACCIDENTS)
+def test_windows_text_that_is_valid_utf8_by_accident_costs_its_own_row(name, others):
+    name.encode("windows-1252").decode("utf-8")  # which proves the accident
+    doubtful, *rest = names_read(name, *others, encoding="windows-1252")
+    assert is_named(doubtful, 2)
+    assert rest == others
+
+
+def test_an_accident_that_gives_a_latin_letter_is_named_in_a_windows_file():
+    doubtful, other = names_read("IRMÃ\xa0ROSA", "Inés Muñoz", encoding="windows-1252")
+    assert (is_named(doubtful, 2), other) == (True, "Inés Muñoz")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["MILOŠ Roy"],
+        ["Ștefan Roy"],
+        ["Nguyễn Sơn"],
+        ["Вера Рой"],
+        ["王伟"],
+        ["Kɔfi Roy", "Inés Roy"],
+    ],
+)
+def test_utf8_needs_no_byte_order_mark(names):
+    assert names_read(*names, encoding="utf-8") == names
+
+
+def test_a_spreadsheets_number_for_a_date_is_named_as_that():
+    assert "Format the column as dates" in read_column("received_on", "46370")[0]
+
+
+def test_saving_as_csv_utf8_settles_a_doubt():
+    assert names_read("Kɔfi Roy", encoding="utf-8-sig") == ["Kɔfi Roy"]
 
 
 @pytest.mark.parametrize(

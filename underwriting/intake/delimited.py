@@ -18,9 +18,16 @@ MOST_MISQUOTED_ROWS = 1000  # Each may have the lines after it read again.
 
 _LINE = re.compile(rf"(?!\Z)[^\r\n]{{0,{MAX_ROW_CHARACTERS + 1}}}(?:\r\n?|\n)?")
 
-# In Windows-1252, an accented capital before an apostrophe or a no-break space ("RENÉ's") is also
-# valid UTF-8, but for a letter of another alphabet, which nobody writes beside a Latin one.
-_UTF8_BY_ACCIDENT = re.compile(rb"[\xc9-\xdf][\x92\xa0](?:(?<=[A-Za-z]..)|(?=[A-Za-z]))")
+# These match text that was decoded as UTF-8, with each byte that does not fit kept as a surrogate.
+_STRAY_BYTES = re.compile("[\udc80-\udcff]+")
+_UTF8 = re.compile("[^\0-\x7f\udc80-\udcff]+")
+# Windows-1252 can be valid UTF-8 by accident, as É and an apostrophe are. That gives a lone
+# character beside a plain letter, and not one of the Latin alphabet's accents or punctuation.
+_UNUSUAL = "[^\0-\u017fƠơƯưȘșȚț\u0300-\u0323\u1e00-\u2bff\udc80-\udcff]"
+_PERHAPS_AN_ACCIDENT = re.compile(
+    f"{_UNUSUAL}(?<!{_UNUSUAL}.)(?!{_UNUSUAL})(?:(?<=[A-Za-z].)|(?=[A-Za-z]))"
+)
+_FITS_NEITHER = "\udc81"  # The byte 0x81, which is no character in either encoding.
 
 
 def read_text(file: IO[bytes], wanted: set[str]) -> tuple[Header, Iterator[NumberedRow], str]:
@@ -39,16 +46,29 @@ def read_text(file: IO[bytes], wanted: set[str]) -> tuple[Header, Iterator[Numbe
 
 
 def _decode(content: bytes) -> str:
-    """A byte that does not fit becomes U+FFFD, and the value that holds it is refused.
-
-    Any UTF-8 accent makes the file UTF-8, or one stray byte would garble every other name.
-    """
-    content, marked = EncodingDetector.strip_byte_order_mark(content)
-    has_utf8 = not _UTF8_BY_ACCIDENT.sub(b"", content).decode("utf-8", "ignore").isascii()
-    text = content.decode(marked or ("utf-8" if has_utf8 else "windows-1252"), "replace")
+    """A byte that does not fit becomes U+FFFD, and the value that holds it is refused."""
+    content, encoding = EncodingDetector.strip_byte_order_mark(content)
+    if not encoding and not content.isascii():
+        content, encoding = _without_doubtful_bytes(content)
+    text = content.decode(encoding or "utf-8", "replace")
     if "\0" in text[:100]:
         raise UnreadableFile("This is not a CSV, TSV or xlsx file. Save it as CSV UTF-8.")
     return text
+
+
+def _without_doubtful_bytes(content: bytes) -> tuple[bytes, str]:
+    """And the encoding that most accents are in. What may be in the other one is made unreadable.
+
+    So a stray byte or an accident costs its own row, and no name is guessed at.
+    """
+    text = content.decode("utf-8", "surrogateescape")
+    certain = _PERHAPS_AN_ACCIDENT.sub(_FITS_NEITHER, text)
+    in_utf8, strays = _UTF8.subn("", certain)[1], _STRAY_BYTES.subn("", text)[1]
+    if in_utf8 and not strays:
+        return content, "utf-8"
+    if in_utf8 >= strays > 0:
+        return certain.encode("utf-8", "surrogateescape"), "utf-8"
+    return _UTF8.sub(_FITS_NEITHER, text).encode("utf-8", "surrogateescape"), "windows-1252"
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -64,7 +64,8 @@ def lines(text: str) -> str:
         return " ".join(text.split())
     if "\ufffd" in text:
         raise InvalidValue(
-            f"{quoted(text)} has a damaged character. Type it again, and save a file as CSV UTF-8."
+            f"{quoted(text)} has a damaged character, or one whose encoding is in doubt. "
+            "Type it again, and save a file as CSV UTF-8."
         )
     text = printable(text)
     tidy = (" ".join(line.split()) for line in unicodedata.normalize("NFC", text).splitlines())
@@ -281,6 +282,11 @@ def day(text: str, order: DateOrder | None) -> date:
 @lru_cache(maxsize=4096)
 def _written_day(text: str, order: DateOrder | None) -> date:
     written = _CLOCK.sub("", text)
+    if re.fullmatch(r"[34]\d{4}(\.\d+)?", written):
+        raise InvalidValue(
+            f"{quoted(text)} is not a date, but may be a spreadsheet's number for one. "
+            "Format the column as dates, or write it as YYYY-MM-DD."
+        )
     formats: tuple[str, ...] = _DATE_FORMATS
     if found := _YEAR_LAST.fullmatch(written):
         shown = date_order_shown(written)
