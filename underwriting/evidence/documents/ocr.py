@@ -1,27 +1,18 @@
-"""The words in a picture of a page, which may be tilted, sideways or upside down.
-
-RapidOCR's models come in its wheel. One finds the lines of text, and the other reads each line.
-"""
+"""The words in a picture of a page, which may be tilted, sideways or upside down."""
 
 import math
-import os
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from importlib.resources import files
-from typing import Any
+from itertools import groupby
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
+from underwriting.evidence.documents import ocr_models
+from underwriting.evidence.documents.ocr_models import LineReader, LineReading, Points
 from underwriting.evidence.documents.words import Box, Word
 
-Points = NDArray[np.float64]  # A line's corners, clockwise from where it starts; or many lines'.
-
-THREADS = min(4, os.cpu_count() or 1)
 FINDING_PIXELS = 1_300_000  # Lines are found in a smaller picture, and read from the full one.
-LINE_HEIGHT = 48  # Pixels, as the model was trained.
 TYPE_HEIGHT = 0.8  # The share of a found line's height that is type, and not margin.
 
 
@@ -43,41 +34,11 @@ def recognise(image: Image.Image) -> list[Word]:
     ]
 
 
-@cache
-def _engine() -> Any:
-    # ONNX Runtime reports on its use to its maker, unless this is set before it is imported.
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    from rapidocr import RapidOCR
-
-    models = files("rapidocr") / "models"
-    return RapidOCR(
-        params={
-            # Given a path, RapidOCR never tries to download a model.
-            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
-            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
-            "Det.limit_side_len": 32,
-            "Rec.rec_img_shape": [3, LINE_HEIGHT, LINE_HEIGHT],  # Short lines are not padded.
-            "Global.return_word_box": True,
-            "Global.use_vertical_padding": False,
-            "Global.log_level": "critical",
-            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
-            "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
-        }
-    )
-
-
 def _find_lines(image: Image.Image) -> Points:
-    engine = _engine()
-    from rapidocr.main import RapidOCRError
-
     scale = min(2, math.sqrt(FINDING_PIXELS / (image.width * image.height)))
     size = [max(32, round(side * scale / 32) * 32) for side in image.size]
     small = image.resize((size[0], size[1]), Image.Resampling.LANCZOS)
-    try:
-        _, found = engine.detect_and_crop(np.array(small), {})
-    except RapidOCRError:  # There is no text.
-        return np.zeros((0, 4, 2))
-    lines: Points = np.array(found.boxes, dtype=float) * image.size / size
+    lines: Points = ocr_models.find_lines(small) * image.size / size
     return lines
 
 
@@ -98,20 +59,22 @@ def _upside_down(image: Image.Image, lines: Points) -> bool:
     sample = lines[np.argsort(abs(_lengths(lines) / _heights(lines) - 6))[:5]]
 
     def ease(lines: Points) -> float:
-        return float(np.mean([reading.scores[0] for reading in _read_lines(image, lines)]))
+        return float(np.mean([reading.sureness for reading in _read_lines(image, lines)]))
 
     upright = ease(sample)
     return upright < 0.95 and ease(np.roll(sample, 2, axis=1)) > upright
 
 
-def _read_lines(image: Image.Image, lines: Points) -> list[Any]:
-    def read(line: Points, length: float, height: float) -> Any:
+def _read_lines(image: Image.Image, lines: Points) -> list[LineReading]:
+    reader = LineReader()
+
+    def read(line: Points, length: float, height: float) -> LineReading:
         corners = line[[0, 3, 2, 1]].flatten().tolist()
         size = max(1, round(length)), max(1, round(height))
         strip = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
-        return _engine().recognize_txt([np.array(strip)])
+        return reader.read(strip)
 
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(ocr_models.THREADS) as pool:
         return list(pool.map(read, lines, _lengths(lines), _heights(lines)))
 
 
@@ -140,22 +103,20 @@ def _level(lines: Points) -> list[Box]:
     return [Box(*box) for box in boxes.tolist()]
 
 
-def _words(reading: Any, line: Points, level: Box) -> Iterator[Word]:
-    """Splits a line at its spaces. The model says in which step along it each letter came."""
-    text, detail = reading.txts[0], reading.word_results[0]
-    if reading.scores[0] < 0.6 or not text.strip():
+def _words(reading: LineReading, line: Points, level: Box) -> Iterator[Word]:
+    """Splits a line at its spaces."""
+    if reading.sureness < 0.6:
         return
-    steps = [step for word in detail.word_cols for step in word]
-    sureness = [sure for letter, sure in zip(text, detail.confs, strict=False) if letter.strip()]
+    runs = groupby(reading.letters, lambda letter: letter.text.isspace())
+    words = [list(letters) for is_space, letters in runs if not is_space]
+    steps = [letter.step for letters in words for letter in letters]
     half_letter = max(1.0, float(np.median(np.diff(steps))) / 2 if len(steps) > 1 else 1)
-    first = 0
-    for word in text.split():
-        last = first + len(word) - 1
-        start = max(0, (steps[first] + 0.5 - half_letter) / detail.line_txt_len)
-        end = min(1, (steps[last] + 0.5 + half_letter) / detail.line_txt_len)
+    for letters in words:
+        word = "".join(letter.text for letter in letters)
+        start = max(0, (letters[0].step + 0.5 - half_letter) / reading.steps)
+        end = min(1, (letters[-1].step + 0.5 + half_letter) / reading.steps)
         edges = (line[0], line[1]), (line[3], line[2])
         corners = [a + (b - a) * share for a, b in edges for share in (start, end)]
-        letters = list(zip(word, sureness[first : last + 1], strict=False))
         matters = str.isdigit if any(map(str.isdigit, word)) else str.isalpha
         yield Word(
             word,
@@ -163,6 +124,5 @@ def _words(reading: Any, line: Points, level: Box) -> Iterator[Word]:
             level._replace(
                 left=level.left + level.width * start, right=level.left + level.width * end
             ),
-            min((sure for letter, sure in letters if matters(letter)), default=1),
+            min((letter.sureness for letter in letters if matters(letter.text)), default=1),
         )
-        first = last + 1
