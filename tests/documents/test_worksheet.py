@@ -86,6 +86,25 @@ def test_what_was_read_counts_only_once_it_is_confirmed(underwriter):
     assert signatures_needed(case, underwriter) == 1
 
 
+def test_the_memo_never_asks_for_the_stubs_that_are_on_the_case(underwriter):
+    case = with_documents(stub(regular=Decimal(3000)))
+    written_before_they_came = text_of(case_page(underwriter, case), ".memo")
+    assert "Worth doing: verify the income from pay stubs" in written_before_they_came
+
+    do(case, underwriter, "request_more_info")
+    once_read = review_of(case).memo
+    assert "Worth doing: confirm the documents’ figures on the worksheet." in once_read
+
+    confirm(underwriter, case)
+    once_confirmed = review_of(case).memo
+    assert "find out why the income that was verified is less than was stated" in once_confirmed
+    for said in (once_read, once_confirmed):
+        assert "pay stubs" not in said
+        assert "These agree: net pay" in said
+        assert "40.0% below stated income" in said
+        assert said.endswith("Ask for: proof of any other income.")
+
+
 @pytest.mark.parametrize(
     ("altered", "flag", "wanted"),
     [

@@ -1,7 +1,6 @@
 """One round's assessment, taken as far as it can go without an outside call."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -45,9 +44,7 @@ def assess(file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
     if settings.MODEL_URL:
         step = Turn(file, checked, failures).next_step()
     else:
-        step = advise(checked)
-        if on_documents := CheckedWorksheet(file).memo:
-            step = replace(step, memo=f"{step.memo}\n\n{on_documents}")
+        step = advise(checked, CheckedWorksheet(file))
     if isinstance(step, Call):
         return [step]
     if isinstance(step, Refresh):

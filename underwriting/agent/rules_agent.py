@@ -1,11 +1,13 @@
 """The default agent. It is deterministic, needs no model, and writes its memo from the rules."""
 
 from underwriting.cases.assessment import Advice, Checked
+from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.lending.codes import in_sentence
-from underwriting.lending.figures import FIGURES
+from underwriting.lending.figures import FIGURES, Verification
 from underwriting.lending.findings import Finding, PolicyCheck
+from underwriting.lending.loans import Assessment
 from underwriting.lending.money import dollars, interest_rate
-from underwriting.lending.rule_wording import HOUSING_UNKNOWN
+from underwriting.lending.rule_wording import is_simply_unknown
 from underwriting.lending.rules import Recommendation, Result
 from underwriting.models import MemoSource, Tool
 
@@ -24,7 +26,7 @@ HEADINGS = {
 }
 
 
-def advise(checked: Checked) -> Advice:
+def advise(checked: Checked, documents: CheckedWorksheet) -> Advice:
     check = checked.check
     loan = f"{check.terms} for {check.facts.purpose.replace('_', ' ')}"
     is_conditional = check.recommendation is Recommendation.APPROVE and check.conditions
@@ -32,11 +34,12 @@ def advise(checked: Checked) -> Advice:
     paragraphs = [
         opening.format(loan=loan),
         _missing(checked.missing_evidence),
-        *(_concerns(check, result) for result in HEADINGS),
+        *(_concerns(checked, result) for result in HEADINGS),
         _affordability(check),
         _price(check),
         str(checked.offer or ""),
-        _next_steps(check),
+        _next_steps(check, documents),
+        documents.memo,
     ]
     return Advice(check.recommendation, "\n\n".join(filter(None, paragraphs)), MemoSource.RULES)
 
@@ -46,15 +49,16 @@ def _missing(tools: list[str]) -> str:
     return names and f"The {names} could not be obtained for this round."
 
 
-def _concerns(check: PolicyCheck, result: Result) -> str:
-    found = [_concern(finding) for finding in check.findings if finding.result is result]
+def _concerns(checked: Checked, result: Result) -> str:
+    loan, findings = checked.assessment, checked.check.findings
+    found = [_concern(loan, finding) for finding in findings if finding.result is result]
     return f"{HEADINGS[result]}: {'; '.join(found)}." if found else ""
 
 
-def _concern(finding: Finding) -> str:
+def _concern(loan: Assessment, finding: Finding) -> str:
     label, actual = in_sentence(finding.label), in_sentence(finding.actual)
     if finding.lacks_a_figure:
-        return label if actual == "unknown" else f"{label} ({actual})"
+        return label if is_simply_unknown(loan, loan.rules[finding.rule]) else f"{label} ({actual})"
     return f"{label}, {actual} (policy: {in_sentence(finding.threshold).replace(';', ',')})"
 
 
@@ -84,19 +88,25 @@ def _affordability(check: PolicyCheck) -> str:
     )
 
 
-def _next_steps(check: PolicyCheck) -> str:
+def _next_steps(check: PolicyCheck, documents: CheckedWorksheet) -> str:
     if check.recommendation is Recommendation.DECLINE:
         return ""
-    steps = [_next_step(finding) for finding in check.concerns]
+    steps = [_next_step(check, finding, documents) for finding in check.concerns]
     if check.facts.credit_state == "frozen":
         steps.insert(0, "ask the applicant to lift the freeze, then refresh the credit check")
     unique = "; ".join(dict.fromkeys(filter(None, steps)))
     return unique and f"Worth doing: {unique}."
 
 
-def _next_step(finding: Finding) -> str | None:
-    if finding.actual == HOUSING_UNKNOWN:
+def _next_step(check: PolicyCheck, finding: Finding, documents: CheckedWorksheet) -> str | None:
+    facts = check.facts
+    if finding.figure in ("dti", "monthly_debt") and finding.lacks_a_figure and facts.lacks_housing:
         return "ask what is paid for housing, and correct the housing payment"
+    if finding.figure in ("income_verification", "income_shortfall"):
+        if documents.awaits_confirming:
+            return "confirm the documents’ figures on the worksheet"
+        if documents.confirmed and facts.income_verification is Verification.VERIFIED:
+            return "find out why the income that was verified is less than was stated"
     figure = FIGURES.get(finding.figure)
     if finding.next_step and finding.lacks_a_figure and figure and figure.only_a_bureau_knows:
         return "get the missing figures from the credit report"

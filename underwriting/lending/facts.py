@@ -126,6 +126,7 @@ class Facts(Figures):
     other_payments: Decimal | None = None  # on those, monthly, if all are known
     contradictions: tuple[Contradiction, ...] = ()
     sources: dict[str, str] = Field(default_factory=dict)
+    corrected: tuple[str, ...] | None = None  # by an underwriter; ask `was_corrected`
     # Figures of which a part is unknown, such as debts without rent. No rule passes on one.
     partly_known: tuple[str, ...] | None = None
     each: tuple[Self, Self] | None = None  # with two applicants, their own
@@ -143,6 +144,20 @@ class Facts(Figures):
         if not self.each or figure.origin is Origin.OWN_FIELD or figure in OF_BOTH:
             return self.value_of(figure)
         return getattr(self.each[figure.name.startswith(CO)], figure.name.removeprefix(CO))
+
+    def was_corrected(self, name: str) -> bool:
+        """Of two applicants, money is added up, and otherwise one person's figure is weighed."""
+        if name in (self.corrected or ()):
+            return True
+        theirs = [own for own in self.each or () if own.was_corrected(name)]
+        if (figure := FIGURES.get(name)) and figure.kind is not Kind.MONEY:
+            return any(own.value_of(figure) == self.value_of(figure) for own in theirs)
+        return bool(theirs)
+
+    @property
+    def lacks_housing(self) -> bool:
+        """The debts are known but for rent or mortgage, which is all that DTI waits for."""
+        return bool(self.qualifying_income) and "monthly_debt" in (self.partly_known or ())
 
     @property
     def qualifying_income(self) -> Decimal:
@@ -235,7 +250,7 @@ def establish_facts(
 
     corrected = corrections.model_dump(exclude_none=True, exclude={"fields"})
     contradictions = list(_contradictions(supplied, stated_annual_income, figures, sources))
-    settled = set(corrected)
+    settled, by_hand = set(corrected), (*corrected, *(corrections.fields or ()))
     if confirmed:
         figures |= confirmed.figures
         sources |= dict.fromkeys(confirmed.figures, confirmed.source)
@@ -251,7 +266,8 @@ def establish_facts(
         income_report_age_days=_age_in_days(confirmed or income, now),
         # Correcting or confirming a figure is how a person settles a contradiction.
         contradictions=tuple(found for found in contradictions if found.figure not in settled),
-        sources=sources | dict.fromkeys([*corrected, *(corrections.fields or ())], CORRECTED),
+        sources=sources | dict.fromkeys(by_hand, CORRECTED),
+        corrected=by_hand or None,
         **figures | corrected,
     )
 

@@ -64,7 +64,7 @@ def together(
     if any(own.income_shortfall is None for own in earners):
         partly_known.append("income_shortfall")
     is_corrected = corrections.shared_monthly_debt is not None or any(
-        own.sources["monthly_debt"] == CORRECTED for own in each
+        own.was_corrected("monthly_debt") for own in each
     )
     figures |= _debts(each, supplied, credit, corrections, is_corrected=is_corrected)
     stated = None if is_corrected else supplied.debt_of_both(first_income)
@@ -80,6 +80,7 @@ def together(
         update=figures
         | {"each": each, "sources": sources, "contradictions": contradictions}
         | {"partly_known": tuple(partly_known) or None}
+        | {"corrected": ("monthly_debt",) if is_corrected else None}
     )
     return with_housing(both, _housing_in_debt(credit), stated)
 

@@ -12,7 +12,6 @@ from underwriting.lending.requirements import Requirement
 from underwriting.lending.rule_rows import Otherwise
 from underwriting.lending.rules import Rule
 
-HOUSING_UNKNOWN = "Housing payment unknown"
 ADDED_UP = ("stated_annual_income", "verified_annual_income", "monthly_debt", "housing_payment")
 NO_SCORE_BECAUSE = {
     None: "No credit report",
@@ -30,6 +29,13 @@ def actual(loan: Assessment, rule: Rule) -> str:
     unknown = [each.figure.label for each in rule.when if loan.values[each.figure.name] is None]
     lacking = f" ({', '.join(map(in_sentence, unknown))} unknown)" if unknown else ""
     return _value(loan, rule) + lacking
+
+
+def is_simply_unknown(loan: Assessment, rule: Rule) -> bool:
+    """Whether `actual` has nothing to tell but that the rule's own figure is unknown."""
+    loan = loan.as_read_by(rule)
+    unknown = [each for each in rule.requirements if loan.values[each.figure.name] is None]
+    return unknown == [rule.needs] and not _explained(loan, rule)
 
 
 def threshold(loan: Assessment, rule: Rule) -> str:
@@ -85,14 +91,19 @@ def _whose(loan: Assessment, figure: Figure) -> str:
 
 
 def _value(loan: Assessment, rule: Rule) -> str:
+    figure, further = rule.needs.figure, rule.declines_unless.bounds if rule.declines_unless else []
+    value = loan.values[figure.name]
+    return _explained(loan, rule) or figure.show(value, *rule.needs.bounds, *further)
+
+
+def _explained(loan: Assessment, rule: Rule) -> str | None:
+    """Where there is more to say than the figure's bare value."""
     facts, figure = loan.facts, rule.needs.figure
     match figure.name, loan.values[figure.name]:
         case "fraud_alert", True:
             return "On the credit file"
-        case "dti" | "monthly_debt", None if (
-            facts.qualifying_income and facts.monthly_debt is not None
-        ):
-            return HOUSING_UNKNOWN
+        case "dti" | "monthly_debt", None if facts.lacks_housing:
+            return "Housing payment unknown"
         case name, None if name in (facts.partly_known or ()):
             return "Unknown for one applicant"
         case "payoffs_covered", False if facts.payoff_balance:
@@ -113,8 +124,7 @@ def _value(loan: Assessment, rule: Rule) -> str:
             return f"{dollars(amount)}, with which DTI is {percent(together)}"
         case "priced", False:
             return "None for this score and term"
-    further = rule.declines_unless.bounds if rule.declines_unless else []
-    return figure.show(loan.values[figure.name], *rule.needs.bounds, *further)
+    return None
 
 
 def _needs(needs: Requirement) -> str:
