@@ -12,6 +12,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from underwriting.cases.leavers import free_case, stranded_cases
+from underwriting.compliance.quality.drawing import draw, open_quality_review
 from underwriting.models import SYSTEM, Blocker, Case, Event, EventKind, Status, WorkerHealth
 from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
 from underwriting.record.deliveries import wake_in_bulk
@@ -32,6 +33,8 @@ async def do_chores() -> None:
             await _attempt(partial(log_waiting_readings, case_id), case_id)
         for case_id in await _attempt(_stranded_ids) or ():
             await _attempt(partial(_free_if_unlocked, case_id), case_id)
+        for drawn in await _attempt(draw) or ():
+            await _attempt(partial(open_quality_review, drawn), drawn.case_id)
         await asyncio.sleep(WorkerHealth.INTERVAL.total_seconds())
 
 

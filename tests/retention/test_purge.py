@@ -15,9 +15,11 @@ from tests.support.audit import tamper
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
+from tests.support.quality import answered, drawn
 from tests.support.receiver import Receiver
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
 from underwriting.cases.receiving import Intake
+from underwriting.compliance.quality.reviewing import record_finding
 from underwriting.compliance.retention.expiry import Retention, kept_through
 from underwriting.compliance.retention.removal import case_tables, remove_cases
 from underwriting.compliance.retention.role import ROLE, as_purge_role, create_purge_role
@@ -102,6 +104,27 @@ def test_a_cases_status_changes_go_with_it_even_if_undelivered(role, underwriter
     with as_purge_role():
         assert remove_cases([gone.id], Retention(60), actor="operator") == [gone]
     assert StatusChange.objects.get().case == WebhookMessage.objects.get().change.case == kept
+
+
+def test_a_quality_review_goes_with_its_case_unless_that_is_held(
+    role, underwriter, supervisor, later
+):
+    load_sample_lender()
+    cases = [denied(underwriter, reference=word) for word in ("GONE", "HELD")]
+    for case in cases:
+        send_off(issue(case, underwriter, **CREDIT_FACTS), underwriter)
+        drawn(case)
+        review = answered(supervisor, rationale=f"{case}-answer")
+        record_finding(review, supervisor, severity="minor", text=f"{case}-finding")
+    with open_case(cases[1].id) as file:
+        hold(file)
+    later()
+    with as_purge_role():
+        remove_cases([case.id for case in cases], Retention(60), actor="operator")
+    assert tables_that_mention("GONE") == set()
+    assert tables_that_mention(cases[0].id) == {"tombstones", "unfinished_purges", "agent_events"}
+    kept_in = tables_that_mention("HELD-answer", "HELD-finding")
+    assert kept_in == {"quality_answers", "quality_findings"}
 
 
 def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(

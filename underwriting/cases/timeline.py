@@ -26,11 +26,13 @@ from underwriting.models import (
     Tool,
     ToolCall,
 )
+from underwriting.models.events import QUALITY_CONTROL
 
 STRETCH = 30
 
-# A decision is shown as its command. Who only looked is for the audit trail.
-LEFT_OUT = (EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.DECIDED)
+# A decision is shown as its command. Who only looked is for the audit trail. Quality control
+# has its own pages, which not everyone may read.
+LEFT_OUT = (EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.DECIDED, *QUALITY_CONTROL)
 
 SPEAKERS = {
     Speaker.SYSTEM: "Instructions to the agent",

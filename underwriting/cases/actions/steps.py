@@ -24,6 +24,7 @@ from underwriting.models import (
     NoticeKind,
     Outcome,
     Override,
+    QualityLot,
     Status,
     User,
 )
@@ -93,6 +94,8 @@ def _store_decision(file: CaseFile, order: Order[Any]) -> None:
         decision.override = Override.HIGH_SIDE
     seen = [review] if review else list(latest_evidence(file).values())
     file.log(EventKind.DECIDED, decision, actor=command.actor, covers=seen, action=command.action)
+    if loan or codes:  # it lends or denies, and does not only ask for more
+        file.add(QualityLot.cast_for(decision, case))
 
 
 def close_as(

@@ -195,3 +195,15 @@ class AuditedAdmin(Page):
                     "after": {name: str(form.cleaned_data[name]) for name in names},
                 },
             )
+
+
+class SingleRowAdmin(AuditedAdmin):
+    """For settings that are one row. Once it exists, adding leads to it."""
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return super().has_add_permission(request) and not self.model.objects.exists()
+
+    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if request.method == "GET" and (row := self.model.objects.first()):
+            return redirect(f"admin:underwriting_{self.opts.model_name}_change", row.pk)
+        return super().add_view(request, *args, **kwargs)

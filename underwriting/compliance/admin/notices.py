@@ -1,12 +1,9 @@
-from typing import Any
-
 from django import forms
 from django.contrib import admin
 from django.db import models
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest
 
-from underwriting.compliance.admin.base import AuditedAdmin, Section, site
+from underwriting.compliance.admin.base import AuditedAdmin, Section, SingleRowAdmin, site
 from underwriting.models import CreditBureau, Lender, NoticeWording
 from underwriting.notices.fields import PrintedField
 from underwriting.notices.wording import LISTED_PLACEHOLDERS, unknown_placeholders
@@ -21,17 +18,9 @@ class PrintedAdmin(AuditedAdmin):
 
 
 @admin.register(Lender, site=site)
-class LenderAdmin(PrintedAdmin):
+class LenderAdmin(PrintedAdmin, SingleRowAdmin):
     summary = "The name, address, phone and supervising agency that every notice carries."
     list_display = ("name", "phone", "agency_name")
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return super().has_add_permission(request) and not Lender.objects.exists()
-
-    def add_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if request.method == "GET" and Lender.objects.exists():
-            return redirect("admin:underwriting_lender_change", Lender.ID)
-        return super().add_view(request, *args, **kwargs)
 
 
 @admin.register(CreditBureau, site=site)

@@ -84,6 +84,9 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "document_readings": list(case.document_readings.order_by("id")),
         "notice_facts": list(case.notice_facts.order_by("position")),
         "notices": list(case.notices.order_by("number")),
+        "quality_reviews": list(case.quality_reviews.order_by("drawn_at")),
+        "quality_answers": list(case.quality_answers.order_by("answered_at")),
+        "quality_findings": list(case.quality_findings.order_by("noted_at")),
         "events": list(with_typed_reason(case.events.order_by("number"))),
     }
 
