@@ -1,43 +1,31 @@
 """A burst of applications through the API, and the time from a decision to its webhook."""
 
 import argparse
-import json
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict
-from http.client import HTTPConnection
 
+from tests.benchmarks.desk import Desk, as_body
 from tests.benchmarks.installation import cpu_seconds, installation, percentile, print_table
 from tests.benchmarks.load import decide, fresh_applications, wait_until_assessed
 from tests.support.cases import eventually
 from tests.support.receiver import Receiver
-from underwriting.embedded.ports import HOST
 from underwriting.models import Case, User, WebhookMessage
 
 LEAST_PER_SECOND = 100
 LONGEST_P95_SECONDS = 0.2
 
 
-def as_body(application):
-    given = {name: value for name, value in asdict(application).items() if value not in (None, "")}
-    return json.dumps(given, default=str)
-
-
 def burst(stack, applications, connections):
     """The seconds that all took, and that each took."""
     bodies, own = [as_body(each) for each in applications], threading.local()
-    headers = {"Authorization": f"Bearer {stack.api_token}", "Content-Type": "application/json"}
 
     def post(body):
-        if not hasattr(own, "connection"):
-            own.connection = HTTPConnection(HOST, stack.web.port, timeout=60)
+        if not hasattr(own, "desk"):
+            own.desk = Desk(stack)
         sent = time.monotonic()
-        own.connection.request("POST", "/api/v1/applications", body.encode(), headers)
-        answer = own.connection.getresponse()
-        content = answer.read()
-        assert answer.status == 201, content
+        own.desk.apply(body)
         return time.monotonic() - sent
 
     began = time.monotonic()

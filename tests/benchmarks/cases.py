@@ -11,7 +11,7 @@ import time
 from contextlib import ExitStack
 
 from tests.benchmarks.installation import cpu_seconds, installation, print_table
-from tests.benchmarks.load import fresh_applications, whole_cases
+from tests.benchmarks.load import FINE, OverHttp, Services, fresh_applications, whole_cases
 from tests.support.gateway import FakeGateway
 from tests.support.model import FakeModel
 
@@ -25,12 +25,14 @@ MEASURES = {
 def baseline(stack, cases, concurrency):
     flags = [f"--temporal={stack.temporal.address}", f"--dsn={stack.postgres.url}"]
     flags += [f"--cases={cases}", f"--concurrency={concurrency}"]
-    return json.loads(subprocess.check_output([sys.executable, os.environ["BASELINE"], *flags]))
+    runner = ["-m", "tests.benchmarks.baseline_runner", str(FINE)] if concurrency == 1 else []
+    command = [sys.executable, *runner, os.environ["BASELINE"], *flags]
+    return json.loads(subprocess.check_output(command))
 
 
-def product(stack, cases, concurrency, seed):
+def product(stack, cases, concurrency, seed, way=Services):
     applications = fresh_applications(cases + 1, seed)
-    return asyncio.run(whole_cases(stack.postgres.url, applications, concurrency))
+    return asyncio.run(whole_cases(stack, applications, concurrency, way))
 
 
 def costs(stack):
@@ -42,7 +44,8 @@ def costs(stack):
     )
     return {
         "Worker CPU, ms": cpu_seconds(stack.workers[0]) * 1000,
-        "Intake and command CPU, ms": time.process_time() * 1000,
+        "Web CPU, ms": cpu_seconds(stack.web) * 1000,
+        "This program's CPU, ms": time.process_time() * 1000,
         "Temporal CPU, ms": cpu_seconds(stack.temporal) * 1000,
         "Postgres CPU, ms": cpu_seconds(stack.postgres) * 1000,
         "Change feed CPU, ms": cpu_seconds(stack.feed) * 1000,
@@ -62,13 +65,14 @@ def spread(runs, measure):
 
 def compare(stack, options):
     ours, theirs, used = [], [], []
+    way = OverHttp if options.http else Services
     for turn in range(options.runs):
         if os.environ.get("BASELINE"):
             theirs.append(combined(baseline(stack, 60, 20), baseline(stack, 15, 1)))
         seed, before = options.seed + turn, costs(stack)
-        at_twenty = product(stack, options.cases, 20, seed)
+        at_twenty = product(stack, options.cases, 20, seed, way)
         used.append({k: (v - before[k]) / options.cases for k, v in costs(stack).items()})
-        ours.append(combined(at_twenty, product(stack, 60, 1, -seed)))
+        ours.append(combined(at_twenty, product(stack, 60, 1, -seed, way)))
 
     rows = []
     for measure, label in MEASURES.items():
@@ -83,19 +87,31 @@ def compare(stack, options):
     print_table(["Per case", "Median (range)"], [[name, spread(used, name)] for name in used[0]])
 
 
+def time_slow_services(stack, gateway, model, seed):
+    """One case at a time. The two calls to the gateway are made side by side."""
+    gateway.before = dict.fromkeys(gateway.reports, lambda: time.sleep(1))
+    model.delay = 2
+    taken = product(stack, 9, 1, seed)["submit_to_reviewable_p50_ms"]
+    print(f"With a 1 s gateway and a 2 s model: {taken - 3000:.0f} ms above their 3 s (p50 of 9)")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--cases", type=int, default=600)
     parser.add_argument("--seed", type=int, default=int(time.time()))
     parser.add_argument("--outside", action="store_true", help="a loopback gateway and model")
+    parser.add_argument("--http", action="store_true", help="through the API and the case page")
     options = parser.parse_args()
     print(f"Seed {options.seed}\n")
     with ExitStack() as running:
-        settings = {}
-        for fake in (FakeGateway, FakeModel) if options.outside else ():
-            settings |= running.enter_context(fake().serving()).settings
-        compare(running.enter_context(installation(**settings)), options)
+        kinds = (FakeGateway, FakeModel) if options.outside else ()
+        fakes = [running.enter_context(kind().serving()) for kind in kinds]
+        settings = {name: value for fake in fakes for name, value in fake.settings.items()}
+        stack = running.enter_context(installation(**settings))
+        compare(stack, options)
+        if fakes:
+            time_slow_services(stack, *fakes, options.seed)
 
 
 if __name__ == "__main__":

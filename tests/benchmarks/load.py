@@ -1,13 +1,15 @@
-"""Whole cases, timed as the baseline times its own: by looking at Postgres every 10 ms."""
+"""Whole cases, timed as the baseline times its own: by looking at Postgres."""
 
 import asyncio
 import random
 import statistics
 import time
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 
+from tests.benchmarks.desk import RATIONALE, Desk, as_body, cookies_of, decision_on
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.submit import submit_command
 from underwriting.cases.receiving import Intake
@@ -18,6 +20,8 @@ from workflows.client import connect
 from workflows.database import in_database
 
 CASE_TIMEOUT_SECONDS = 300
+# How often to look. Looking takes CPU, so it is done finely only when cases come one at a time.
+COARSE, FINE = 0.01, 0.001
 
 
 def fresh_applications(count, seed):
@@ -32,22 +36,21 @@ def take_in(applications, source=Source.FORM):
 
 
 def decide(case_id, user, recommendation):
-    """Follows the recommendation, and approves what is referred."""
-    deny = recommendation == "decline"
+    action, arguments = decision_on(recommendation)
     request = CommandRequest(
         command_id=str(uuid.uuid4()),
         review_id=f"{case_id}:r1",
-        action="deny" if deny else "approve",
-        rationale="Read the memo and the evidence, and agree with them.",
-        arguments={"reasons": ["excessive_obligations"]} if deny else {},
+        action=action,
+        rationale=RATIONALE,
+        arguments=arguments,
     )
     command = submit_command(case_id, user, request)
     assert command.status == "pending", command.reason
 
 
 class Watcher:
-    def __init__(self, database_url):
-        self.database_url = database_url
+    def __init__(self, database_url, every=COARSE):
+        self.database_url, self.every = database_url, every
         self.waiting = {}
 
     async def __aenter__(self):
@@ -70,7 +73,7 @@ class Watcher:
                 for case_id, status, recommendation in await found.fetchall():
                     if seen := self.waiting.pop((case_id, status), None):
                         seen.set_result(recommendation)
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(self.every)
 
     async def reaches(self, case_id, status):
         seen = self.waiting[case_id, status] = asyncio.get_running_loop().create_future()
@@ -83,23 +86,62 @@ class Watcher:
         return time.perf_counter() - began
 
 
-async def whole_cases(database_url, applications, concurrency):
+class Services:
+    """Calls what the form and the case page's view call, with no HTTP."""
+
+    def __init__(self, stack, user):
+        self.user = user
+
+    async def apply(self, application):
+        await in_database(take_in, [application])
+
+    async def read(self, reference):
+        pass
+
+    async def decide(self, reference, recommendation):
+        await in_database(decide, case_id_for(reference), self.user, recommendation)
+
+
+class OverHttp:
+    """Posts to the API, fetches the case page and posts its form, all through gunicorn."""
+
+    def __init__(self, stack, user):
+        self.desk = Desk(stack, cookies_of(user))
+
+    async def apply(self, application):
+        await asyncio.to_thread(self.desk.apply, as_body(application))
+
+    async def read(self, reference):
+        self.page = await asyncio.to_thread(self.desk.open, f"/cases/{reference}/")
+
+    async def decide(self, reference, recommendation):
+        await asyncio.to_thread(self.desk.decide, reference, self.page, recommendation)
+
+
+async def whole_cases(stack, applications, concurrency, way=Services):
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(concurrency))
     client = await connect()
     user = await in_database(User.objects.get, username="supervisor")
-    slots = asyncio.Semaphore(concurrency)
+    free = asyncio.Queue()
+    for _ in range(concurrency):
+        free.put_nowait(await in_database(way, stack, user))
 
     async def one_case(application):
-        case_id = case_id_for(application.reference)
-        async with slots:
-            submitted = time.perf_counter()
-            await in_database(take_in, [application])
-            recommendation = await watcher.reaches(case_id, "awaiting_review")
-            to_review = time.perf_counter() - submitted
-            to_decided = await watcher.time_decision(case_id, user, recommendation)
+        case_id, person = case_id_for(application.reference), await free.get()
+        submitted = time.perf_counter()
+        await person.apply(application)
+        recommendation = await watcher.reaches(case_id, "awaiting_review")
+        to_review = time.perf_counter() - submitted
+        await person.read(application.reference)
+        decided = time.perf_counter()
+        await person.decide(application.reference, recommendation)
+        await watcher.reaches(case_id, "completed")
+        to_decided = time.perf_counter() - decided
+        free.put_nowait(person)
         await client.get_workflow_handle(workflow_id(case_id)).result()
         return to_review, to_decided
 
-    async with Watcher(database_url) as watcher:
+    async with Watcher(stack.postgres.url, FINE if concurrency == 1 else COARSE) as watcher:
         await one_case(applications[0])
         began = time.perf_counter()
         times = await asyncio.gather(*map(one_case, applications[1:]))
