@@ -10,6 +10,7 @@ from temporalio.common import RawValue, RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_exception
 
 from underwriting.record.messages import MODEL, Advance, Call, CallResult, CaseState
+from workflows import progress
 from workflows.messages import DATABASE_DOWN, CaseStart
 
 # With the workflow task's timeout, this sets how soon work resumes after a worker is killed.
@@ -43,24 +44,35 @@ class CaseWorkflow:
         return case
 
     async def wait_for_people(self, case: CaseState) -> None:
-        if case.wake_at is None:
-            await self.wait_until_woken(None)
-        else:
-            await self.wait_until_woken(max((case.wake_at - workflow.now()).total_seconds(), 1))
+        seconds = case.wake_at and max((case.wake_at - workflow.now()).total_seconds(), 1)
+        await self.wait_until_woken(seconds, progress.of_wait(case))
 
     async def gather(self, calls: tuple[Call, ...]) -> CaseState:
         """Makes the calls side by side. A command that comes meanwhile does not wait for them."""
         under_way = asyncio.gather(*map(self.call_out, calls))
         # Calls that are abandoned end in an error, which asyncio logs unless it has been read.
         under_way.add_done_callback(lambda ended: ended.cancelled() or ended.exception())
+        undisturbed = True
         while True:
+            workflow.set_current_details(progress.of_calls(*calls))
             await workflow.wait_condition(lambda: under_way.done() or self.woken)
             if under_way.done():
-                return await self.advance(*filter(None, under_way.result()))
+                results = list(filter(None, under_way.result()))
+                if undisturbed and (case := self.state_left_by(results)):
+                    return case
+                return await self.advance(*results)
+            undisturbed = False
             case = await self.advance()
             if not any(call in calls for call in case.calls):
                 under_way.cancel()
                 return case
+
+    def state_left_by(self, results: list[CallResult]) -> CaseState | None:
+        """The last call to finish takes the case further as it stores its result. That saves an
+        `advance`, unless there is other news: a failure, a Signal or a restored database."""
+        if self.woken or len(results) != 1 or not (case := results[0].state):
+            return None
+        return case if case.decision_count == self.decisions_seen else None
 
     async def call_out(self, call: Call) -> CallResult | None:
         budget = self.start.budgets.model if call.kind == MODEL else self.start.budgets.tool
@@ -71,6 +83,7 @@ class CaseWorkflow:
                 call,
                 result_type=CallResult | None,  # type: ignore[arg-type]
                 activity_id=call.id,
+                summary=progress.of_calls(call),
                 start_to_close_timeout=limit,
                 schedule_to_close_timeout=limit if call.kind == MODEL else None,
                 heartbeat_timeout=HEARTBEAT_TIMEOUT,
@@ -90,11 +103,13 @@ class CaseWorkflow:
             if workflow.info().is_continue_as_new_suggested():
                 workflow.continue_as_new(CaseStart(first=order, budgets=self.start.budgets))
             self.woken = False
+            workflow.set_current_details(progress.ADVANCING)
             try:
                 case: CaseState = await workflow.execute_local_activity(
                     "advance",
                     order,
                     result_type=CaseState,
+                    summary=progress.ADVANCING,
                     start_to_close_timeout=timedelta(seconds=budget.seconds),
                     retry_policy=RetryPolicy(
                         initial_interval=timedelta(seconds=0.1), maximum_attempts=budget.attempts
@@ -103,16 +118,19 @@ class CaseWorkflow:
             except (ActivityError, ApplicationError) as error:
                 if is_cancelled_exception(error):
                     raise
-                await self.wait_until_woken(pause)
+                await self.wait_until_woken(pause, progress.RETRYING)
                 pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
             else:
                 self.decisions_seen = case.decision_count
                 return case
 
-    async def wait_until_woken(self, seconds: float | None) -> None:
+    async def wait_until_woken(self, seconds: float | None, why: str) -> None:
         if not self.woken:
+            workflow.set_current_details(why)
             with suppress(TimeoutError):
-                await workflow.wait_condition(lambda: self.woken, timeout=seconds)
+                await workflow.wait_condition(
+                    lambda: self.woken, timeout=seconds, timeout_summary=why
+                )
 
 
 def _failure_of(call: Call, error: ActivityError) -> CallResult | None:

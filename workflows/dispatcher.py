@@ -3,17 +3,25 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from time import monotonic
 
 from temporalio.client import Client
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError
 
+from underwriting.models import Lane
 from underwriting.record import deliveries
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
-from workflows.listening import Listener
+from workflows.listening import POLL_SECONDS, Listener
 
 log = logging.getLogger(__name__)
+
+
+# An import would take every core, and slow down the pages. So for a moment after each thing that a
+# person does, imported cases are started only slowly. On a busy desk those moments run together.
+GIVE_WAY_SECONDS = 1
+SLOW_IMPORTS_PER_SECOND = 4
 
 
 class Dispatcher:
@@ -23,6 +31,7 @@ class Dispatcher:
         self._on_ended = on_ended
         self._listener = Listener(deliveries.CHANNEL)
         self._temporal_failed = False
+        self._give_way_until = self._next_import_at = 0.0
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -30,7 +39,10 @@ class Dispatcher:
             while True:
                 for delivery in await self._claim():
                     tasks.create_task(self._deliver(delivery))
-                await self._listener.wait()
+                    if delivery.lane != Lane.BULK and delivery.attempts == 1:
+                        self._give_way_until = monotonic() + GIVE_WAY_SECONDS
+                slowly = monotonic() < self._give_way_until
+                await self._listener.wait(1 / SLOW_IMPORTS_PER_SECOND if slowly else POLL_SECONDS)
 
     async def _claim(self) -> list[deliveries.Claimed]:
         if self._temporal_failed:
@@ -38,9 +50,18 @@ class Dispatcher:
                 return []
             self._temporal_failed = False
         try:
-            return await in_database(deliveries.claim_due)
+            return await in_database(deliveries.claim_due, self._most_imports())
         except DatabaseDown:
             return []
+
+    def _most_imports(self) -> int | None:
+        """How many may start now. None is as many as there are free slots."""
+        if (now := monotonic()) >= self._give_way_until:
+            return None
+        if now < self._next_import_at:
+            return 0
+        self._next_import_at = now + 1 / SLOW_IMPORTS_PER_SECOND
+        return 1
 
     async def _deliver(self, delivery: deliveries.Claimed) -> None:
         """A delivery that fails stays stored, and is claimed again."""

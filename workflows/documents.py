@@ -23,7 +23,7 @@ from underwriting.evidence.documents.found import Reading
 from underwriting.plumbing.capped import CLOCK_ALLOWANCE
 from underwriting.record import unread
 from underwriting.record.casefile import open_case
-from workflows.activities import heartbeating
+from workflows.attempts import heartbeating
 from workflows.case_workflow import HEARTBEAT_TIMEOUT
 from workflows.client import RPC_TIMEOUT, WORKFLOW_TASK_TIMEOUT
 from workflows.database import DatabaseDown, for_case, in_database

@@ -1,5 +1,9 @@
-"""Encrypting everything that Temporal stores for us: payloads, and failures' messages too."""
+"""Encrypting everything that Temporal stores for us: payloads, and failures' messages too.
 
+Only the fixed phrases in `progress` are left readable, for Temporal's UI.
+"""
+
+import json
 import logging
 import os
 from collections.abc import Sequence
@@ -21,10 +25,14 @@ from temporalio.converter import (
     PayloadConverter,
 )
 
+from workflows.progress import PHRASES
+
 log = logging.getLogger(__name__)
 
 ENCODING = b"binary/encrypted"
 NONCE_BYTES = 12
+_PHRASES = {json.dumps(phrase).encode() for phrase in PHRASES}
+_DESCRIPTION = b"temporal.api.sdk.v1.WorkflowMetadata"  # its signal's name and its present phrase
 
 
 class Encryption(PayloadCodec):
@@ -36,7 +44,7 @@ class Encryption(PayloadCodec):
         self._key_id = next(iter(self._ciphers))
 
     async def encode(self, payloads: Sequence[Payload]) -> list[Payload]:
-        return [self._encrypt(payload) for payload in payloads]
+        return [each if _is_for_the_ui(each) else self._encrypt(each) for each in payloads]
 
     async def decode(self, payloads: Sequence[Payload]) -> list[Payload]:
         return [self._decrypt(payload) for payload in payloads]
@@ -60,6 +68,10 @@ class Encryption(PayloadCodec):
         except (KeyError, ValueError, InvalidTag):
             log.error("A payload is damaged, or its key is not in UNDERWRITING_PAYLOAD_KEYS")
             return payload
+
+
+def _is_for_the_ui(payload: Payload) -> bool:
+    return payload.data in _PHRASES or payload.metadata.get("messageType") == _DESCRIPTION
 
 
 def is_encrypted(payload: Payload) -> bool:

@@ -18,10 +18,10 @@ class Listener:
     def rouse(self) -> None:
         self._roused.set()
 
-    async def wait(self) -> None:
+    async def wait(self, seconds: float = POLL_SECONDS) -> None:
         """Returns at once if it has been roused since it last returned."""
         with suppress(TimeoutError):
-            async with asyncio.timeout(POLL_SECONDS):
+            async with asyncio.timeout(seconds):
                 await self._roused.wait()
         self._roused.clear()
 
@@ -41,10 +41,11 @@ class Listener:
         await asyncio.to_thread(connection.execute, f"LISTEN {self._channel}")
         loop.add_reader(socket, readable.set)
         try:
+            self.rouse()
             while True:
-                self.rouse()
                 await readable.wait()
-                list(connection.notifies(timeout=0))
                 readable.clear()
+                if list(connection.notifies(timeout=0)):
+                    self.rouse()
         finally:
             loop.remove_reader(socket)

@@ -30,7 +30,7 @@ class _Crashing(ActivityInboundInterceptor):
     async def execute_activity(self, input):
         result = await super().execute_activity(input)
         name, [order] = activity.info().activity_type, input.args
-        stored = result.closed if name == "advance" else result is None
+        stored = result.closed if name == "advance" else not (result and result.result)
         home = Path(os.environ["UNDERWRITING_HOME"])
         with suppress(FileNotFoundError):
             if stored and (home / "crash").read_text() == name:

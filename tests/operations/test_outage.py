@@ -182,7 +182,7 @@ def test_a_worker_reports_a_refused_login_once_it_is_let_in(stack, page):
 
         set_password("changed")
         kept.execute(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity"
+            "SELECT pg_terminate_backend(pid, 30000) FROM pg_stat_activity"
             " WHERE backend_type = 'client backend' AND pid <> pg_backend_pid()"
         )
         try:

@@ -12,6 +12,7 @@ from tests.support.proxy import Proxy
 from tests.support.recovery import backs_off, database_down, events, kill_backends, rests
 from tests.support.worker import running_worker, with_client
 from underwriting.embedded.samples import BORDERLINE
+from workflows import prepared_calls
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +55,10 @@ def test_a_result_that_could_not_be_stored_is_stored_later_and_not_bought_again(
     assert (gateway.pulls, len(model.requests)) == ({"credit": 1, "income": 1}, 1)
 
 
-def test_an_outage_as_a_call_begins_uses_up_no_attempt(policy, gateway, settings, temporal):
+def test_an_outage_as_a_call_begins_uses_up_no_attempt(
+    policy, gateway, settings, temporal, monkeypatch
+):
+    monkeypatch.setattr(prepared_calls, "FRESH_SECONDS", 0)  # as on another worker
     settings.GATEWAY_CONCURRENCY = 1  # so the second call begins when the first ends
     down = threading.Event()
     gateway.before = dict.fromkeys(("credit", "income"), lambda: down.wait(60) and None)

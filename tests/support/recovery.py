@@ -68,10 +68,11 @@ def kill_backends():
     """Says how many there were."""
     connection.close()
     with administrator() as server:
-        return server.execute(
-            "SELECT count(pg_terminate_backend(pid)) FROM pg_stat_activity WHERE datname = %s",
-            [connection.settings_dict["NAME"]],
-        ).fetchone()[0]
+        ending = "SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
+        pids = [pid for pid, _ in server.execute(ending, [connection.settings_dict["NAME"]])]
+        left = "SELECT FROM pg_stat_activity WHERE pid = ANY (%s::int[])"
+        eventually(lambda: not server.execute(left, [pids]).rowcount, "the connections to end")
+    return len(pids)
 
 
 @contextmanager

@@ -7,9 +7,10 @@ answers with the state that it left.
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django.db import ProgrammingError
+from django.db import ProgrammingError, transaction
 
 from underwriting.agent.rounds import assess
 from underwriting.cases.commands.settle import reject, settle_due
@@ -46,6 +47,7 @@ LOST_DECISION = (
 class Advancer:
     callers: Mapping[str, Caller]
     measure: Callable[[CaseFile], None] = lambda file: None
+    on_calls: Callable[[CaseFile, list[Call]], None] = lambda file, calls: None  # once committed
 
     def advance(self, order: Advance) -> CaseState:
         try:
@@ -61,13 +63,35 @@ class Advancer:
             log.exception("The case hit a fault", extra={"case_id": order.case_id})
             return self._contain(order, type(error).__name__)
 
+    def store_and_go_on(self, call: Call, result: dict[str, Any]) -> CaseState | None:
+        """Stores a call's result. If the case waited for nothing else, it is assessed in the same
+        transaction and its state is returned, which spares the workflow an `advance`."""
+        try:
+            return self._store_result(call, result, go_on=True)
+        except Exception as error:
+            if database_trouble(error):
+                raise
+            # A fault in assessing must not lose what was paid for. `advance` will report it.
+            return self._store_result(call, result, go_on=False)
+
+    def _store_result(self, call: Call, result: dict[str, Any], *, go_on: bool) -> CaseState | None:
+        with open_case(call.case_id) as file:
+            store_once(file, self.callers[call.kind], call, result)
+            if go_on and _waits_for_nothing(file):
+                return self._answer(file, self._work(file, {}))
+            self.measure(file)
+            return None
+
     def _advance(self, order: Advance) -> CaseState:
         with open_case(order.case_id) as file:
             case = file.case
             _block_if_diverged(file, order)
             self._store(file, order.results)
             if not settle_due(file):
-                return self._work(file, order)
+                failures = {news.call.id: news for news in order.results if news.failure}
+                if calls := self._work(file, failures):
+                    deliveries.postpone(case.id)
+                return self._answer(file, calls)
             deliveries.done(case.id)
             if not _is_assessable(case):
                 return self._answer(file, [])
@@ -93,7 +117,7 @@ class Advancer:
             return True
         return case.status != Status.QUEUED and _is_assessable(case) and call in assess(file, {})
 
-    def _work(self, file: CaseFile, order: Advance) -> CaseState:
+    def _work(self, file: CaseFile, failures: Mapping[str, CallResult]) -> list[Call]:
         case, calls = file.case, []
         under_review = case.status in (Status.RUNNING, Status.AWAITING_REVIEW)
         if (
@@ -105,10 +129,10 @@ class Advancer:
             start_round(file, "A new policy applies to open cases.", repin=True)
             case.evidence_to_refresh = refresh
         if _is_assessable(case):
-            calls = assess(file, {news.call.id: news for news in order.results if news.failure})
+            calls = assess(file, failures)
         if not calls and case.blocked_on != Blocker.EVIDENCE:
             deliveries.done(case.id)
-        return self._answer(file, calls)
+        return calls
 
     def _contain(self, order: Advance, fault: str) -> CaseState:
         """A bug or bad data stops one command or one case, visibly, and nothing else."""
@@ -125,6 +149,8 @@ class Advancer:
     def _answer(self, file: CaseFile, calls: list[Call]) -> CaseState:
         self.measure(file)
         file.save()
+        if calls:
+            transaction.on_commit(partial(self.on_calls, file, calls))
         return state_of(file.case, calls)
 
 
@@ -162,6 +188,13 @@ def _stops_a_command(error: Exception, order: Advance) -> bool:
 def _block_if_diverged(file: CaseFile, order: Advance) -> None:
     if order.decisions_seen > file.case.decision_count and not file.case.is_closed:
         block(file, Blocker.DIVERGED, LOST_DECISION)
+
+
+def _waits_for_nothing(file: CaseFile) -> bool:
+    """Commands, deadlines and blocked cases are left to `advance`."""
+    case = file.case
+    is_plain = case.status == Status.RUNNING and not (case.pending_command_id or case.wake_at)
+    return is_plain and not evidence_wanted(file)
 
 
 def _is_assessable(case: Case) -> bool:

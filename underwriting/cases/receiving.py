@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
-from datetime import timedelta
 from decimal import Decimal
 from enum import Enum
 from functools import cache
@@ -45,9 +44,6 @@ from underwriting.record.applicants import identifiers_as_received, set_identifi
 from underwriting.record.chain import log_installation_event, next_event, seal
 
 CASES_PER_EVENT = 1000
-# A burst from the API must not slow people down, so its cases wait for a slot as imported ones do.
-# But an applicant may be waiting, so they stand in line as if they had come this much earlier.
-AHEAD_OF_IMPORTS = timedelta(days=30)
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
 _read_fields = attrgetter(*_APPLICATION_FIELDS)
 # For each case id and reference key: whether the case was purged, its fingerprint, and a reference
@@ -270,7 +266,7 @@ class Intake:
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *applicants))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
-        in_line_since = now - AHEAD_OF_IMPORTS if self._source == Source.API else now
+        in_line_since = now - deliveries.AHEAD_OF_IMPORTS if self._source == Source.API else now
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(values | {"purpose": purpose})
         related = (*applicants, event, delivery, StatusChange.latest_of(case))

@@ -59,6 +59,8 @@ class NotReady(Exception):
 
 
 class Gateway(Provider):
+    prepare_only_reads = True
+
     def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
         url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
         check_service("GATEWAY_URL", "GATEWAY_TOKEN")

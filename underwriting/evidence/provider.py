@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from underwriting.evidence.gathering import evidence_id, record_report
 from underwriting.evidence.kinds import KINDS
 from underwriting.models import Tool, ToolCall
+from underwriting.plumbing.prepared import rows_with
 from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
@@ -55,7 +56,7 @@ class Provider(Caller):
         raise NotImplementedError
 
     def stored(self, call: Call) -> dict[str, Any] | None:
-        return ToolCall.objects.filter(pk=call.id).values_list("result", flat=True).first()
+        return next((each.result for each in rows_with(ToolCall, id=call.id)), None)
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         record_report(file, call.id, KINDS[call.kind].schema.model_validate(result))

@@ -21,7 +21,7 @@ from underwriting.models import (
     Tool,
     ToolCall,
 )
-from underwriting.plumbing.prepared import row_by_key
+from underwriting.plumbing.prepared import all_rows, row_by_key
 from underwriting.record import rows
 from underwriting.record.caserecord import CaseRecord
 from underwriting.record.chain import is_sealed, next_event, seal
@@ -125,7 +125,8 @@ class CaseFile(CaseRecord):
     def messages(self, id_prefix: str) -> list[Message]:
         """Oldest first, with those that are yet to be saved."""
         new = [row for row in self._new_rows if isinstance(row, Message)]
-        stored = list(self.case.messages.filter(id__startswith=id_prefix).order_by("position"))
+        wanted = "WHERE case_id = %s AND starts_with(id, %s) ORDER BY position"
+        stored = all_rows(Message, wanted, self.case.id, id_prefix)
         return stored + [message for message in new if message.id.startswith(id_prefix)]
 
     @property
@@ -134,15 +135,17 @@ class CaseFile(CaseRecord):
 
     def save(self) -> None:
         case, stored = self.case, self._stored
-        rows.insert(self._new_rows)
+        new_rows = self._new_rows
         case.revision += self._visible
         if self._was_sealed and rows.values(case) != stored:
             seal(case)
         self._stored, self._new_rows, self._visible = rows.values(case), [], False
         if changed := [name for name, value in self._stored.items() if value != stored[name]]:
             state = {name: stored[name] for name in ("status", "round", "event_count")}
-            if not Case.objects.filter(pk=case.id, **state).update(**rows.values(case, changed)):
+            if not rows.update(case, changed, adding=new_rows, **state):
                 raise MovedOn(f"Case {case.id} is no longer at {state}")
+        else:
+            rows.insert(new_rows)
 
     def _place(self) -> dict[str, Any]:
         case = self.case

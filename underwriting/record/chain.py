@@ -107,11 +107,7 @@ def log_installation_event(kind: EventKind, **details: Any) -> None:
     event = next_event(chain, kind, **details)
     if was_sealed:
         seal(chain)
-    rows.insert(
-        [event],
-        "UPDATE installation SET event_count = %s, audit_head = %s, audit_seal = %s WHERE id = %s",
-        *(chain.event_count, chain.audit_head, chain.audit_seal, chain.id),
-    )
+    rows.update(chain, ("event_count", "audit_head", "audit_seal"), adding=[event])
 
 
 def _lock_installation() -> Installation:

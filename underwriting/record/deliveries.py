@@ -1,6 +1,6 @@
 """Work owed to Temporal, saved in the transaction that causes it so that a crash cannot lose it."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.conf import settings
@@ -14,6 +14,9 @@ from underwriting.record import rows
 CHANNEL = "deliveries"
 WAKE = "wake"  # the Signal's content when no command is behind it
 MOST_WOKEN_AT_ONCE = 20_000  # keeps the statement within its time limit; later sweeps do the rest
+# A burst from the API must not slow people down, so its cases wait for a slot as imported ones do.
+# But an applicant may be waiting, so they stand in line as if they had come this much earlier.
+AHEAD_OF_IMPORTS = timedelta(days=30)
 
 # A delivery is taken again, ever more slowly, until the workflow has acted and removed it. Only
 # bulk work waits for a slot, whose lease ends even if its case is stuck. The lock makes the count
@@ -26,10 +29,10 @@ WITH under_way AS (
     WHERE (lane < 2 OR attempts > 0) AND (attempts = 0 OR due_at <= now())
     ORDER BY lane, due_at LIMIT 200 FOR UPDATE SKIP LOCKED
 ), next_in_line AS (
-    SELECT case_id FROM deliveries WHERE lane = 2 AND attempts = 0 AND due_at <= now()
+    SELECT case_id FROM deliveries WHERE lane = 2 AND attempts = 0 AND due_at <= now() - %(waited)s
     ORDER BY due_at
-    LIMIT greatest(0, %(slots)s - (
-        SELECT count(*) FROM deliveries WHERE attempts > 0 AND slot_until > now()))
+    LIMIT least(%(most)s, greatest(0, %(slots)s - (
+        SELECT count(*) FROM deliveries WHERE attempts > 0 AND slot_until > now())))
     FOR UPDATE SKIP LOCKED
 )
 UPDATE deliveries SET
@@ -49,10 +52,15 @@ class Claimed(NamedTuple):
     attempts: int
 
 
-def claim_due() -> list[Claimed]:
-    """The most urgent first."""
+def claim_due(most_imports: int | None = None) -> list[Claimed]:
+    """The most urgent first. A mass wake-up counts as an import."""
+    limits = {
+        "slots": settings.BULK_SLOTS,
+        "most": most_imports or None,
+        "waited": AHEAD_OF_IMPORTS if most_imports == 0 else timedelta(0),
+    }
     with connection.cursor() as cursor:
-        cursor.execute(_CLAIM, {"slots": settings.BULK_SLOTS})
+        cursor.execute(_CLAIM, limits)
         return sorted(Claimed(*row) for row in cursor.set_result(-1).fetchall())
 
 
@@ -99,6 +107,15 @@ def wake_in_bulk(cases: QuerySet[Case]) -> None:
         )
         if cursor.rowcount:
             notify()
+
+
+def postpone(case_id: str) -> None:
+    """The workflow has begun its calls, so it needs no reminder soon. The case keeps its slot."""
+    rows.execute(
+        "UPDATE deliveries SET due_at = now() + interval '1 minute'"
+        " WHERE case_id = %s AND attempts > 0",
+        case_id,
+    )
 
 
 def done(case_id: str) -> None:

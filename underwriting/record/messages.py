@@ -24,21 +24,6 @@ class Call(Message):
     id: str
 
 
-class CallResult(Message):
-    """News that the database lacks: a result that could not be stored, or why there is none."""
-
-    call: Call
-    result: dict[str, Any] | None = None
-    failure: str = ""
-    retry_after_seconds: float = 0
-
-
-class Advance(Message):
-    case_id: str
-    decisions_seen: int = 0
-    results: tuple[CallResult, ...] = ()
-
-
 class CaseState(Message):
     status: str
     closed: bool = False
@@ -48,3 +33,19 @@ class CaseState(Message):
     decision_count: int = 0
     calls: tuple[Call, ...] = ()
     wake_at: datetime | None = None
+
+
+class CallResult(Message):
+    """How a call ended. A result that was stored is not repeated here."""
+
+    call: Call
+    result: dict[str, Any] | None = None  # only if it could not be stored
+    failure: str = ""
+    retry_after_seconds: float = 0
+    state: CaseState | None = None  # if the case was taken further as the result was stored
+
+
+class Advance(Message):
+    case_id: str
+    decisions_seen: int = 0
+    results: tuple[CallResult, ...] = ()

@@ -10,17 +10,11 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import Model
 from pydantic_core import to_json
 
-
-def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    """Runs one statement, prepared, and returns its rows. `sql` is written in the source."""
-    backend: Any = connections[DEFAULT_DB_ALIAS]
-    with backend.preparing_cursor() as cursor:
-        cursor.execute(sql, parameters)
-        return cursor.fetchall() if cursor.rownumber is not None else []
+from underwriting.plumbing.prepared import execute as execute
+from underwriting.plumbing.prepared import where
 
 
 @cache
@@ -33,14 +27,34 @@ def values(row: Model, names: Iterable[str] | None = None) -> dict[str, Any]:
     return {name: loaded[name] for name in names or columns(type(row))}
 
 
-def insert(rows: Iterable[Model], along_with: str = "SELECT", *parameters: Any) -> None:
-    """Inserts rows of any models in one statement. If there are any, it also runs `along_with`."""
+def insert(rows: Iterable[Model]) -> None:
+    """Inserts rows of any models in one statement."""
+    if rows := list(rows):
+        _insert_and(rows, "SELECT")
+
+
+def update(row: Model, names: Sequence[str], *, adding: Iterable[Model], **expected: Any) -> bool:
+    """Stores the named fields of `row`, and inserts `adding`, in one statement.
+
+    False if the stored row does not have the `expected` values. The caller must then roll back.
+    """
+    table, listed = row._meta.db_table, _listed(names)
+    expected[row._meta.pk.attname] = row.pk
+    sql = (
+        f"UPDATE {table} SET ({listed}) ="
+        f" (SELECT {listed} FROM json_populate_record(NULL::{table}, %s))"
+        f" {where(expected)} RETURNING true"
+    )
+    return bool(_insert_and(adding, sql, _json(values(row, names)), *expected.values()))
+
+
+def _insert_and(rows: Iterable[Model], statement: str, *parameters: Any) -> list[tuple[Any, ...]]:
     by_model = defaultdict(list)
     for row in rows:
         by_model[type(row)].append(values(row))
-    if by_model:
-        steps = ", ".join(f"t{n} AS ({_insert_sql(model)})" for n, model in enumerate(by_model))
-        execute(f"WITH {steps} {along_with}", *map(_json, by_model.values()), *parameters)
+    if steps := ", ".join(f"t{n} AS ({_insert_sql(model)})" for n, model in enumerate(by_model)):
+        statement = f"WITH {steps} {statement}"
+    return execute(statement, *map(_json, by_model.values()), *parameters)
 
 
 def insert_new(rows: Sequence[Model]) -> set[str]:
@@ -54,11 +68,15 @@ def insert_new(rows: Sequence[Model]) -> set[str]:
 
 @cache
 def _insert_sql(model: type[Model]) -> str:
-    table, listed = model._meta.db_table, ", ".join(f'"{name}"' for name in columns(model))
+    table, listed = model._meta.db_table, _listed(columns(model))
     return (
         f"INSERT INTO {table} ({listed})"
         f" SELECT {listed} FROM json_populate_recordset(NULL::{table}, %s)"
     )
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names)
 
 
 def _json(value: Any) -> str:

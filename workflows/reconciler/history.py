@@ -1,5 +1,6 @@
 """Temporal's side: which workflows there are, and what one's history says about its case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -10,7 +11,7 @@ from temporalio.api.workflowservice.v1 import ListWorkflowExecutionsRequest
 from temporalio.client import Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from underwriting.record.messages import CaseState
+from underwriting.record.messages import CallResult, CaseState
 from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT
 from workflows.encryption import is_encrypted
@@ -60,19 +61,12 @@ async def read_history(client: Client, case_id: str) -> History | None:
         raise
     started, last = events[0].workflow_execution_started_event_attributes, events[-1]
     run_id, ending = started.original_execution_run_id, ENDINGS.get(last.event_type, "")
-    steps = [
-        event.marker_recorded_event_attributes
-        for event in events
-        if event.event_type == EventType.EVENT_TYPE_MARKER_RECORDED
-        and event.marker_recorded_event_attributes.marker_name == "core_local_activity"
-    ]
-    answers = [step.details["result"].payloads for step in steps if "result" in step.details]
+    steps = [event.marker_recorded_event_attributes for event in events if _is_advance(event)]
     if not (started.input.payloads and all(map(is_encrypted, started.input.payloads))):
         return History(run_id, ending, forged=True)
-    decode = client.data_converter.decode
     try:
-        [start] = await decode(started.input.payloads, [CaseStart])
-        [state] = await decode(answers[-1], [CaseState]) if answers else [None]
+        [start] = await client.data_converter.decode(started.input.payloads, [CaseStart])
+        state = await _last_state(client, events)
     except (KeyError, ValueError, RuntimeError):
         return History(run_id, ending, readable=False)
     if start.first.case_id != case_id:
@@ -86,6 +80,26 @@ async def read_history(client: Client, case_id: str) -> History | None:
         at_rest=waits and last.event_type in AT_REST,
         failing_since=_failing_since([each for each in events if each.event_type in TASK_RESULTS]),
     )
+
+
+def _is_advance(event: HistoryEvent) -> bool:
+    return event.marker_recorded_event_attributes.marker_name == "core_local_activity"
+
+
+async def _last_state(client: Client, events: Sequence[HistoryEvent]) -> CaseState | None:
+    """From `advance`, or from a call that took the case further as it stored its result."""
+    decode = client.data_converter.decode
+    state: CaseState | None
+    for event in reversed(events):
+        if _is_advance(event):
+            if answer := event.marker_recorded_event_attributes.details.get("result"):
+                [state] = await decode(answer.payloads, [CaseState])
+                return state
+        elif payloads := event.activity_task_completed_event_attributes.result.payloads:
+            [news] = await decode(payloads, [CallResult | None])  # type: ignore[list-item]
+            if state := news and news.state:
+                return state
+    return None
 
 
 def _failing_since(task_results: list[HistoryEvent]) -> datetime | None:

@@ -33,6 +33,7 @@ from underwriting.agent.replies import Reply
 from underwriting.agent.transcript import Transcript
 from underwriting.lending.masking import Mask
 from underwriting.models import Message
+from underwriting.plumbing.prepared import rows_with
 from underwriting.plumbing.services import CallFailed, refused
 from underwriting.record.callers import Caller
 from underwriting.record.casefile import CaseFile
@@ -50,6 +51,8 @@ class Question:
 
 
 class Model(Caller):
+    prepare_only_reads = True
+
     def __init__(self) -> None:
         self.connection = Connection()
         if not settings.MODEL_NAME:
@@ -58,8 +61,7 @@ class Model(Caller):
         self._model = library_model(self.connection)
 
     def stored(self, call: Call) -> dict[str, Any] | None:
-        message = Message.objects.filter(pk=call.id).first()
-        return Reply.of(message).as_json() if message else None
+        return next((Reply.of(each).as_json() for each in rows_with(Message, id=call.id)), None)
 
     def prepare(self, file: CaseFile, call: Call) -> Question | None:
         transcript = Transcript(file)

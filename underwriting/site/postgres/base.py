@@ -28,8 +28,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             self.login.tokens.start()  # Before the pool's timeout begins to run.
         connection = self._take_from_pool(conn_params)
         try:
-            with connection.expecting_a_quick_answer():
-                self.pool.check_connection(connection)
+            connection.check()
         except psycopg.Error:
             # After a restart or failover every pooled connection is dead. The pool's own check
             # backs off between them, for up to half a minute; draining replaces them together.

@@ -24,7 +24,7 @@ def database(env: Environment, pool_size: int) -> dict[str, Any]:
         "OPTIONS": {
             "connect_timeout": 5,
             "tcp_user_timeout": 15_000,
-            "prepare_threshold": 1,  # affects only underwriting.record.rows; the ORM never prepares
+            "prepare_threshold": 1,  # for underwriting.plumbing.prepared; the ORM never prepares
             **given.get("OPTIONS", {}),
             "options": f"{given.get('OPTIONS', {}).get('options', '')} {SESSION}".strip(),
             # A short reconnect_timeout ends the pool's back-off, which would otherwise grow

@@ -4,14 +4,15 @@ Without limits, one lock that is never released takes a thread with each try, un
 Other commands have none, since a migration or an export may rightly take hours.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import select
+from time import monotonic
 from typing import Any, TypeVar
 
 import psycopg
 from django.db import connection
 from psycopg.abc import PQGen
 from psycopg.pq import TransactionStatus
+from psycopg_pool import ConnectionPool
 
 from underwriting.plumbing.outages import Unreachable
 
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 # A server that takes longer than this to answer an empty statement is taken to be frozen.
 ANSWER_SECONDS = 3
+TRUSTED_SECONDS = 1  # after its last check, a connection needs no other
 
 
 def limit_waits(*, lock: float, statement: float, idle_transaction: float) -> None:
@@ -38,6 +40,7 @@ class LimitedConnection(psycopg.Connection[Any]):
     """Gives up on a frozen server, which keeps its connections open and enforces no timeout."""
 
     patience_seconds: float | None = None
+    _checked_at = 0.0
 
     def wait(self, gen: PQGen[T], interval: float = 0.1, timeout: float | None = None) -> T:
         if timeout is not None or self.patience_seconds is None:
@@ -50,10 +53,19 @@ class LimitedConnection(psycopg.Connection[Any]):
             self.pgconn.finish()
             raise Unreachable("The database gave no answer in time") from None
 
-    @contextmanager
-    def expecting_a_quick_answer(self) -> Iterator[None]:
+    def check(self) -> None:
+        """Raises psycopg.Error if the server has gone or is frozen.
+
+        Asking costs as much as a query, so a busy connection asks only once a second. A
+        server that has closed the connection shows at once, for that makes the socket readable.
+        """
+        socket = select.poll()
+        socket.register(self.fileno(), select.POLLIN)
+        if monotonic() - self._checked_at < TRUSTED_SECONDS and not socket.poll(0):
+            return
         self.patience_seconds = ANSWER_SECONDS
         try:
-            yield
+            ConnectionPool.check_connection(self)
         finally:
             del self.patience_seconds
+        self._checked_at = monotonic()
