@@ -3,8 +3,11 @@
 from decimal import Decimal
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.support.cases import assessed, do
+from tests.support.browser import assert_accessible
+from tests.support.cases import assessed, do, in_days
+from tests.support.documents.on_case import stub, with_documents
 from tests.support.record import add_user
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import Role
@@ -27,6 +30,8 @@ def right_edge(page, selector):
 
 
 def test_long_text_pushes_no_column_off_a_laptops_screen(visit, long_rows, compliance):
+    compliance.roles.append(Role.SUPERVISOR)  # whose queue has a column of boxes to tick
+    compliance.save()
     page = visit(compliance)
     page.set_viewport_size({"width": 1280, "height": 720})
     for address, column, frame in (
@@ -46,3 +51,25 @@ def test_admin_pages_use_a_narrow_window(visit, long_rows, compliance, width):
         page.goto(f"/admin/{address}/")
         assert page.locator(content).first.bounding_box()["width"] > 0.65 * width, address
         assert page.evaluate("document.documentElement.scrollWidth") <= width, address
+
+
+@pytest.mark.parametrize("width", [1280, 960, 480])
+def test_a_case_opens_on_what_drives_it_with_each_part_a_step_away(visit, underwriter, width):
+    case = with_documents(stub())
+    conditions = [f"Statement number {number}" for number in range(12)]
+    do(case, underwriter, "approve_with_conditions", respond_by=in_days(9), conditions=conditions)
+    do(case, underwriter, "record_reply")
+    page = visit(underwriter, f"/cases/{case}/")
+    page.set_viewport_size({"width": width, "height": 800})
+
+    expect(page.locator("#memo-title")).to_be_in_viewport()
+    expect(page.locator(".rules tbody tr").first).to_be_in_viewport()
+    if width > 480:
+        expect(page.locator("#id_rationale")).to_be_in_viewport()
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert_accessible(page)
+    for part in ("conditions", "documents", "decision"):
+        link = page.locator("#parts").get_by_role("link", name=part)
+        expect(link).to_be_in_viewport()
+        link.click()
+        expect(page.locator(f"#{part}-title")).to_be_in_viewport()
