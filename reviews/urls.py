@@ -1,6 +1,7 @@
 from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 
+from reviews.approvals import views as approvals
 from reviews.case import views as case
 from reviews.intake.new_case import new_case
 from reviews.intake.upload import upload
@@ -11,6 +12,8 @@ from reviews.team.views import team_page
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("reassign/", reassign, name="reassign"),
+    path("approvals/", approvals.approvals, name="approvals"),
+    path("approvals/<slug:batch_id>/", approvals.batch, name="batch"),
     path("cases/next/", queue.next_case, name="next_case"),
     path("cases/new/", new_case, name="new_case"),
     path("cases/upload/", upload, name="upload"),

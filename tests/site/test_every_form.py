@@ -131,6 +131,7 @@ USES = {
 
 # The other addresses that take a POST, and why they need no entry above.
 OTHERS = {
+    "approvals/": "sends commands: batches/test_signing.py",
     "cases/<str:reference>/commands/": "has its command's id and review: commands/test_verdicts.py",
     "operations/cases/<slug:case_id>/": "sends a command",
     "cases/<str:reference>/documents/confirm/": "sends a command",

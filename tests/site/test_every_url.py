@@ -35,6 +35,8 @@ WHO_MAY = {
     "admin/password_change/": SIGNED_IN,
     "": STAFF,
     "reassign/": {"supervisor"},
+    "approvals/": DECIDERS,
+    "approvals/<slug:batch_id>/": DECIDERS,
     "cases/new/": DECIDERS,
     "cases/next/": DECIDERS,
     "cases/upload/": DECIDERS,

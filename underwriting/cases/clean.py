@@ -96,13 +96,13 @@ def _obstacle(user: User) -> models.Case:
         "It has documents to look at.": Q(document_count__gt=0),
         "It has conditions.": ~Q(conditions=[]),
         "It is on legal hold.": Q(on_hold=True),
-        "It has a note.": Exists(Note.objects.filter(**own)),
         "Someone has already acted on it.": Exists(
             Command.objects.filter(**own, status=Verdict.ACCEPTED)
         ),
         "An applicant's details were corrected.": Exists(
             Applicant.objects.filter(**own).exclude(corrections=[])
         ),
+        "It has a note.": Exists(Note.objects.filter(**own)),
         "An applicant has another case that is open or recent.": Exists(_other_cases()),
     }
     whens = (When(applies, then=Value(words)) for words, applies in obstacles.items())

@@ -1,0 +1,1 @@
+"""Clean approvals: a table of cases that need no second look, signed together."""
