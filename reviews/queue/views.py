@@ -23,11 +23,11 @@ def queue(request: Request) -> HttpResponse:
         return redirect_to_results(request)
     filters, tabs = QueueFilters(request.GET), counted_tabs(request.user)
     tab = tab_asked_for(request.GET, tabs)
-    wanted = tab.condition & filters.condition()
+    runs, wanted = filters.shortened(tab.runs), tab.condition & filters.condition()
     after, before = request.GET.get("after", ""), request.GET.get("before", "")
-    page = page_of(tab.name, tab.runs, wanted, after=after, before=before)
+    page = page_of(tab.name, runs, wanted, after=after, before=before)
     if tab.count is None or tab.is_capped or filters.has_changed():
-        total = total_of(page, tab.runs, wanted, in_full="count" in request.GET)
+        total = total_of(page, runs, wanted, in_full="count" in request.GET)
     else:
         total = Total(tab.count)
     context = {

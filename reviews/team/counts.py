@@ -1,6 +1,6 @@
 """The team page's numbers. Each is read from an index, over the period or the open cases only."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -9,8 +9,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
 
-from django.db.models import Count, Q
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Func, IntegerField, Q, Value
 from django.utils import timezone
 from django.utils.dateformat import format as formatted
 
@@ -19,6 +18,7 @@ from reviews.queue.selections import ANSWERS, Selection, rule_labels
 from underwriting.compliance.reports.decisions import last_decisions, median_times
 from underwriting.compliance.reports.exceptions import count_outside_policy
 from underwriting.compliance.reports.tables import Scope, share
+from underwriting.lending.deadlines import start_of_day
 from underwriting.models import DECIDERS, Case, Outcome, User
 from underwriting.models.case import ending
 
@@ -47,6 +47,13 @@ Key = TypeVar("Key")
 class Number(NamedTuple):
     cases: int
     link: str  # to the queue, showing those cases
+
+
+class OpenCases(NamedTuple):
+    owner: str
+    due_on: date | None
+    age: int  # which of AGES, counting from the oldest
+    cases: int
 
 
 class Rate(NamedTuple):
@@ -80,7 +87,7 @@ class Team:
     @cached_property
     def entered(self) -> dict[str, Number]:
         cases = Case.objects.filter(**self.scope.during("created_at"))
-        by_day = cases.values_list(TruncDate("created_at")).annotate(n=Count("*"))
+        by_day = cases.values_list(_day_of("created_at", self.days)).annotate(n=Count("*"))
         return self._by_day("entered", dict(by_day))
 
     @cached_property
@@ -89,19 +96,16 @@ class Team:
 
     @cached_property
     def by_age(self) -> dict[str, Number]:
-        cases = Case.objects.filter(closed_at=None)
-        spans = {
-            label: Selection("entered", self._in_days(most and -most), self._in_days(-fewest))
-            for label, (fewest, most) in AGES.items()
-        }
-        counts = cases.aggregate(
-            **{label: Count("id", filter=span.condition()) for label, span in spans.items()}
-        )
-        return {label: _number(counts[label], "open", span) for label, span in spans.items()}
+        counts = _totals((group.age, group.cases) for group in self._open)
+        columns = {}
+        for place, (label, (fewest, most)) in enumerate(AGES.items()):
+            entered = Selection("entered", self._in_days(most and -most), self._in_days(-fewest))
+            columns[label] = _number(counts[len(AGES) - 1 - place], "open", entered)
+        return columns
 
     @cached_property
     def by_days_left(self) -> dict[str, Number]:
-        by_day = _totals((due_on, count) for _, due_on, count in self._open)
+        by_day = _totals((group.due_on, group.cases) for group in self._open)
         columns = {}
         for label, bounds in DAYS_LEFT.items():
             first, last = map(self._in_days, bounds)
@@ -116,7 +120,7 @@ class Team:
         deciders = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
         names = {
             *deciders.values_list("username", flat=True),
-            *self._held,
+            *(group.owner for group in self._open),
             *self._medians,
             *self._exceptions[1],
         }
@@ -167,32 +171,31 @@ class Team:
         )
 
     def _load(self, owner: str | None) -> dict[str, Number]:
-        held = [it for who, its in self._held.items() if owner in (None, who) for it in its]
-        late = sum(count for due_on, count in held if due_on and due_on < self.today)
+        held = [group for group in self._open if owner in (None, group.owner)]
+        late = sum(group.cases for group in held if group.due_on and group.due_on < self.today)
         whose = NOBODY if owner == "" else owner
         return {
-            "open": _number(sum(count for _, count in held), "open", None, whose),
+            "open": _number(sum(group.cases for group in held), "open", None, whose),
             "late": _number(late, "open", Selection("due", None, self._in_days(-1)), whose),
         }
 
     @cached_property
-    def _open(self) -> list[tuple[str, date | None, int]]:
-        cases = Case.objects.filter(closed_at=None)
-        return list(cases.values_list("owner", "due_on").annotate(n=Count("*")))
+    def _open(self) -> list[OpenCases]:
+        oldest_days = [
+            self.today - timedelta(most) for _, most in AGES.values() if most is not None
+        ]
+        age = _day_of("created_at", sorted(oldest_days))
+        groups = Case.objects.filter(closed_at=None).values_list("owner", "due_on", age)
+        return list(map(OpenCases._make, groups.annotate(n=Count("*"))))
 
     @cached_property
-    def _held(self) -> dict[str, list[tuple[date | None, int]]]:
-        held = defaultdict(list)
-        for owner, due_on, count in self._open:
-            held[owner].append((due_on, count))
-        return held
-
-    @cached_property
-    def _endings(self) -> list[tuple[date, int, int]]:
-        """Each day, the cases that closed on it, and how many of those were loans."""
+    def _endings(self) -> list[tuple[int, int, int]]:
+        """Each day's number, the cases that closed on it, and how many of those were loans."""
         cases = Case.objects.alias(ending=ending()).filter(**self.scope.during("ending"))
         lent = Count("outcome", filter=Q(outcome=Outcome.APPROVED))
-        return list(cases.values_list(TruncDate("closed_at")).annotate(n=Count("*"), lent=lent))
+        return list(
+            cases.values_list(_day_of("closed_at", self.days)).annotate(n=Count("*"), lent=lent)
+        )
 
     @cached_property
     def _decided(self) -> list[tuple[str, str, int]]:
@@ -213,11 +216,17 @@ class Team:
     def _in_period(self, kind: str, count: int, name: str = "") -> Number:
         return _number(count, "all", Selection(kind, self.days[0], self.today, name))
 
-    def _by_day(self, kind: str, counts: dict[date, int]) -> dict[str, Number]:
+    def _by_day(self, kind: str, counts: dict[int, int]) -> dict[str, Number]:
         return {
-            formatted(day, "M j"): _number(counts.get(day, 0), "all", Selection(kind, day, day))
-            for day in self.days
+            formatted(day, "M j"): _number(counts.get(n, 0), "all", Selection(kind, day, day))
+            for n, day in enumerate(self.days, start=1)
         }
+
+
+def _day_of(field: str, days: list[date]) -> Func:
+    """How many of the days had begun by that time. It is far quicker than converting to a date."""
+    starts = [start_of_day(day, timezone.get_default_timezone()) for day in days]
+    return Func(field, Value(starts), function="width_bucket", output_field=IntegerField())
 
 
 def _number(count: int, tab: str, cases: Selection | None, owner: str | None = None) -> Number:

@@ -82,6 +82,7 @@ def add_copies(stack, prefix, *, closed, opened):
     stack.sql("SELECT pg_reload_conf()")
     with ThreadPoolExecutor(2) as threads:
         list(threads.map(lambda model: _copy(stack, model), tables))
+    stack.sql("VACUUM")  # A table's own does too little while another's copy is under way.
     stack.sql("CHECKPOINT")
 
 

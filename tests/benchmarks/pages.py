@@ -9,7 +9,6 @@ from datetime import timedelta
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
-from reviews.team.views import PERIODS
 from tests.benchmarks.browsing import attribute, milliseconds, signed_in
 from tests.benchmarks.features import time_backtest, time_reports
 from tests.benchmarks.history import add_copies, add_originals
@@ -62,7 +61,7 @@ def pages(stack, desk):
     searches = [f"/admin/underwriting/event/?q={reference}" for reference in closed]
     yield "Admin: event search", "compliance", searches
     yield "Operations", "engineer", ["/operations/"]
-    for days in PERIODS:
+    for days in (7, 14, 30):
         yield f"Team: {days} days", "supervisor", [f"/team/?days={days}"]
     team_page = BeautifulSoup(signed_in(stack, "supervisor").get("/team/").text, "html.parser")
     links = [link["href"] for link in team_page.select("main a[href^='/?']")]

@@ -1,11 +1,16 @@
 """The team page, against a count made from the audit trail and against the lists that it opens."""
 
+from collections import defaultdict
+from datetime import timedelta
 from hashlib import sha256
+from statistics import median
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from reviews.operations.wording import span
 from tests.admin.test_exceptions_report import loans  # noqa: F401
 from tests.notices.letters import decide
 from tests.support.audit import tamper
@@ -13,13 +18,15 @@ from tests.support.cases import assessed, in_days
 from tests.support.pages import parsed, signed_in, text_of
 from tests.support.policies import publish_with
 from tests.support.record import add_user
+from underwriting.cases.ownership import claim, reassign
 from underwriting.compliance.reports.exceptions import exceptions
 from underwriting.compliance.reports.tables import Scope
-from underwriting.models import Role
+from underwriting.models import Case, Role, User
 
 COLUMNS = ("open", "late", "decided", "approved", "countered", "denied", "exceptions")
 ANSWERS = {
     "approve": "approved",
+    "approve_in_batch": "approved",
     "approve_with_conditions": "approved",
     "counteroffer": "countered",
     "deny": "denied",
@@ -46,11 +53,102 @@ def shown(page):
     return numbers
 
 
+def counted_by_hand(days):
+    """The references behind each number, and each person's times, one case after another."""
+    today, found, times = timezone.localdate(), defaultdict(set), defaultdict(list)
+
+    def ago(moment):
+        return (today - timezone.localdate(moment)).days
+
+    for case in Case.objects.all():
+        places, events = [], list(case.events.order_by("number"))
+        entered = events[0].at
+        if ago(entered) < days:
+            places.append(("In: entered", f"{timezone.localdate(entered):%b %-d}"))
+            for review in case.reviews.filter(rules_recommendation="refer"):
+                findings = review.policy_check.findings
+                places += [("Rule", it.label) for it in findings if it.result in "refer unknown"]
+        decided = [it for it in events if it.kind == "decided" and it.data["action"] in ANSWERS]
+        if decided := [it for it in decided if ago(it.at) < days]:
+            for who in (decided[-1].actor, "Everyone"):
+                places += [(who, "decided"), (who, ANSWERS[decided[-1].data["action"]])]
+            for each in decided:
+                times[each.actor].append(each.at - entered)
+        if not (closing := next((it for it in events if it.kind == "closed"), None)):
+            left = case.due_on and (case.due_on - today).days
+            due = "No deadline" if left is None else first_with_room(DAYS_LEFT, left)
+            places.append(("By days since they were entered", first_with_room(AGES, ago(entered))))
+            places.append(("By days left to the legal deadline", due))
+            for who in (case.owner or "No owner", "Everyone"):
+                places += [(who, "open"), *([(who, "late")] if due == "Late" else [])]
+        elif ago(closing.at) < days:
+            places.append(("Out: closed", f"{timezone.localdate(closing.at):%b %-d}"))
+            if closing.data["outcome"] == "approved":
+                places.append(("Everyone", "lent"))
+            for missed in case.exceptions:
+                places += [(missed["by"], "exceptions"), ("Everyone", "exceptions")]
+        for place in places:
+            found[place].add(case.reference)
+    return found, times
+
+
+def first_with_room(columns, days):
+    return next(label for label, most in columns.items() if days <= most)
+
+
 def listed(client, link):
     queue = parsed(client.get(link))
     references = [row.text for row in queue.select("a[data-row]")]
     assert text_of(queue, ".narrowed strong, #total").startswith(f"{len(references)} case"), link
     return sorted(references)
+
+
+@pytest.fixture
+def unusual_cases(history, underwriter, underwriter2, supervisor):
+    publish_with('[rules.late_payments]\notherwise = "condition"')
+    terms = {"conditions": [], "respond_by": in_days(9)}
+    twice, waived = (assessed(reference=name, late_payments=1) for name in ("TWICE", "WAIVED"))
+    for case in (twice, waived):
+        decide(case, underwriter, "approve_with_conditions", **terms)
+        reassign(case.id, supervisor, underwriter2)
+    decide(waived, underwriter2, "clear_conditions", waived=["late_payments"], close=True)
+    worse = {"corrections": {"monthly_debt": 9000}}
+    decide(twice, underwriter2, "clear_conditions", adjustments=worse)
+    decide(twice, underwriter2, "deny", reasons=["excessive_obligations"])
+    decide(assessed(reference="WITHDRAWN"), supervisor, "withdraw")
+    for days_left in (-1, 0, 3, 4):
+        assessed(reference=f"DUE{days_left}", received_on=in_days(days_left - 30))
+    leaver = add_user("o'neil & co: <b>", Role.UNDERWRITER, 50_000)
+    claim(assessed(reference="LEFT", received_on=in_days(-40)).id, leaver)
+    decide(
+        assessed(reference="BY-A-LEAVER", open_trade_lines=None),
+        leaver,
+        "deny",
+        reasons=["limited_credit"],
+    )
+    User.objects.filter(pk=leaver.pk).update(is_active=False)
+
+
+def test_each_number_equals_a_count_by_hand_and_opens_those_cases(unusual_cases, supervisor):
+    client = signed_in(supervisor)
+    for days in (7, 30):
+        page = parsed(client.get(f"/team/?days={days}"))
+        numbers, (expected, times) = shown(page), counted_by_hand(days)
+        counts = {place: len(cases) for place, cases in expected.items()}
+        assert {place: count for place, (count, _) in numbers.items()} == counts
+        assert {column for who, column in counts if who == "Everyone"} >= {*COLUMNS} - {"countered"}
+        for place, (_, link) in numbers.items():
+            if days == 30 and place[0].startswith(("In", "Out", "By")):
+                continue  # links of the same kinds were followed for the week
+            assert listed(client, link) == sorted(expected[place]), place
+        rows = {row.th.text: row.select("td")[-1].text for row in page.select("#people tbody tr")}
+        assert {who: rows[who] for who in times} == {
+            who: span(median(its)) if median(its) > timedelta(minutes=2) else rows[who]
+            for who, its in times.items()
+        }
+    assert counts["Everyone", "countered"]
+    assert "TWICE" in expected["underwriter2", "denied"] - expected["underwriter", "decided"]
+    assert "WAIVED" in expected["underwriter2", "exceptions"] & expected["underwriter", "approved"]
 
 
 @pytest.mark.parametrize("by_the_first_release", [False, True])
@@ -110,6 +208,13 @@ def test_more_people_and_days_take_no_more_queries(policy, supervisor):
     with CaptureQueriesContext(connection) as after:
         client.get("/team/?days=30")
     assert len(after) == expected
+
+
+def test_the_queue_says_which_cases_it_shows(policy, underwriter):
+    link = "/?tab=all&cases=approved:2026-03-01:2026-03-07:underwriter"
+    assert text_of(parsed(signed_in(underwriter).get(link)), "#without-cases").startswith(
+        "Cases: approved by underwriter from Mar 1 to Mar 7"
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 from importlib.resources import files
+from typing import Any
 
 from django.utils import timezone
 
@@ -111,8 +112,9 @@ def synthetic_application(reference: str, dice: random.Random) -> Application:
     )
 
 
-def load_starter_policy() -> PolicyVersion:
-    return publish(starter_policy(), source="Starter policy", author=SYSTEM, published_by=SYSTEM)
+def load_starter_policy(**changes: Any) -> PolicyVersion:
+    policy = starter_policy().model_copy(update=changes)
+    return publish(policy, source="Starter policy", author=SYSTEM, published_by=SYSTEM)
 
 
 def draft_tiered_policy(author: User) -> PolicyDraft:

@@ -10,6 +10,7 @@ from django.db import ProgrammingError, transaction
 from underwriting.compliance.retention.role import create_purge_role
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
+from underwriting.embedded.sample_history import MAX_BATCH_AMOUNT, in_the_past, load_history
 from underwriting.embedded.sample_income import load_cases_with_documents
 from underwriting.embedded.sample_reports import load_cases_with_reports
 from underwriting.embedded.samples import (
@@ -38,8 +39,13 @@ def seed(state: State, *, samples: bool) -> None:
     existing = User.objects.filter(username__in=STAFF)
     if not existing:
         _add_staff(state.passwords)
-        load_starter_policy()
         load_sample_lender()
+        if samples:
+            with in_the_past() as clock:
+                load_starter_policy(max_batch_amount=MAX_BATCH_AMOUNT)
+                load_history(clock)
+        else:
+            load_starter_policy()
         draft_tiered_policy(User.objects.get(username="supervisor"))  # for compliance to publish
         if samples:
             load_sample_cases()
