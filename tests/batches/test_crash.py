@@ -21,7 +21,9 @@ def test_a_batch_that_is_killed_and_sent_again_signs_each_once(temporal, underwr
     fields = Form(me, PAGE, "Approve the ticked loans").fields
     fields["review_id"] = [case.review_id for case in cases]
     cookies = {name: cookie.value for name, cookie in me.cookies.items()}
-    web = Web(free_port(), tmp_path, process_environment(WEB_PROCESSES=1))
+    environment = process_environment(WEB_PROCESSES=1)
+    environment["DATABASE_URL"] += "?options=-c%20lock_timeout%3D0"  # Only the kill ends its wait.
+    web = Web(free_port(), tmp_path, environment)
 
     def send():
         with httpx.Client(cookies=cookies, timeout=60, trust_env=False) as browser:
