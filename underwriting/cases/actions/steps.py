@@ -21,6 +21,7 @@ from underwriting.models import (
     Decision,
     DenialReason,
     EventKind,
+    Lender,
     NoticeKind,
     Outcome,
     Override,
@@ -29,6 +30,7 @@ from underwriting.models import (
     User,
 )
 from underwriting.models.base import stored_dti
+from underwriting.plumbing.prepared import rows_with
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -119,7 +121,15 @@ def lend(
     missed = exceptions_of(loan, conditions_of(case), usual_rate(case, loan), signer, second)
     case.exceptions = [exception.as_json() for exception in missed]
     case.monthly_payment, case.dti = loan.monthly_payment, stored_dti(loan.dti)
-    close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL)
+    # Regulation B lets an approval be told in any way, but the credit score disclosure that goes
+    # with a price grid must be in writing (12 CFR 1022.74(e)).
+    if file.pinned_policy.policy.prices or not rows_with(Lender, tells_of_approvals=True):
+        close_as(file, order, Outcome.APPROVED, NoticeKind.APPROVAL)
+        return
+    close_as(file, order, Outcome.APPROVED)
+    case.notified_on = timezone.localdate(case.closed_at)
+    reason = "The lender has chosen that its own system tells applicants of approvals."
+    file.log(EventKind.NOTICE_LEFT_TO_LENDER, reason=reason)
 
 
 def close_as_incomplete(file: CaseFile) -> None:
