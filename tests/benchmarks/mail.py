@@ -4,7 +4,6 @@ import argparse
 import random
 import shutil
 import time
-from dataclasses import replace
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -13,22 +12,36 @@ from tests.benchmarks.browsing import milliseconds, signed_in
 from tests.benchmarks.history import ORIGINALS, add_copies
 from tests.benchmarks.installation import cpu_seconds, installation, percentile, print_table
 from tests.mail.steps import ISSUE, MARK_SENT, page_texts, score_details
-from tests.notices.letters import approved, asked, countered, denied
-from underwriting.embedded.samples import load_sample_lender, synthetic_application
+from tests.notices.letters import decide
+from tests.support.cases import assessed, in_days
+from underwriting.embedded.samples import (
+    BORDERLINE,
+    CLEAN,
+    DECLINE,
+    load_sample_lender,
+    synthetic_application,
+)
 from underwriting.models import Case, Lender, Notice, User
 
 LETTERS = 140
-# Of every ten, three are denials, which take the longest.
-ENDINGS = (*[approved] * 5, *[denied] * 3, countered, asked)
+REPLY = {"respond_by": in_days(14)}
+REASONS = {"reasons": ["excessive_obligations", "delinquency"]}
+ENDINGS = (
+    *[(CLEAN, "approve", {})] * 5,
+    *[(DECLINE, "deny", REASONS)] * 3,
+    (BORDERLINE, "counteroffer", {"amount": 12_000, "term_months": 48} | REASONS | REPLY),
+    (BORDERLINE, "ask_applicant", {"items": ["Your last two pay stubs"]} | REPLY),
+)
 
 
 def decide_cases(prefix, count):
     user, dice = User.objects.get(username="underwriter"), random.Random(19)
     for number in range(count):
-        who = replace(synthetic_application(f"{prefix}-{1001 + number}", dice), **score_details())
+        who = synthetic_application(f"{prefix}-{1001 + number}", dice)
         names = ("reference", "applicant_name", "applicant_address", "received_on")
-        details = {name: getattr(who, name) for name in (*names, *score_details())}
-        ENDINGS[number % len(ENDINGS)](user, **details)
+        figures, action, arguments = ENDINGS[number % len(ENDINGS)]
+        case = assessed(figures, **{name: getattr(who, name) for name in names}, **score_details())
+        decide(case, user, action, command_id=case.id, **arguments)  # an id that copies can vary
 
 
 def time_the_day(stack, keep_in):
