@@ -112,6 +112,12 @@ def test_a_spreadsheets_number_for_a_date_is_named_as_that():
     assert "Format the column as dates" in read_column("received_on", "46370")[0]
 
 
+def test_a_word_that_stands_for_nothing_is_quoted_where_a_value_is_required():
+    assert read_column("amount", "NaN") == [
+        "Row 2, amount: A value is required, and 'NaN' counts as none."
+    ]
+
+
 def test_saving_as_csv_utf8_settles_a_doubt():
     assert names_read("Kɔfi Roy", encoding="utf-8-sig") == ["Kɔfi Roy"]
 

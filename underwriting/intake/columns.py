@@ -68,7 +68,8 @@ class Column:
             text = text.strip("\u200b\ufeff").strip().replace("\r\n", "\n")
         if self.is_blank(text):
             if self.required:
-                raise InvalidValue("A value is required.")
+                why = f", and {quoted(text)} counts as none" if text else ""
+                raise InvalidValue(f"A value is required{why}.")
             return "" if self.is_text else None
         self._check_length(text)
         values.refuse_spreadsheet_error(text)
