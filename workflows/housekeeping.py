@@ -72,7 +72,9 @@ def wake_for_policy() -> None:
     """Wakes the cases that a policy now unblocks, and those whose version has been recalled."""
     cases = Case.objects.filter(closed_at__isnull=True)
     with suppress(NoPolicy):
-        covered = Q(blocked_on=Blocker.PURPOSE, purpose__in=list(current_version().policy.limits))
+        covered = Q(
+            blocked_on=Blocker.PURPOSE, purpose__given__in=list(current_version().policy.limits)
+        )
         wake_in_bulk(cases.filter(Q(blocked_on=Blocker.POLICY) | covered, status=Status.BLOCKED))
     if recalled := recalled_versions():
         wake_in_bulk(cases.filter(status=Status.AWAITING_REVIEW, policy_version__in=recalled))

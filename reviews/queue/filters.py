@@ -13,6 +13,7 @@ from reviews.fields import purpose_choices
 from reviews.queue.paging import Run
 from reviews.queue.selections import Selection, SelectionField
 from underwriting.cases.search import matching, with_reference
+from underwriting.lending.purposes import is_ordinary
 from underwriting.models import DECIDERS, User
 from underwriting.models.case import RECOMMENDATIONS
 from underwriting.plumbing.search_box import LONGEST_SEARCH, words_in
@@ -36,6 +37,11 @@ class Filter:
     field: Callable[..., forms.Field] = forms.CharField
 
 
+def _has_purpose(purpose: str) -> Q:
+    """An ordinary one is always on the case itself, where an index finds it."""
+    return Q(purpose=purpose) if is_ordinary(purpose) else Q(purpose__given=purpose)
+
+
 def _urgent(kind: str) -> Q:
     clock_runs = Q(closed_at=None) | ~Q(notice_owed="")
     return {
@@ -57,7 +63,7 @@ FILTERS = (
         lambda value: Q(recommendation=value) if value in dict(RECOMMENDATIONS) else NO_CASE,
         lambda: RECOMMENDATIONS,
     ),
-    Filter("purpose", "Purpose", lambda value: Q(purpose=value), purpose_choices),
+    Filter("purpose", "Purpose", _has_purpose, purpose_choices),
     Filter(
         "urgency",
         "Urgency",

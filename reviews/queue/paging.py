@@ -37,7 +37,7 @@ SHOWN = (
 LIMITS = Func(
     F("policy_version__content"),
     Value("limits"),
-    F("purpose"),
+    F("purpose__given"),
     function="jsonb_extract_path",
     output_field=JSONField(),
 )

@@ -118,7 +118,7 @@ def test_a_common_purpose_outlives_an_applicant_who_shares_a_word_with_it(db):
     [
         ("small_business", "small_business"),
         ("boat", "boat"),
-        ("boat_for_ann", "[applicant]_for_[applicant]"),
+        ("boat_for_ann", "[unlisted]"),
     ],
 )
 def test_an_ordinary_purpose_is_stored_alike_whatever_the_name(db, purpose, stored):

@@ -63,12 +63,13 @@ def test_a_fault_is_no_ground_for_denying(policy, underwriter):
 
 def test_a_purpose_that_shares_a_word_with_the_name_is_assessed_once_covered(underwriter):
     case = assessed(applicant_name="Ann Harp", purpose="harp")
-    assert (case.purpose, case.blocked_on) == ("[applicant]", "policy")
+    assert case.blocked_on == "policy"
     put_in_force(covering("harp"))
     assert advance(case).status == "awaiting_review"
     assert "harp" in text_of(case_page(underwriter, case), "#figure-terms")
     do(case, underwriter, "approve")
-    assert "[applicant]" not in read(issue(case, underwriter).pdf)
+    assert "[unlisted]" not in read(issue(case, underwriter).pdf)
+    manage("verify_audit")
 
 
 @pytest.mark.parametrize(("wait", "answer"), [(countered, "accept_offer"), (asked, "record_reply")])

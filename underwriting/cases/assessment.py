@@ -19,6 +19,7 @@ from underwriting.lending.loans import Assessment
 from underwriting.lending.offers import Offer, nearest_offer
 from underwriting.lending.rules import Recommendation, most_cautious
 from underwriting.models import (
+    UNLISTED,
     Blocker,
     Case,
     EventKind,
@@ -84,8 +85,9 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
     except NoPolicy as why:
         block(file, Blocker.POLICY, str(why))
         return None
-    if file.purpose_in(version.policy) not in version.policy.limits:
-        block(file, Blocker.PURPOSE, f"{version} has no limits for “{case.purpose}”.")
+    if file.purpose not in version.policy.limits:
+        purpose = "its purpose" if case.purpose == UNLISTED else f"“{case.purpose}”"
+        block(file, Blocker.PURPOSE, f"{version} has no limits for {purpose}.")
         return None
     case.policy_version = file.pinned_policy = version
     return version
@@ -118,7 +120,7 @@ def check_policy(file: CaseFile, version: PolicyVersion) -> Checked:
     if not recorded:
         case.credit_score = check.facts.credit_score  # it prices the terms that were asked for
         file.record_tool_call(f"{case.review_id}:dti:{fresh}", Tool.DTI, _dti_working(check))
-        arguments = {"policy_version": version.number, "purpose": case.purpose}
+        arguments = {"policy_version": version.number, "purpose": facts.purpose}
         file.record_tool_call(call_id, Tool.POLICY, check.as_json(), arguments=arguments)
     checked = Checked(call_id, assessment, check, case.evidence_waived)
     if earlier := _earlier_review(case):

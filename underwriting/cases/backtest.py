@@ -138,7 +138,7 @@ def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None)
     for case in blocked.prefetch_related(Prefetch("tool_calls", evidence)):
         record = CaseRecord(case)
         record.tool_calls = list(case.tool_calls.all())
-        facts = facts_of(record).model_copy(update={"purpose": record.purpose_in(policy)})
+        facts = facts_of(record)
         asked = case.amount, case.term_months, case.given_rate
         before = _as_before(*_under(baseline, facts, *asked) if baseline else (BLOCKED, None))
         after = _under(policy, facts, *asked)

@@ -33,7 +33,8 @@ class _Assessed(NamedTuple):
 
 def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
     """In order of reference, each with the `COLUMNS`. What is unknown is None or empty."""
-    stored = cases.values_list(*ON_THE_CASE, "id", "annual_rate", "conditions", named=True)
+    more = "id", "annual_rate", "conditions", "purpose__given"
+    stored = cases.values_list(*ON_THE_CASE, *more, named=True)
     for page in pages(stored, by="reference", size=PAGE):
         ids = [case.id for case in page]
         lender_ids, assessed, decisions = _lender_ids(ids), _assessed(ids), _decisions(ids)
@@ -42,6 +43,8 @@ def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
             decision = decisions.get(Decision.id_for(case.id, case.round))
             lent = decision if case.outcome == Outcome.APPROVED else None
             yield {name: getattr(case, name) for name in ON_THE_CASE} | {
+                # Until a policy names it, the text that was given may name the applicant.
+                "purpose": case.purpose__given if case.policy_version else case.purpose,
                 "dti": _rounded(case.dti, Decimal("0.0001")),
                 "closed_at": case.closed_at and case.closed_at.isoformat(timespec="seconds"),
                 "applicant_id": lender_ids.get(case.id),

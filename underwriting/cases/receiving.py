@@ -27,6 +27,7 @@ from underwriting.lending.policy import Policy
 from underwriting.lending.purposes import is_ordinary
 from underwriting.models import (
     SYSTEM,
+    UNLISTED,
     Applicant,
     Case,
     Delivery,
@@ -42,6 +43,7 @@ from underwriting.policy.versions import NoPolicy, current_policy, starter_polic
 from underwriting.record import deliveries, rows
 from underwriting.record.applicants import identifiers_as_received, set_identifiers
 from underwriting.record.chain import log_installation_event, next_event, seal
+from underwriting.record.notes import next_note
 
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
@@ -223,17 +225,14 @@ class Intake:
         case_id, fingerprint = case_id_for(application.reference), _fingerprint(values)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
-        # With no policy to hold it to, a purpose is free text. But "small_business" gives away
-        # nothing about Ann Small, and masked it would: the policy check shows what the mask hid.
-        if not self._purposes and not is_ordinary(purpose):
-            purpose = _mask(values)(purpose)
+        is_free_text = not self._purposes and not is_ordinary(purpose)
         supplied = Supplied.model_validate(values, extra="ignore")
         if supplied.may_need_masking:
             supplied = supplied.masked(_mask(values))
         case = Case(
             id=case_id,
             reference=application.reference,
-            purpose=purpose,
+            purpose=UNLISTED if is_free_text else purpose,
             amount=application.amount,
             term_months=application.term_months,
             annual_rate=application.annual_rate,
@@ -263,13 +262,14 @@ class Intake:
         for applicant, theirs in zip(applicants, identifiers, strict=False):
             if theirs:
                 set_identifiers(applicant, theirs)
-        event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *applicants))
+        personal = (*applicants, next_note(case, purpose)) if is_free_text else applicants
+        event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *personal))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         in_line_since = now - deliveries.AHEAD_OF_IMPORTS if self._source == Source.API else now
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
-        objections = self._objections(values | {"purpose": purpose})
-        related = (*applicants, event, delivery, StatusChange.latest_of(case))
+        objections = self._objections(values)
+        related = (*personal, event, delivery, StatusChange.latest_of(case))
         return Draft(case, related, fingerprint, identifiers, next(objections, None))
 
     def _announce(self) -> None:

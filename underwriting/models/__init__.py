@@ -5,6 +5,7 @@ from underwriting.models.case import (
     GATHERING,
     LACKS_EVIDENCE,
     OPEN,
+    UNLISTED,
     Applicant,
     Blocker,
     Case,
@@ -52,6 +53,7 @@ from underwriting.models.notices import (
 )
 from underwriting.models.people import DECIDERS, Role, User
 from underwriting.models.policy import DraftState, PolicyDraft, PolicyVersion
+from underwriting.models.purpose import AsGiven
 from underwriting.models.quality import (
     Answer,
     DecisionGroup,

@@ -21,6 +21,7 @@ from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
 
 JOINT_KEY = "co_stated_annual_income"  # what is supplied has it if, and only if, two apply
 MOST_REFERRALS_KEPT = 35  # as many of the longest names as an index entry can hold
+UNLISTED = "[unlisted]"  # stands for a purpose that is free text: see `models.purpose`
 RECOMMENDATIONS = [(value.value, value.capitalize()) for value in Recommendation]
 
 
@@ -313,6 +314,11 @@ class Case(Record, Chain):
     def applicant(self) -> "Applicant":
         """The first applicant. For many cases, use `Case.objects.with_applicant()`."""
         return self.applicants.get(position=Applicant.Position.FIRST)
+
+    @cached_property
+    def purpose_given(self) -> str:
+        """It costs a query only if it is free text."""
+        return self.notes.get(position=1).text if self.purpose == UNLISTED else self.purpose
 
     @property
     def income_as_confirmed(self) -> ConfirmedIncome | None:

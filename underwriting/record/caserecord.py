@@ -8,8 +8,7 @@ from typing import NamedTuple
 from django.utils import timezone
 from django.utils.functional import cached_property
 
-from underwriting.lending.masking import ADDRESS_MASK, NAME_MASK, Mask
-from underwriting.lending.policy import Policy
+from underwriting.lending.masking import Mask
 from underwriting.models import (
     EVIDENCE,
     Applicant,
@@ -98,26 +97,8 @@ class CaseRecord:
 
     @property
     def purpose(self) -> str:
-        """As the case's policy names it, once there is one."""
-        if self._purpose_is_masked and self.case.policy_version_id:
-            return self.purpose_in(self.pinned_policy.policy)
-        return self.case.purpose
-
-    def purpose_in(self, policy: Policy) -> str:
-        """A purpose that came before any policy is stored masked, as "boat" is for Ann Boat.
-
-        It stands for the one purpose of the policy that would be masked in the same way.
-        """
-        stored = self.case.purpose
-        if not self._purpose_is_masked:
-            return stored
-        mask = self.mask
-        alike = [purpose for purpose in policy.limits if mask(purpose) == stored]
-        return alike[0] if len(alike) == 1 else stored
-
-    @property
-    def _purpose_is_masked(self) -> bool:
-        return NAME_MASK in self.case.purpose or ADDRESS_MASK in self.case.purpose
+        """As it was given. It may go into `agent_ops` only once a policy names it."""
+        return self.case.purpose_given
 
 
 def round_decision(case: Case) -> Decision | None:

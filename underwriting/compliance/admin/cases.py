@@ -123,7 +123,7 @@ class CaseAdmin(RecordAdmin):
         return case.applicant.name
 
     def loan(self, case: Case) -> str:
-        return f"{dollars(case.amount)}, {in_words(case.purpose).lower()}"
+        return f"{dollars(case.amount)}, {in_words(case.purpose_given).lower()}"
 
     def entered(self, case: Case) -> str:
         return timezone.localdate(case.created_at).isoformat()

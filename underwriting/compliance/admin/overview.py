@@ -21,11 +21,11 @@ def overview() -> dict[str, Any]:
     blocked = Case.objects.filter(
         closed_at=None, status=Status.BLOCKED, blocked_on__in=LACKS_POLICY
     )
-    uncovered = blocked.filter(blocked_on=Blocker.PURPOSE).order_by("purpose")
+    uncovered = blocked.filter(blocked_on=Blocker.PURPOSE).order_by("purpose__given")
     return policy | {
         "from_table": settings.POLICY_FROM_TABLE,
         "blocked": blocked.count(),
-        "uncovered": uncovered.values_list("purpose", flat=True).distinct()[:PURPOSES_NAMED],
+        "uncovered": uncovered.values_list("purpose__given", flat=True).distinct()[:PURPOSES_NAMED],
         "scheduled": scheduled(),
         "drafts": PolicyDraft.objects.filter(state=DraftState.OPEN).order_by("pk"),
         "late_notices": running_clocks().filter(due_on__lt=timezone.localdate()).count(),

@@ -14,7 +14,7 @@ def application_of(case: Case) -> dict[str, Any]:
         people |= _details_of(applicant)
     rate = case.annual_rate
     return people | {
-        "Purpose": in_words(case.purpose),
+        "Purpose": in_words(case.purpose_given),
         "Amount asked": dollars(case.amount),
         "Term": f"{case.term_months} months" if case.term_months else "The policy's default",
         "Rate": "The policy's default" if rate is None else interest_rate(rate),

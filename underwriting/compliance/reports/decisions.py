@@ -31,7 +31,7 @@ def _decisions(scope: Scope, day_of: str = "decided_at") -> QuerySet[Decision]:
     return Decision.objects.filter(
         action__in=ON_THE_LOAN,
         **scope.during(day_of),
-        **scope.narrowed(underwriter="decided_by", purpose="case__purpose"),
+        **scope.narrowed(underwriter="decided_by", purpose="case__purpose__given"),
     )
 
 
@@ -79,7 +79,7 @@ def overrides(scope: Scope) -> list[Table]:
             listed,
             lambda made: (
                 *(made.case.reference, timezone.localdate(made.decided_at), SIDES[made.override]),
-                *(made.decided_by, made.countersigned_by, in_words(made.case.purpose)),
+                *(made.decided_by, made.countersigned_by, in_words(made.case.purpose_given)),
                 *(made.case.amount, made.as_typed),
             ),
         ),
@@ -118,7 +118,7 @@ def denial_reasons(scope: Scope) -> list[Table]:
     )
     denied, denials = _tally(decided.filter(action=DENY.name), offers_ended)
     countered, _ = _tally(decided.filter(action=COUNTEROFFER.name))
-    columns = ("case__reference", "day", "what", "decided_by", "case__purpose", "reasons")
+    columns = ("case__reference", "day", "what", "decided_by", "case__purpose__given", "reasons")
     listed = decided.annotate(day=F("decided_at"), what=F("action")).values_list(*columns)
     ended = offers_ended.annotate(day=F("case__closed_at"), what=Value("denied_after_counteroffer"))
     return [
@@ -160,7 +160,7 @@ def _denial(
 
 def time_to_decision(scope: Scope) -> list[Table]:
     return [
-        _hours(scope, "Purpose", "case__purpose", in_words),
+        _hours(scope, "Purpose", "case__purpose__given", in_words),
         _hours(scope, "Underwriter", "decided_by", str),
     ]
 

@@ -35,7 +35,7 @@ class Loan(NamedTuple):
     missed: list[PolicyException]
 
 
-_LOAN = ("case__reference", "case__closed_at", "case__purpose", "amount", "decided_by")
+_LOAN = ("case__reference", "case__closed_at", "case__purpose__given", "amount", "decided_by")
 
 
 def exceptions(scope: Scope) -> list[Table]:
@@ -159,7 +159,7 @@ def _decisions_to_lend(scope: Scope) -> QuerySet[Decision]:
     lent = with_terms.filter(
         ~Exists(later), case__outcome=Outcome.APPROVED, **scope.during("case__closed_at")
     )
-    return lent.filter(case__purpose=scope.purpose) if scope.purpose else lent
+    return lent.filter(case__purpose__given=scope.purpose) if scope.purpose else lent
 
 
 def _as_recorded(lent: QuerySet[Decision]) -> Iterator[Loan]:

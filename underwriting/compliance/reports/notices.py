@@ -16,16 +16,18 @@ def running_clocks() -> QuerySet[Case]:
 
 def due_and_late(scope: Scope) -> list[Table]:
     today, late = timezone.localdate(), Q(sent_on__gt=F("due_on"))
-    clocks = running_clocks().filter(**scope.narrowed(underwriter="owner", purpose="purpose"))
+    clocks = running_clocks().filter(
+        **scope.narrowed(underwriter="owner", purpose="purpose__given")
+    )
     sent = Notice.objects.filter(
         sent_on__range=(scope.first_day, scope.last_day),
-        **scope.narrowed(underwriter="case__owner", purpose="case__purpose"),
+        **scope.narrowed(underwriter="case__owner", purpose="case__purpose__given"),
     )
     closed_late = Event.objects.filter(
         kind=EventKind.CLOSED,
         data__has_key="missed_deadline",
         **scope.during("at"),
-        **scope.narrowed(underwriter="case__owner", purpose="case__purpose"),
+        **scope.narrowed(underwriter="case__owner", purpose="case__purpose__given"),
     )
     by_kind = sent.values_list("kind").annotate(n=Count("pk"), late=Count("pk", filter=late))
     return [
