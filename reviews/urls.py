@@ -30,6 +30,7 @@ urlpatterns = [
     path("cases/<str:reference>/credit/", include("reviews.credit.urls")),
     path("team/", team_page, name="team"),
     path("mail/", include("reviews.mail.urls")),
+    path("quality/", include("reviews.quality.urls")),
     path("operations/", include("reviews.operations.urls")),
     path("accounts/logout/", LogoutView.as_view(), name="logout"),
 ]

@@ -26,6 +26,7 @@ PLACES = (
     Place("New application", "/cases/new/", DECIDERS),
     Place("Upload", "/cases/upload/", DECIDERS),
     Place("Mail", "/mail/", CASE_READERS),
+    Place("Quality", "/quality/", CASE_READERS),
     Place("Team", "/team/", (Role.SUPERVISOR,)),
     Place("Operations", "/operations/", OPERATORS),
     Place("Compliance", "/admin/", (Role.COMPLIANCE,)),

@@ -9,6 +9,7 @@ from tests.support.audit import tamper
 from tests.support.cases import advance, assessed, eventually, in_days, send
 from tests.support.database import at_once
 from tests.support.locks import locked
+from tests.support.pages import Form, parsed, signed_in, text_of
 from tests.support.quality import run_draw, set_shares
 from tests.support.worker import running_worker
 from underwriting.compliance.quality.drawing import draw, open_quality_review
@@ -20,6 +21,7 @@ from underwriting.models import (
     EventKind,
     QualityLot,
     QualityReview,
+    QualityShares,
 )
 
 pytestmark = pytest.mark.usefixtures("policy")
@@ -141,3 +143,27 @@ def test_a_worker_draws_by_itself(temporal, underwriter):
     case = approved(underwriter)
     with running_worker():
         eventually(case.quality_reviews.exists, "the draw")
+
+
+@pytest.mark.parametrize(
+    ("typed", "error"),
+    [
+        ((10, 5, 10), "at least the ordinary"),
+        ((0, 5, 5), "Draw some of these too"),
+        ((5, 10, 101), "less than or equal to 100"),
+        (("five", 10, 10), "Enter a number"),
+    ],
+)
+def test_compliance_sets_shares_that_make_sense(compliance, typed, error):
+    form = Form(signed_in(compliance), "/admin/underwriting/qualityshares/add/", "Save")
+
+    def save(*shares):
+        names = ("share-ordinary", "share-batch", "share-exception")
+        return form.send(**dict(zip(names, shares, strict=True)))
+
+    refused = save(*typed)
+    assert error in text_of(parsed(refused), ".errorlist")
+    assert not QualityShares.objects.exists()
+    save("2.5", 10, 25)
+    logged = Event.objects.get(kind=EventKind.SETTING_CHANGED, actor="compliance")
+    assert logged.data["after"] == {"ordinary": "2.5", "batch": "10", "exception": "25"}

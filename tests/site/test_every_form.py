@@ -21,6 +21,7 @@ from tests.support.database import at_once
 from tests.support.desk import APPLICATION
 from tests.support.documents.on_case import stub
 from tests.support.pages import HTMX, Form, parsed, signed_in, text_of
+from tests.support.quality import set_shares
 from tests.support.record import PASSWORD, add_user
 from underwriting.cases.documents.keeping import add_document
 from underwriting.compliance.holds import place_hold
@@ -86,6 +87,9 @@ USES = {
         f"{ADMIN}/noticewording/approval/change/", {"opening": "Mine"}, {"closing": "Theirs"}
     ),
     "reason": edit(f"{ADMIN}/denialreason/bankruptcy/change/", {"text": "Mine"}, {"active": []}),
+    "shares": edit(
+        f"{ADMIN}/qualityshares/1/change/", {"share-batch": 20}, {"share-exception": 30}
+    ),
     "new reason": Use(f"{ADMIN}/denialreason/add/", "Save", {"code": "mine", "text": "Mine"}),
     "bureau": edit(ADMIN + "/creditbureau/{bureau}/change/", {"name": "Mine"}, {"active": []}),
     "new bureau": Use(f"{ADMIN}/creditbureau/add/", "Save", CONTACT),
@@ -147,6 +151,11 @@ OTHERS = {
     },
     "mail/issue/": "has its batch's key, and issues a letter once: mail/test_faults.py",
     "mail/<int:number>/sent/": "judges each letter under its case's lock: mail/test_batches.py",
+    "quality/next/": "gives the review that is held already: quality/test_reviewing.py",
+    **{
+        f"quality/<slug:review_id>/{step}/": "is allowed once: quality/test_reviewing.py"
+        for step in ("answer", "hand-back", "findings")
+    },
     "accounts/password/": "needs the password that it replaces",
     **dict.fromkeys(["accounts/login/", "accounts/logout/", "admin/logout/"], "ends as it began"),
 }
@@ -154,6 +163,7 @@ OTHERS = {
 
 @pytest.fixture
 def office(policy):
+    set_shares(5, 10, 10)
     load_sample_lender()
     ana = add_user("ana", Role.UNDERWRITER, 50_000)
     begin_draft(ana, policy.policy, "A draft", policy)

@@ -61,7 +61,12 @@ class WaitingReading(models.Model):
         constraints = [
             one_of(
                 "kind",
-                [EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.EXPORTED],
+                [
+                    EventKind.VIEWED,
+                    EventKind.REPORT_VIEWED,
+                    EventKind.EXPORTED,
+                    EventKind.QUALITY_VIEWED,
+                ],
                 name="reading_kind",
             )
         ]

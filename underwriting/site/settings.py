@@ -142,6 +142,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "reviews.quality.glimpses.record_glimpses",
     "underwriting.site.guard.GuardForms",
 ]
 # `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.

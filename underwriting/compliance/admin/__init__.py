@@ -7,6 +7,7 @@ from underwriting.compliance.admin import (
     people,
     policy_drafts,
     policy_versions,
+    quality,
     record,
     reports,
 )

@@ -1,6 +1,6 @@
 """Compliance reports: each is a function from a scope to tables."""
 
-from underwriting.compliance.reports import decisions, exceptions, notices
+from underwriting.compliance.reports import decisions, exceptions, notices, quality
 from underwriting.compliance.reports.tables import Report
 
 REPORTS = {
@@ -18,6 +18,11 @@ REPORTS = {
         "Agreement with the agent",
         "How often underwriters decide as the agent recommended.",
         decisions.agreement,
+    ),
+    "quality": Report(
+        "Quality control",
+        "How often a second person, shown only the evidence, decides as the underwriter did.",
+        quality.quality_control,
     ),
     "denial-reasons": Report(
         "Reasons for denial",

@@ -1,0 +1,1 @@
+"""The pages of quality control: the evidence alone, and then the comparison."""
