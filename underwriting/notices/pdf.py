@@ -7,6 +7,7 @@ from threading import Lock
 from xml.sax.saxutils import escape
 
 import pypdfium2 as pdfium
+from reportlab import rl_config
 from reportlab.lib.enums import TA_RIGHT
 from reportlab.lib.pagesizes import LETTER
 from reportlab.lib.styles import ParagraphStyle
@@ -29,7 +30,7 @@ from underwriting.notices.letter import Letter, Section, long_date
 from underwriting.notices.typeface import BOLD, REGULAR
 
 PAGE_WIDTH, PAGE_HEIGHT = LETTER
-MARGIN, BOTTOM = envelope.LEFT, 0.85 * inch
+MARGIN, BOTTOM, FOOTER = envelope.LEFT, 0.85 * inch, 0.55 * inch
 WIDTH = PAGE_WIDTH - 2 * MARGIN
 FIRST_FOLD = PAGE_HEIGHT / 3  # nothing but the address is printed near the window
 
@@ -42,6 +43,8 @@ ITEM = ParagraphStyle(
 )
 RIGHT = ParagraphStyle("right", TIGHT, alignment=TA_RIGHT)
 
+rl_config.useA85 = 0  # Spelling a PDF's streams in ASCII only makes it larger and slower to write.
+
 # reportlab's fonts are shared by the process, and keep their place in the file as they are read.
 # PDFium too may be used by only one thread at a time.
 _one_at_a_time = Lock()
@@ -50,9 +53,7 @@ _one_at_a_time = Lock()
 def render(letter: Letter, *, preview: bool = False) -> bytes:
     with _one_at_a_time:
         typeface.load()
-        pdf, pages = _lay_out(letter, preview, pages=1)
-        # "Page 1 of 2" tells both sender and reader that there is more.
-        return pdf if pages == 1 else _lay_out(letter, preview, pages)[0]
+        return _lay_out(letter, preview)
 
 
 def joined(letters: Iterable[bytes]) -> bytes:
@@ -68,9 +69,29 @@ def joined(letters: Iterable[bytes]) -> bytes:
     return output.getvalue()
 
 
-def _lay_out(letter: Letter, preview: bool, pages: int) -> tuple[bytes, int]:
+class _NumberedCanvas(Canvas):
+    """Prints "Page 1 of 2", which tells both sender and reader that there is more.
+
+    Each page refers to a form, which is filled in once the number of pages is known.
+    """
+
+    def showPage(self) -> None:
+        self.doForm(f"number{self.getPageNumber()}")
+        super().showPage()
+
+    def save(self) -> None:
+        pages = self.getPageNumber() - 1
+        for page in range(1, pages + 1):
+            self.beginForm(f"number{page}")
+            self.setFont(REGULAR, 8)
+            self.drawRightString(PAGE_WIDTH - MARGIN, FOOTER, f"Page {page} of {pages}")
+            self.endForm()
+        super().save()
+
+
+def _lay_out(letter: Letter, preview: bool) -> bytes:
     output = BytesIO()
-    footer = partial(_draw_footer, letter, preview, pages)
+    footer = partial(_draw_footer, letter, preview)
     first = PageTemplate(
         frames=[_frame(BOTTOM, PAGE_HEIGHT - FIRST_FOLD - 0.1 * inch)],
         onPage=partial(_draw_head, letter),
@@ -94,8 +115,8 @@ def _lay_out(letter: Letter, preview: bool, pages: int) -> tuple[bytes, int]:
     for enclosure in letter.enclosures:
         story += [PageBreak(), _text(enclosure.title, TITLE)]
         story += [KeepTogether(list(_flow(section))) for section in enclosure.sections]
-    document.build(story)
-    return output.getvalue(), document.page
+    document.build(story, canvasmaker=_NumberedCanvas)
+    return output.getvalue()
 
 
 def _frame(bottom: float, top: float) -> Frame:
@@ -150,15 +171,14 @@ def _draw_head(letter: Letter, canvas: Canvas, _: BaseDocTemplate) -> None:
     canvas.line(0.3 * inch, PAGE_HEIGHT - FIRST_FOLD, 0.5 * inch, PAGE_HEIGHT - FIRST_FOLD)
 
 
-def _draw_footer(
-    letter: Letter, preview: bool, pages: int, canvas: Canvas, document: BaseDocTemplate
-) -> None:
+def _draw_footer(letter: Letter, preview: bool, canvas: Canvas, _: BaseDocTemplate) -> None:
     canvas.setFont(REGULAR, 8)
-    canvas.drawString(MARGIN, 0.55 * inch, " · ".join(letter.identifiers))
-    canvas.drawRightString(PAGE_WIDTH - MARGIN, 0.55 * inch, f"Page {document.page} of {pages}")
+    canvas.drawString(MARGIN, FOOTER, " · ".join(letter.identifiers))
     if preview:
+        canvas.saveState()
         canvas.setFont(BOLD, 64)
         canvas.setFillGray(0, alpha=0.12)
         canvas.translate(PAGE_WIDTH / 2, PAGE_HEIGHT / 2)
         canvas.rotate(45)
         canvas.drawCentredString(0, 0, "Preview: not issued")
+        canvas.restoreState()
