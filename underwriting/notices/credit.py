@@ -76,7 +76,8 @@ class CreditUse:
         return use._explained_by(report, timezone.localdate(report.as_of))
 
     def _explained_by(self, report: CreditReport, dated: date | None) -> Self:
-        basis = dated and ScoreBasis(dated=dated, lowest=report.score_min, highest=report.score_max)
+        lowest, highest = report.score_min, report.score_max
+        basis = ScoreBasis(dated=dated, lowest=lowest, highest=highest) if dated else None
         factors = factors_to_disclose(list_items(report.key_factors))
         printable = _usable(*factors) and not any(map(is_placeholder, factors))
         return replace(
