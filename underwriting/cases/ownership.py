@@ -55,7 +55,7 @@ def take_next_case(user: User) -> Case | None:
 
 def is_within_limit(case: Case, user: User) -> bool:
     """For the amount asked, on a case that is in review."""
-    return case.amount + CaseRecord(case).other_loans_total <= user.lending_limit
+    return bool(case.amount + CaseRecord(case).other_loans_total <= user.lending_limit)
 
 
 def claim(case_id: str, user: User) -> None:
