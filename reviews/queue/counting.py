@@ -11,7 +11,7 @@ from reviews.queue.paging import Page, Run
 from underwriting.models import Case
 
 MOST_COUNTED = 10_000
-MILLISECONDS_TO_COUNT = 30
+MILLISECONDS_TO_COUNT = 20
 
 
 class Total(NamedTuple):
