@@ -22,7 +22,7 @@ def test_the_database_refuses_to_rewrite_the_record(policy, sql):
     connection.check_constraints()
     with pytest.raises(IntegrityError, match="permanent"), transaction.atomic():
         connection.cursor().execute(sql)
-    assert Case.objects.count() == Event.objects.filter(kind="received").count() == 25
+    assert Case.objects.count() == Event.objects.filter(kind="received").count() == 30
 
 
 def test_no_key_of_the_record_is_indexed_twice(db):

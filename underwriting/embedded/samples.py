@@ -142,5 +142,23 @@ def load_sample_lender() -> None:
 def load_sample_cases() -> None:
     dice = random.Random(7)
     others = [synthetic_application(f"LN-{number}", dice) for number in range(1001, 1021)]
+    others += [_clean_application(f"LN-{number}", dice) for number in range(1021, 1026)]
     with Intake(source=Source.IMPORT) as intake:
         intake.add([*SAMPLE_APPLICANTS, *others])
+
+
+def _clean_application(reference: str, dice: random.Random) -> Application:
+    """One that passes every rule, for the page of clean approvals."""
+    drawn = synthetic_application(reference, dice)
+    return replace(
+        drawn,
+        amount=Decimal(dice.randrange(4_000, 15_000, 500)),
+        credit_score=dice.randint(720, 820),
+        open_trade_lines=dice.randint(3, 12),
+        late_payments=0,
+        serious_delinquencies=0,
+        bankruptcies=0,
+        monthly_debt=round(drawn.stated_annual_income / 60, 0),
+        verified_annual_income=drawn.stated_annual_income,
+        income_verification=Verification.VERIFIED,
+    )
