@@ -2,7 +2,7 @@ from collections import Counter
 from typing import NamedTuple
 from uuid import uuid4
 
-from django.db.models import Prefetch
+from django.db.models import F, Prefetch
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -14,11 +14,12 @@ from underwriting.cases import clean
 from underwriting.cases.actions.deciding import ALL_PASS
 from underwriting.cases.commands.batches import commands_of, submit_batch
 from underwriting.lending.findings import PolicyCheck
-from underwriting.models import DECIDERS, Case, Review, Verdict
+from underwriting.models import DECIDERS, Case, PolicyVersion, Review, Verdict
 from underwriting.models.case import URGENCY
 from underwriting.record.workers import hindrance
 
 CLEAN = Run(clean.CLEAN_REVIEW, URGENCY)
+ASKED_TERMS = ("amount", "term_months", "annual_rate", "underwriters_rate")
 
 
 class Row(NamedTuple):
@@ -40,25 +41,30 @@ def approvals(request: Request) -> HttpResponse:
     cursors = {name: request.GET.get(name, "") for name in ("after", "before")}
     page = page_of("approvals", (CLEAN,), clean.offered_to(request.user), **cursors)
     in_force = clean.version_in_force()
-    cases = Case.objects.with_applicant().filter(clean.CLEAN_REVIEW)
-    listed = cases.filter(pk__in=[case.id for case in page.cases]).order_by(*URGENCY)
-    # The figures are those of the very review that a tick names.
-    reviews = Review.objects.select_related("policy_call").in_bulk([it.review_id for it in listed])
-    rows = [
-        Row(
-            case, review.id, review.policy_check, clean.newer_policy_warning(case, review, in_force)
-        )
-        for case in listed
-        for review in [reviews[case.review_id]]
-    ]
     context = {
         "form": form,
         "page": page,
-        "rows": rows,
+        "rows": _rows(page.cases, in_force),
         "ticked": request.POST.getlist("review_id"),
         "largest": in_force and in_force.policy.max_batch_amount,
     }
     return render(request, "approvals/list.html", context, status=422 if form.errors else 200)
+
+
+def _rows(cases: list[Case], in_force: PolicyVersion | None) -> list[Row]:
+    """The figures are those of the very review that a tick names."""
+    ids = [case.id for case in cases]
+    current = Review.objects.filter(case__in=ids, round=F("case__round"))
+    asked = (f"case__{name}" for name in ASKED_TERMS)
+    shown = current.select_related("policy_call", "case").only(
+        "policy_version", "policy_call__result", *asked
+    )
+    by_case = {review.case_id: review for review in shown}
+    return [
+        Row(case, review.id, review.policy_check, clean.newer_policy_warning(review, in_force))
+        for case in cases
+        if (review := by_case.get(case.id))  # or a new round has just begun
+    ]
 
 
 @role_required(*DECIDERS)

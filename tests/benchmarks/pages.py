@@ -5,6 +5,7 @@ import itertools
 import random
 import time
 from datetime import timedelta
+from decimal import Decimal
 
 from bs4 import BeautifulSoup
 from django.utils import timezone
@@ -20,6 +21,7 @@ from tests.benchmarks.installation import (
     timed_command,
 )
 from underwriting.cases.backtest import open_cases, past_cases
+from underwriting.embedded.samples import load_starter_policy
 
 TABS = ("mine", "unassigned", "signature", "applicant", "blocked", "notices", "open", "closed")
 ADMIN_LISTS = ("case", "toolcall", "review", "decision", "command", "event")
@@ -54,6 +56,7 @@ def pages(stack, desk):
     yield "Search: reference", "underwriter", [f"/?q={reference}" for reference in closed]
     yield "Search: whole name", "underwriter", [f"/?q={name}" for name in names]
     yield "Search: common name", "underwriter", [f"/?q={name.split()[1]}" for name in names]
+    yield "Clean approvals", "underwriter", ["/approvals/"]
     yield "Open case", "underwriter", [f"/cases/{reference}/" for reference in opened]
     yield "Closed case", "underwriter", [f"/cases/{reference}/" for reference in closed]
     for model in ADMIN_LISTS:
@@ -102,6 +105,7 @@ def main():
     parser.add_argument("--open", type=int, default=20_000)
     options = parser.parse_args()
     with installation(workers=0, feed=False) as stack:
+        load_starter_policy(max_batch_amount=Decimal(50_000))
         add_originals()
         add_copies(stack, "S", closed=700, opened=200)
         small = time_pages(stack)

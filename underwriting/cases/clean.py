@@ -84,7 +84,7 @@ def offered_to(user: User) -> Q:
 def why_not_clean(record: CaseRecord, user: User) -> str:
     """Empty if it may be signed in a batch. Whose case it is, every command checks."""
     stored = Case.objects.filter(pk=record.case.id).values_list(_obstacle(user), flat=True)
-    return stored.get() or newer_policy_warning(record.case, record.review, version_in_force())
+    return stored.get() or newer_policy_warning(record.review, version_in_force())
 
 
 def _obstacle(user: User) -> models.Case:
@@ -133,11 +133,11 @@ def version_in_force() -> PolicyVersion | None:
         return None
 
 
-def newer_policy_warning(case: Case, review: Review, in_force: PolicyVersion | None) -> str:
+def newer_policy_warning(review: Review, in_force: PolicyVersion | None) -> str:
     """The case keeps its own version, but its signer should know if today's finds fault."""
     if in_force is None or in_force.number == review.policy_version_id:
         return ""
     facts, policy = review.policy_check.facts, in_force.policy
-    if facts.purpose in policy.limits and not assess_as_asked(case, facts, policy).missed:
+    if facts.purpose in policy.limits and not assess_as_asked(review.case, facts, policy).missed:
         return ""
     return f"It would not pass the newer policy, version {in_force.number}."
