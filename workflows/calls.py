@@ -90,7 +90,7 @@ class _CallAttempt(Attempt):
             if PRIVATE in result:
                 raise
             return CallResult(call=call, result=result)
-        return state and CallResult(call=call, state=state)
+        return CallResult(call=call, state=state) if state else None
 
     def note_failure(self, failure: CallFailed) -> None:
         with open_case(self._call.case_id) as file:

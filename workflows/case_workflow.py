@@ -44,7 +44,7 @@ class CaseWorkflow:
         return case
 
     async def wait_for_people(self, case: CaseState) -> None:
-        seconds = case.wake_at and max((case.wake_at - workflow.now()).total_seconds(), 1)
+        seconds = max((case.wake_at - workflow.now()).total_seconds(), 1) if case.wake_at else None
         await self.wait_until_woken(seconds, progress.of_wait(case))
 
     async def gather(self, calls: tuple[Call, ...]) -> CaseState:

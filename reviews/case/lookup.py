@@ -1,14 +1,17 @@
 """The case that an address names. It is found by its id, which any text at all hashes to."""
 
 from django.http import Http404, HttpRequest
-from django.shortcuts import get_object_or_404
 
 from underwriting.cases.ownership import record_view
 from underwriting.models import Case, User, case_id_for
+from underwriting.plumbing.prepared import row_by_key
 
 
 def case_or_404(reference: str) -> Case:
-    return get_object_or_404(Case, pk=case_id_for(reference))
+    try:
+        return row_by_key(Case, case_id_for(reference))
+    except Case.DoesNotExist:
+        raise Http404 from None
 
 
 def opened_by(user: User, reference: str) -> Case:

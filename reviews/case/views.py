@@ -13,7 +13,7 @@ from reviews.case.forms import CommandForm, NameForm, NoteForm, ReassignForm, Te
 from reviews.case.lookup import case_or_404, opened_by, position_asked
 from reviews.case.watch import Seen, Watch
 from underwriting.cases import ownership, timeline
-from underwriting.cases.choices import choices_for
+from underwriting.cases.choices import Choices, choices_for
 from underwriting.cases.commands.submit import CommandIdReused, submit_command
 from underwriting.cases.dossier import Dossier
 from underwriting.models import (
@@ -70,10 +70,16 @@ def command(request: Request, reference: str) -> HttpResponse:
         form.refuse_id(str(error))
         return answer(request, case_or_404(reference), seen, sent=form, status=409)
 
+    seen = seen.model_copy(update={"verdict_due": True})
+    if stored.status == Verdict.PENDING and request.htmx and seen.form_stamp:
+        # The verdict is moments away, and the page is drawn again when it comes.
+        watch = Watch(stored.case, request.user, Choices(), seen, stored, draws_case=False)
+        context = {"case": stored.case, "watch": watch}
+        return render(request, "case/status.html", context, status=202)
+
     # Read after the case, a verdict is never older than the state shown beside it.
     case = case_or_404(reference)
     stored.refresh_from_db()
-    seen = seen.model_copy(update={"verdict_due": True})
     if stored.status == Verdict.REJECTED:
         status = 409 if stored.ground in CONFLICTS else 422
         if request.htmx:

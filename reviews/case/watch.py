@@ -55,6 +55,7 @@ class Watch:
     choices: Choices
     before: Seen
     command: Command | None = None
+    draws_case: bool = True  # or only its status, leaving the rest to the next poll
 
     @property
     def recording(self) -> bool:
@@ -106,9 +107,10 @@ class Watch:
     def token(self) -> str:
         """What the page will be showing once it is up to date."""
         case, before = self.case, self.before
+        shown = case if self.draws_case else before
         after = Seen(
-            revision=case.revision,
-            event_count=case.event_count,
+            revision=shown.revision,
+            event_count=shown.event_count,
             form_stamp=self._form_stamp if self.replaces_form else before.form_stamp,
             form_held=self.choices.is_their_turn if self.replaces_form else before.form_held,
             command_id=self.command.id if self.command else None,

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 from django.core import signing
@@ -15,6 +16,7 @@ from django.db.models import (
     JSONField,
     OuterRef,
     Q,
+    QuerySet,
     Subquery,
     Value,
 )
@@ -23,7 +25,7 @@ from django.db.models.functions import Cast, Coalesce
 from django.db.models.lookups import GreaterThan, LessThan
 
 from underwriting.cases.signers import standing_refusals
-from underwriting.models import Case, Decision, Outcome
+from underwriting.models import Applicant, Case, Decision, Outcome
 from underwriting.models.base import money_field
 from underwriting.models.case import JOINT_KEY
 
@@ -41,6 +43,8 @@ LIMITS = Func(
     function="jsonb_extract_path",
     output_field=JSONField(),
 )
+_FIRST = Applicant.objects.filter(case=OuterRef("pk"), position=Applicant.Position.FIRST)
+NAME = Subquery(_FIRST.values("name"))
 # Only a case's last decision can have lent anything.
 _DECIDED = Decision.objects.filter(case=OuterRef("pk"), case__outcome=Outcome.APPROVED)
 LENT = Subquery(_DECIDED.order_by("-decided_at").values("amount")[:1])
@@ -127,13 +131,18 @@ def _places_beyond(
 
 
 def _cases(ids: list[str]) -> list[Case]:
-    cases = (
-        Case.objects.with_applicant()
-        .only(*SHOWN)
-        .annotate(limits=LIMITS, lent=LENT, has_two=Q(supplied__has_key=JOINT_KEY))
-        .annotate(
-            to_sign=TO_SIGN, was_refused=Exists(standing_refusals().filter(case=OuterRef("pk")))
-        )
-        .in_bulk(ids)
-    )
+    cases = _listed().in_bulk(ids)
     return [cases[case_id] for case_id in ids if case_id in cases]
+
+
+@cache
+def _listed() -> QuerySet[Case]:
+    """Built once, for that takes longer than running it."""
+    return Case.objects.only(*SHOWN).annotate(
+        name=NAME,
+        limits=LIMITS,
+        lent=LENT,
+        has_two=Q(supplied__has_key=JOINT_KEY),
+        to_sign=TO_SIGN,
+        was_refused=Exists(standing_refusals().filter(case=OuterRef("pk"))),
+    )

@@ -10,7 +10,7 @@ from reviews.queue.paging import Page, page_of
 from reviews.queue.tabs import counted_tabs, tab_asked_for
 from underwriting.cases.ownership import is_within_limit, take_next_case
 from underwriting.cases.signers import Signers, standing_refusals
-from underwriting.models import DECIDERS, Case, Role, Status
+from underwriting.models import DECIDERS, Role, Status
 from underwriting.plumbing.search_box import redirect_to_results
 
 
@@ -30,13 +30,13 @@ def queue(request: Request) -> HttpResponse:
         total = total_of(page, runs, wanted, in_full="count" in request.GET)
     else:
         total = Total(tab.count)
+    _mark_those_without_a_signer(page)
     context = {
         "tabs": (tabs | {tab.name: tab}).values(),
         "tab": tab,
         "filters": filters,
         "page": page,
         "total": total,
-        "without_signer": _without_signer(page),
         "refusals": standing_refusals()
         .filter(case__owner=request.user.username)
         .values_list("case__reference", flat=True)
@@ -48,11 +48,12 @@ def queue(request: Request) -> HttpResponse:
     return render(request, "queue/queue.html" + ("#refresh" if request.htmx else ""), context)
 
 
-def _without_signer(page: Page) -> list[Case]:
+def _mark_those_without_a_signer(page: Page) -> None:
     """By the loan alone. A case's own page adds the applicant's other loans."""
     signers = Signers()
-    waiting = (it for it in page.cases if it.status == Status.AWAITING_REVIEW or it.proposal_id)
-    return [case for case in waiting if signers.shortfall(case, case.to_sign)]  # type: ignore[attr-defined]
+    for case in page.cases:
+        if case.status == Status.AWAITING_REVIEW or case.proposal_id:
+            case.lacks_signer = bool(signers.shortfall(case, case.to_sign))  # type: ignore[attr-defined]
 
 
 def _seconds_to_next_poll(request: Request, page: Page) -> int:

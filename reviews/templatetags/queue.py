@@ -5,6 +5,7 @@ from django.template import RequestContext
 from django.utils.http import urlencode
 
 from reviews.queue.tabs import Tab
+from underwriting.models import Case, User
 from underwriting.plumbing.search_box import hidden, words_in
 
 register = template.Library()
@@ -35,3 +36,10 @@ def link_to_tab(context: RequestContext, tab: Tab) -> str:
     if tab is context["tab"]:
         return queue_link(context)
     return queue_link(context, "q", *(["owner"] if tab.fixes_owner else []), tab=tab.name)
+
+
+@register.filter
+def as_read(case: Case, reader: User) -> str:
+    """All that was read about a listed case, and whether it is the reader's own."""
+    values = {name: value for name, value in vars(case).items() if name != "_state"}
+    return repr((values, case.owner == reader.username))

@@ -1,13 +1,14 @@
 """What every page is made of."""
 
 from decimal import Decimal
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django import template
 from django.forms import BoundField
 from django.template import RequestContext
 
 from reviews.access import CASE_READERS, OPERATORS
+from reviews.field_markup import markup_of
 from underwriting.lending import money
 from underwriting.lending.codes import in_words
 from underwriting.models import DECIDERS, Role
@@ -39,10 +40,10 @@ def places(context: RequestContext) -> list[Place]:
     return [place for place in PLACES if user.has_role(*place.roles)]
 
 
-@register.inclusion_tag("shell/field.html")
-def field(bound: BoundField, size: str = "") -> dict[str, Any]:
+@register.simple_tag
+def field(bound: BoundField, size: str = "") -> str:
     """A form field with its label, help and errors. `size` is a class, such as "double"."""
-    return {"field": bound, "size": size}
+    return markup_of(bound, size)
 
 
 @register.filter

@@ -1,12 +1,14 @@
 """What this person may do to a case just now. The commands' own checks give the answer."""
 
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from underwriting.cases.actions import ACTIONS, Action
 from underwriting.cases.actions.action import DoesNotApply, Refused
 from underwriting.cases.commands.checks import check_may_act
 from underwriting.models import Status, User
+from underwriting.policy.versions import recalled_versions
 from underwriting.record.caserecord import CaseRecord
 
 WAITS_ON_A_PERSON = (Status.AWAITING_REVIEW, Status.AWAITING_APPLICANT)
@@ -25,14 +27,14 @@ class Choices:
 
 def choices_for(record: CaseRecord, user: User) -> Choices:
     """A command that is still pending is left out of account, for it may yet be rejected."""
-    choices = Choices()
+    choices, recalled = Choices(), cache(recalled_versions)
     for action in ACTIONS.values():
         if action.has_own_page:
             continue
         if not (action.is_open_to(user, record.case) and _has_a_point(record, action)):
             continue
         try:
-            check_may_act(record, action, user)
+            check_may_act(record, action, user, recalled)
         except Refused as refusal:
             if not isinstance(refusal, DoesNotApply) and str(refusal) not in choices.barred:
                 choices.barred.append(str(refusal))

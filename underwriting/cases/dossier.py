@@ -46,6 +46,7 @@ from underwriting.models import (
     User,
     Verdict,
 )
+from underwriting.plumbing.prepared import first_row
 from underwriting.record.caserecord import CaseRecord, round_decision
 
 RELATED_CASES_SHOWN = 10
@@ -312,8 +313,9 @@ class Dossier(CaseRecord):
     @cached_property
     def latest_note(self) -> Note | None:
         """The reasons for holds and corrections are kept in the same table, and are left out."""
-        noted = self.case.events.filter(kind=EventKind.NOTED).values("number")
-        return self.case.notes.filter(position__in=noted).order_by("position").last()
+        noted = "SELECT max(number) FROM agent_events WHERE case_id = %s AND kind = %s"
+        wanted = f"WHERE case_id = %s AND position = ({noted})"
+        return first_row(Note, wanted, self.case.id, self.case.id, EventKind.NOTED.value)
 
     @cached_property
     def related_cases(self) -> list[Case]:

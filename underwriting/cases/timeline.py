@@ -27,6 +27,7 @@ from underwriting.models import (
     ToolCall,
 )
 from underwriting.models.events import QUALITY_CONTROL
+from underwriting.plumbing.prepared import M, all_rows
 
 STRETCH = 30
 
@@ -72,26 +73,32 @@ def since(case: Case, number: int) -> Timeline:
 
 
 def _events(case: Case, after: int, before: int, limit: int | None) -> list[Event]:
-    events = case.events.filter(number__gt=after, number__lt=before).exclude(kind__in=LEFT_OUT)
-    return list(events.order_by("-number")[:limit])
+    wanted = "WHERE case_id = %s AND number > %s AND number < %s AND kind <> ALL (%s)"
+    left_out = list(map(str, LEFT_OUT))
+    last = min(before, case.event_count + 1)
+    return all_rows(
+        Event, f"{wanted} ORDER BY number DESC LIMIT %s", case.id, after, last, left_out, limit
+    )
 
 
 def _entries(case: Case, events: list[Event]) -> list[Entry]:
+    def rows(model: type[M], column: str, values: list[Any]) -> list[M]:
+        wanted = f"WHERE case_id = %s AND {column} = ANY (%s)"
+        return all_rows(model, wanted, case.id, values) if values else []
+
     def numbers(kind: EventKind) -> list[int]:
         return [event.number for event in events if event.kind == kind]
 
     recorded: dict[int, ToolCall | Message | Note] = {}
-    for kind, rows in (
-        (EventKind.TOOL_CALLED, case.tool_calls),
-        (EventKind.MESSAGE, case.messages),
-    ):
-        recorded |= {row.position: row for row in rows.filter(position__in=numbers(kind))}
-    notes = case.notes.filter(position__in=[event.number for event in events])
-    recorded |= {note.position: note for note in notes}
+    recorded |= {
+        it.position: it for it in rows(ToolCall, "position", numbers(EventKind.TOOL_CALLED))
+    }
+    recorded |= {it.position: it for it in rows(Message, "position", numbers(EventKind.MESSAGE))}
+    recorded |= {it.position: it for it in rows(Note, "position", [e.number for e in events])}
     command_ids = [event.data["command"] for event in events if "command" in event.data]
     commands = Command.objects.select_related("typed").in_bulk(command_ids)
     rounds = [event.data["round"] for event in events if event.kind == EventKind.REVIEW_OPENED]
-    reviews = {review.round: review for review in case.reviews.filter(round__in=rounds)}
+    reviews = {review.round: review for review in rows(Review, "round", rounds)}
 
     def entry(event: Event) -> Entry:
         match recorded.get(event.number), event.kind:

@@ -14,7 +14,7 @@ PRIVATE = "private"
 
 class Caller(Protocol):
     turns: Semaphore  # how many of its calls one worker makes at a time
-    prepare_only_reads = False  # if so, `prepare` may be run early, and more than once
+    prepare_only_reads: bool = False  # if so, `prepare` may be run early, and more than once
 
     def stored(self, call: Call) -> dict[str, Any] | None:
         """The call's result as `perform` returned it, if that has been stored."""

@@ -1,7 +1,7 @@
 """Work owed to Temporal, saved in the transaction that causes it so that a crash cannot lose it."""
 
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import connection
@@ -54,7 +54,7 @@ class Claimed(NamedTuple):
 
 def claim_due(most_imports: int | None = None) -> list[Claimed]:
     """The most urgent first. A mass wake-up counts as an import."""
-    limits = {
+    limits: dict[str, Any] = {
         "slots": settings.BULK_SLOTS,
         "most": most_imports or None,
         "waited": AHEAD_OF_IMPORTS if most_imports == 0 else timedelta(0),

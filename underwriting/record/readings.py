@@ -5,7 +5,8 @@ from typing import Any
 from django.db import transaction
 
 from underwriting.models import Case, EventKind, WaitingReading
-from underwriting.record.casefile import open_case
+from underwriting.plumbing.prepared import first_row
+from underwriting.record.casefile import CaseFile, open_case
 
 
 def log_reading(
@@ -15,14 +16,13 @@ def log_reading(
 
     If the case is locked, the reading is stored beside it, and a worker adds it to the trail.
     """
-    found = Case.objects.filter(pk=case_id)
     with transaction.atomic():
-        free = found.select_for_update(no_key=True, skip_locked=True).values_list("round").first()
-        if free:
-            with open_case(case_id) as file:
-                file.log(kind, actor=actor, reason=reason, round=file.case.round, **data)
-            return file.case
-    case = found.get()
+        if case := first_row(Case, "WHERE id = %s FOR NO KEY UPDATE SKIP LOCKED", case_id):
+            file = CaseFile(case)
+            file.log(kind, actor=actor, reason=reason, round=case.round, **data)
+            file.save()
+            return case
+    case = Case.objects.get(pk=case_id)
     data["round"] = case.round
     WaitingReading.objects.create(case=case, kind=kind, actor=actor, reason=reason, data=data)
     return case

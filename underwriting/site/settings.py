@@ -164,6 +164,16 @@ TEMPLATES = [
         },
     }
 ]
+# Both are in each process's memory. The second keeps markup that many pages share.
+_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
+CACHES = {
+    "default": {"BACKEND": _IN_MEMORY},
+    "template_fragments": {
+        "BACKEND": _IN_MEMORY,
+        "LOCATION": "fragments",
+        "OPTIONS": {"MAX_ENTRIES": 5000},
+    },
+}
 WEB_PROCESSES = env.count("WEB_CONCURRENCY", min(os.cpu_count() or 1, 4))
 ROOT_URLCONF = "underwriting.site.urls"
 ALLOWED_HOSTS: list[str] = env.list("UNDERWRITING_ALLOWED_HOSTS", default=[])

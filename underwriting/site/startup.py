@@ -1,5 +1,6 @@
-"""Refusing to start on settings that are missing, weak or malformed."""
+"""Starting a process. It refuses settings that are missing, weak or malformed."""
 
+import gc
 import os
 import sys
 
@@ -24,6 +25,13 @@ def require_settings(command: str) -> None:
             f"Underwriting cannot start:{listed}\n"
             "docs/settings.md describes every setting. The `demo` command needs none."
         )
+
+
+def collect_garbage_less_often() -> None:
+    """For a server, once its code is loaded. By default Python would stop to look through all of
+    that code's objects again and again, and through the newer ones many times in each request."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _weak_keys() -> list[str]:

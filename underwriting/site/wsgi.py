@@ -1,8 +1,10 @@
 import os
+from importlib import import_module
 
+from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from underwriting.site.startup import WEB, require_settings
+from underwriting.site.startup import WEB, collect_garbage_less_often, require_settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
 require_settings(WEB)
@@ -16,4 +18,6 @@ from underwriting.site.turns import taking_turns  # noqa: E402
 start_json_logs()
 # Reports and imports take a while. A case's lock is held for milliseconds.
 limit_waits(lock=3, statement=60, idle_transaction=60)
+import_module(settings.ROOT_URLCONF)  # now, so that no first request waits for the views to load
+collect_garbage_less_often()
 application = taking_turns(pages)

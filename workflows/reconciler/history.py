@@ -89,17 +89,17 @@ def _is_advance(event: HistoryEvent) -> bool:
 async def _last_state(client: Client, events: Sequence[HistoryEvent]) -> CaseState | None:
     """From `advance`, or from a call that took the case further as it stored its result."""
     decode = client.data_converter.decode
-    state: CaseState | None
+    state: CaseState | None = None
     for event in reversed(events):
         if _is_advance(event):
             if answer := event.marker_recorded_event_attributes.details.get("result"):
                 [state] = await decode(answer.payloads, [CaseState])
-                return state
         elif payloads := event.activity_task_completed_event_attributes.result.payloads:
             [news] = await decode(payloads, [CallResult | None])  # type: ignore[list-item]
-            if state := news and news.state:
-                return state
-    return None
+            state = news and news.state
+        if state:
+            break
+    return state
 
 
 def _failing_since(task_results: list[HistoryEvent]) -> datetime | None:

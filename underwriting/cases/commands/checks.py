@@ -1,5 +1,6 @@
 """Whether a command may take effect. Run when it is submitted, and again when it is settled."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
@@ -50,11 +51,16 @@ def _check_relayed(record: CaseRecord, order: Order[Any], token: ApiToken) -> No
     order.action.check_arguments(record, order)
 
 
-def check_may_act(record: CaseRecord, action: Action[Any], user: User) -> None:
+def check_may_act(
+    record: CaseRecord,
+    action: Action[Any],
+    user: User,
+    recalled: Callable[[], set[int]] = recalled_versions,
+) -> None:
     """The checks that can be made before there is a command, on an action open to this person."""
     case = record.case
     in_review = case.status == Status.AWAITING_REVIEW and not action.any_round
-    if in_review and case.policy_version_id in recalled_versions():
+    if in_review and case.policy_version_id in recalled():
         raise Refused(
             "A new policy applies to this case, so it is being re-assessed.", VerdictCause.STALE
         )

@@ -47,7 +47,7 @@ def _store(file: CaseFile, sender: Sender, request: CommandRequest) -> Command:
     case = file.case
     command = Command(
         id=request.command_id,
-        case_id=case.id,
+        case=case,
         review_id=request.review_id,
         action=request.action,
         actor=actor_of(sender),

@@ -1,5 +1,4 @@
 import asyncio
-import gc
 import logging
 import signal
 from contextlib import suppress
@@ -13,6 +12,7 @@ from temporalio.runtime import LogForwardingConfig, LoggingConfig, Runtime, Tele
 
 from underwriting.site.logs import start_json_logs
 from underwriting.site.postgres.limits import limit_waits
+from underwriting.site.startup import collect_garbage_less_often
 from workflows.worker import configured_callers, run_worker
 
 
@@ -29,7 +29,7 @@ class Command(BaseCommand):
         _start_logs()
         # A step that meets a lock gives its thread back quickly, and its workflow tries again.
         limit_waits(lock=0.5, statement=settings.DATABASE_TIMEOUT_SECONDS, idle_transaction=10)
-        gc.freeze()  # Collections then pass over everything that was loaded at start-up.
+        collect_garbage_less_often()
         try:
             asyncio.run(_run_until_signalled())
         except* ImproperlyConfigured as refusal:
