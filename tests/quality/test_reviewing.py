@@ -16,7 +16,7 @@ from tests.support.documents.on_case import stub
 from tests.support.locks import locked
 from tests.support.pages import Form, case_page, parsed, signed_in, text_of
 from tests.support.quality import answered, drawn
-from tests.support.record import add_user
+from tests.support.record import PASSWORD, add_user
 from underwriting.cases.documents.keeping import add_document
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
@@ -232,6 +232,17 @@ def test_a_slip_keeps_what_was_typed(underwriter, underwriter2):
     refused = Form(me, address, "Finish the review").send(severity="minor")
     assert refused.status_code == 422
     assert "Say what the fault is." in refused.text
+
+
+def test_an_answer_outlives_its_session_and_stays_blind(underwriter, underwriter2):
+    drawn(approved(underwriter))
+    me = signed_in(underwriter2)
+    form = Form(me, take(me), "Record and compare")
+    me.logout()
+    sign_in = Form(me, form.send(**ANSWER).url, "Sign in")
+    Form(me, sign_in.send(username="underwriter2", password=PASSWORD).url, "Send it now").send()
+    answer = QualityAnswer.objects.get()
+    assert (answer.rationale, answer.had_looked) == (ANSWER["rationale"], False)
 
 
 def test_a_review_is_freed_by_handing_back_or_by_time(underwriter, underwriter2, supervisor):
