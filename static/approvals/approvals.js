@@ -28,7 +28,10 @@ if (form) {
     if (target === all) for (const box of boxes) box.checked = all.checked;
     tally();
   });
-  form.addEventListener("keydown", ({ key, target }) => {
-    if (key === "Enter" && boxes.includes(target)) target.closest("tr").querySelector("a").click();
+  form.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (key !== "Enter" || !target.matches("input")) return;
+    event.preventDefault();
+    if (boxes.includes(target)) target.closest("tr").querySelector("a").click();
   });
 }
