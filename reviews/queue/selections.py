@@ -102,8 +102,8 @@ class SelectionField(forms.CharField):
     def clean(self, value: Any) -> Selection | None:
         if not value:
             return None
-        text = super().clean(value)
-        kind, first, last, name, *_ = *text.split(":", 3), "", "", ""
+        parts: list[str] = super().clean(value).split(":", 3)
+        kind, first, last, name = parts + [""] * (4 - len(parts))
         if kind not in KINDS:
             raise forms.ValidationError("There is no such kind of case.")
         day = DayField(required=False)

@@ -131,6 +131,12 @@ def test_the_demo_keeps_its_data_and_leaves_no_process_however_it_ends(terminal)
     cases = query(details, "SELECT id FROM agent_ops.agent_runs ORDER BY id")
     assert len(cases) >= 20
 
+    # Its history is a true record, and each case that is still open gets its workflow.
+    wait_for(lambda: not query(details, "SELECT FROM deliveries"))
+    for check in [terminal.start("verify_audit"), terminal.start("reconcile")]:
+        code, printed = finish(check)
+        assert code == 0, printed
+
     # Other commands find its database; a second demo is turned away and disturbs nothing.
     other, second = terminal.start("migrate", "--check"), terminal.start_demo()
     assert finish(other)[0] == 0

@@ -1,8 +1,8 @@
 """The team page, against a count made from the audit trail and against the lists that it opens."""
 
 from collections import defaultdict
-from datetime import timedelta
 from hashlib import sha256
+from importlib import import_module
 from statistics import median
 
 import pytest
@@ -21,6 +21,7 @@ from tests.support.record import add_user
 from underwriting.cases.ownership import claim, reassign
 from underwriting.compliance.reports.exceptions import exceptions
 from underwriting.compliance.reports.tables import Scope
+from underwriting.embedded.samples import SAMPLE_APPLICANTS
 from underwriting.models import Case, Role, User
 
 COLUMNS = ("open", "late", "decided", "approved", "countered", "denied", "exceptions")
@@ -142,10 +143,8 @@ def test_each_number_equals_a_count_by_hand_and_opens_those_cases(unusual_cases,
                 continue  # links of the same kinds were followed for the week
             assert listed(client, link) == sorted(expected[place]), place
         rows = {row.th.text: row.select("td")[-1].text for row in page.select("#people tbody tr")}
-        assert {who: rows[who] for who in times} == {
-            who: span(median(its)) if median(its) > timedelta(minutes=2) else rows[who]
-            for who, its in times.items()
-        }
+        for who in ("jordan", "priya"):
+            assert rows[who] == (span(median(times[who])) if times[who] else "—")
     assert counts["Everyone", "countered"]
     assert "TWICE" in expected["underwriter2", "denied"] - expected["underwriter", "decided"]
     assert "WAIVED" in expected["underwriter2", "exceptions"] & expected["underwriter", "approved"]
@@ -178,6 +177,18 @@ def test_a_rule_that_referred_a_case_still_counts_once_the_figure_is_corrected(p
     assert text_of(parsed(signed_in(supervisor).get("/team/")), "#referrals tbody") == (
         "Late payments 1"
     )
+
+
+def test_the_upgrade_finds_the_same_referrals_in_stored_reviews(policy):
+    for application in SAMPLE_APPLICANTS:
+        assessed(application)
+    referrals = Case.objects.order_by("pk").values_list("referred_by", flat=True)
+    expected = list(referrals)
+    assert any(expected)
+    tamper("UPDATE agent_runs SET referred_by = '[]'")
+    migration = import_module("underwriting.migrations.0019_referrals_and_team_indexes")
+    tamper(migration.RECENT_REFERRALS)
+    assert list(referrals.all()) == expected
 
 
 def test_a_case_opens_its_review_however_many_rules_refer_it(db):

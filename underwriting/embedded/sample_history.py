@@ -29,7 +29,7 @@ from underwriting.lending.deadlines import USUAL_WAIT
 from underwriting.lending.reasons import proposed_reasons
 from underwriting.lending.rules import Recommendation
 from underwriting.models import Case, Lane, Role, SendingMethod, Source, User, case_id_for
-from underwriting.notices.draft import owed_key
+from underwriting.notices.draft import Draft, owed_key
 from underwriting.notices.issuing import issue, mark_sent
 from underwriting.record import deliveries
 from underwriting.record.caserecord import CaseRecord
@@ -80,7 +80,9 @@ def load_history(clock: Clock, cases: int = CASES) -> None:
     ages = [dice.triangular(0.1, DAYS, 0.1) for _ in range(cases)]  # business is growing
     for number, age in enumerate(sorted(ages, reverse=True), start=801):
         clock.behind = timedelta(days=age)
-        story = Story(f"LN-{number}", dice.choice(underwriters), supervisor)
+        # A few recent ones lack what a denial's letter needs, for the mail page to point out.
+        key_factors = "" if age < 6 and number % 3 == 0 else KEY_FACTORS
+        story = Story(f"LN-{number}", key_factors, dice.choice(underwriters), supervisor)
         for length in story.steps():
             if not clock.wait(length):
                 break
@@ -89,41 +91,42 @@ def load_history(clock: Clock, cases: int = CASES) -> None:
 
 
 class Story:
-    def __init__(self, reference: str, underwriter: User, supervisor: User) -> None:
+    def __init__(
+        self, reference: str, key_factors: str, underwriter: User, supervisor: User
+    ) -> None:
         self.underwriter, self.supervisor = underwriter, supervisor
         self.dice = random.Random(reference)
         with Intake(source=Source.IMPORT) as intake:
-            intake.add([self._application(reference)])
+            intake.add([self._application(reference, key_factors)])
         self._advance(case_id_for(reference))
 
     def steps(self) -> Waits:
         yield self._hours(0.5, 40)
         claim(self.case.id, self.underwriter)
-        is_put_aside = self.dice.random() < 0.1
-        yield self._hours(100, 700) if is_put_aside else self._hours(0.1, 4)
+        is_put_aside = self.dice.random() < 0.2
+        yield self._hours(200, 900) if is_put_aside else self._hours(0.1, 4)
         self._decide()
         if proposal := self.case.proposal_id:
             yield self._hours(1, 20)
             self._do("countersign", "I have read the file.", self.supervisor, proposal_id=proposal)
         yield from self._send_letter()
         if not self.case.is_closed:
-            yield self._hours(24, 120)
+            yield self._hours(24, 240)
             answer = "accept_offer" if self.dice.random() < 0.7 else "refuse_offer"
             self._do(answer, "The applicant rang.")
             yield from self._send_letter()
 
-    def _application(self, reference: str) -> Application:
-        """Smaller and sounder than the other samples, so that most are approved."""
+    def _application(self, reference: str, key_factors: str) -> Application:
+        """A little sounder than the other samples, so that most are approved."""
         drawn, today = synthetic_application(reference, self.dice), timezone.localdate()
         return replace(
             drawn,
-            amount=round(drawn.amount * Decimal("0.75"), -2),
-            monthly_debt=round(drawn.monthly_debt * Decimal("0.9")),
+            amount=round(drawn.amount * Decimal("0.9"), -2),
             credit_score=min(850, drawn.credit_score + 25),
             received_on=today - timedelta(days=self.dice.randint(0, 6)),
             credit_bureau=SAMPLE_BUREAU,
             score_date=today,
-            key_factors=KEY_FACTORS,
+            key_factors=key_factors,
         )
 
     def _decide(self) -> None:
@@ -135,7 +138,7 @@ class Story:
             self._advance(self.case.id)
         elif review.recommendation == Recommendation.APPROVE:
             self._do("approve", "Every rule passes.")
-        elif offer and offer.approvable and offer.terms and self.dice.random() < 0.8:
+        elif offer and offer.approvable and offer.terms:
             self._do(
                 "counteroffer",
                 "The payment is affordable on these terms.",
@@ -151,17 +154,16 @@ class Story:
 
     def _send_letter(self) -> Waits:
         yield self._hours(24, 72)
+        if Draft(self.case).missing:
+            return
         notice = issue(self.case.id, self.underwriter, owed_key(self.case))
         today = timezone.localdate()
         mark_sent(self.case.id, self.underwriter, notice.number, SendingMethod.MAIL, today)
 
     def _do(self, action: str, rationale: str, by: User | None = None, **arguments: Any) -> None:
-        request = CommandRequest(
-            command_id=str(uuid.uuid4()),
-            review_id=self.case.review_id,
-            action=action,
-            rationale=rationale,
-            arguments=arguments,
+        envelope = {"command_id": str(uuid.uuid4()), "review_id": self.case.review_id}
+        request = CommandRequest.model_validate(
+            {**envelope, "action": action, "rationale": rationale, "arguments": arguments}
         )
         submit_command(self.case.id, by or self.underwriter, request)
         self._advance(self.case.id)

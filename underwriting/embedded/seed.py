@@ -12,6 +12,7 @@ from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import State
 from underwriting.embedded.sample_history import MAX_BATCH_AMOUNT, in_the_past, load_history
 from underwriting.embedded.sample_income import load_cases_with_documents
+from underwriting.embedded.sample_quality import load_quality_reviews
 from underwriting.embedded.sample_reports import load_cases_with_reports
 from underwriting.embedded.samples import (
     draft_tiered_policy,
@@ -44,6 +45,7 @@ def seed(state: State, *, samples: bool) -> None:
             with in_the_past() as clock:
                 load_starter_policy(max_batch_amount=MAX_BATCH_AMOUNT)
                 load_history(clock)
+                load_quality_reviews(clock)
         else:
             load_starter_policy()
         draft_tiered_policy(User.objects.get(username="supervisor"))  # for compliance to publish
