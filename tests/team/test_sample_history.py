@@ -15,7 +15,8 @@ def test_it_verifies_and_leaves_open_cases_to_a_worker(history):
     assert first + timedelta(weeks=3) < last <= timezone.now()
 
     still_open = set(Case.objects.filter(closed_at=None).values_list("pk", flat=True))
-    assert set(Delivery.objects.values_list("case_id", flat=True)) == still_open != set()
+    due = Delivery.objects.filter(due_at__lte=timezone.now())
+    assert set(due.values_list("case_id", flat=True)) == still_open != set()
     actions = set(Decision.objects.values_list("action", flat=True))
     assert actions >= {"approve", "counteroffer", "deny"}
     assert Case.objects.exclude(exceptions=[])

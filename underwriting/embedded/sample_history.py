@@ -49,8 +49,8 @@ class Clock:
     behind: timedelta = timedelta(days=DAYS + 1)
 
     def wait(self, length: timedelta) -> bool:
-        """False if that would reach the present."""
-        self.behind -= length
+        """False if that reaches the present, which it never passes."""
+        self.behind = max(self.behind - length, timedelta(0))
         return self.behind > timedelta(minutes=1)
 
 
