@@ -1,12 +1,11 @@
 """The rows of a CSV or TSV file."""
 
+import codecs
 import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import IO
-
-from bs4.dammit import EncodingDetector
 
 from underwriting.intake.header import Header, NumberedRow, best_header, rows_under
 from underwriting.intake.limits import MAX_ROW_CHARACTERS
@@ -18,6 +17,14 @@ MOST_MISQUOTED_ROWS = 1000  # Each may have the lines after it read again.
 
 _LINE = re.compile(rf"(?!\Z)[^\r\n]{{0,{MAX_ROW_CHARACTERS + 1}}}(?:\r\n?|\n)?")
 
+# Byte order marks. UTF-32's come first, because one of them begins with one of UTF-16's.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
 # These match text that was decoded as UTF-8, with each byte that does not fit kept as a surrogate.
 _STRAY_BYTES = re.compile("[\udc80-\udcff]+")
 _UTF8 = re.compile("[^\0-\x7f\udc80-\udcff]+")
@@ -47,7 +54,7 @@ def read_text(file: IO[bytes], wanted: set[str]) -> tuple[Header, Iterator[Numbe
 
 def _decode(content: bytes) -> str:
     """A byte that does not fit becomes U+FFFD, and the value that holds it is refused."""
-    content, encoding = EncodingDetector.strip_byte_order_mark(content)
+    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
     if not encoding and not content.isascii():
         content, encoding = _without_doubtful_bytes(content)
     text = content.decode(encoding or "utf-8", "replace")

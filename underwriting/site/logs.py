@@ -4,6 +4,7 @@ An exception's message can quote a row or a form value, and a URL can hold a sea
 So a line has exceptions' types and frames, a request's route, and only the extras listed here.
 """
 
+import json
 import logging
 import re
 import sys
@@ -17,7 +18,6 @@ from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, ResolverMatch, resolve
-from pythonjsonlogger.json import JsonFormatter
 
 from underwriting.models import case_id_for
 from underwriting.plumbing.outages import exception_chain
@@ -63,7 +63,7 @@ def log_requests(get_response: Callable[[HttpRequest], HttpResponse]) -> Callabl
     return middleware
 
 
-class Formatter(JsonFormatter):
+class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         errors = list(exception_chain(record.exc_info[1] if record.exc_info else None))
         line = {
@@ -77,7 +77,7 @@ class Formatter(JsonFormatter):
         }
         if errors:
             line["exceptions"] = [_describe(error) for error in errors]
-        return self.serialize_log_record(line)
+        return json.dumps(line, default=str)
 
 
 class Repeats(logging.Filter):
