@@ -14,11 +14,13 @@ from django.test import Client
 from mozilla_django_oidc.utils import generate_code_challenge
 
 from tests.site.steps import add_user
-from tests.support.cases import assessed
+from tests.support.cases import assessed, do
 from tests.support.loopback import LoopbackServer
 from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 from tests.support.record import PASSWORD
 from underwriting.cases import ownership
+from underwriting.cases.leavers import free_case, stranded_cases
+from underwriting.embedded.samples import DECLINE
 from underwriting.models import Event, EventKind, User
 
 KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))
@@ -231,3 +233,44 @@ def test_a_session_begun_with_a_password_ends_when_single_sign_on_begins(
     request.getfixturevalue("provider")
 
     assert client.get("/admin/").status_code == 302
+
+
+def second_account(request):
+    """Switches single sign-on on, and signs in someone whose account was not linked."""
+    user, _ = sign_in(request.getfixturevalue("provider"))
+    add_user(f"{user.username} --limit 50000")
+    return User.objects.get(pk=user.pk)
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_a_first_signature_stands_only_if_its_account_is_linked(
+    policy, underwriter, request, is_linked
+):
+    case = assessed(DECLINE)
+    first = do(case, underwriter, "approve")
+    assert first.ground == "proposed"
+    again = second_account(request)
+    if is_linked:  # to another subject, so these are two people
+        add_user("underwriter --subject 00u2")
+
+    second = do(case, again, "countersign", proposal_id=first.id)
+
+    assert second.status == ("accepted" if is_linked else "rejected")
+    assert case.outcome == ("approved" if is_linked else "")
+    if not is_linked:
+        assert list(stranded_cases()) == [case]
+        free_case(case.id)
+        case.refresh_from_db()
+        assert (case.owner, case.proposal) == ("", None)
+
+
+@pytest.mark.parametrize("is_linked", [False, True])
+def test_nobody_lends_alone_on_what_an_unlinked_account_entered(
+    policy, underwriter, request, is_linked
+):
+    case = assessed(entered_by=underwriter)
+    again = second_account(request)
+    if is_linked:
+        add_user("underwriter --subject 00u2")
+
+    assert do(case, again, "approve").ground == ("done" if is_linked else "proposed")

@@ -1,4 +1,4 @@
-"""Freeing the cases of people who were deactivated, or who lost the role to decide them."""
+"""Freeing the cases of people who were deactivated, or who can no longer sign in or decide."""
 
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize

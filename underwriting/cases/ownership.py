@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from itertools import takewhile
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -28,7 +29,13 @@ class DeskRefusal(Exception):
 
 
 def deciders() -> QuerySet[User]:
-    return User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
+    return with_a_way_in().filter(is_active=True, roles__overlap=list(DECIDERS))
+
+
+def with_a_way_in() -> QuerySet[User]:
+    """Single sign-on shuts out an account that is not linked. Its person may now have another."""
+    users = User.objects.all()
+    return users.filter(identity__issuer=settings.OIDC_ISSUER) if settings.OIDC_ISSUER else users
 
 
 @transaction.atomic

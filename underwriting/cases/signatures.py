@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from decimal import Decimal
 
+from django.conf import settings
+
 from underwriting.cases.bars import lending_bars
+from underwriting.cases.ownership import with_a_way_in
 from underwriting.cases.terms import assess_loan, usual_rate
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.lending.codes import in_sentence
@@ -71,6 +74,8 @@ def second_signature_reasons(
         reasons.append(f"it rests on income that {they} raised above what was read")
     if (report := report_in_use(record)) and report.attached_by == user.username:
         reasons.append(f"it rests on a credit report that {they} attached")
+    if unlinked := _unlinked_preparers(record, user, report.attached_by if report else ""):
+        reasons.append(f"it rests on work by {unlinked}, an account not linked to single sign-on")
     if loan.facts.paid_off and (doubt := _doubt_about_payoffs(record, loan)):
         reasons.append(doubt)
     missing = [Tool(tool).label for tool in review.missing_evidence] or [
@@ -79,6 +84,18 @@ def second_signature_reasons(
     if missing:
         reasons.append(f"evidence is missing ({', '.join(map(in_sentence, missing))})")
     return reasons
+
+
+def _unlinked_preparers(record: CaseRecord, user: User, attached_by: str) -> str:
+    """Such an account may be this person's own, from before single sign-on."""
+    if not settings.OIDC_ISSUER:
+        return ""
+    case, confirmed = record.case, record.case.income_as_confirmed
+    hands = {case.entered_by, *case.adjusted_by, *(confirmed.raised_by if confirmed else ())}
+    # Tokens and operators have a space in their names. Leaving them out spares most cases a query.
+    others = {name for name in hands | {attached_by} if " " not in name} - {"", user.username}
+    unlinked = User.objects.filter(username__in=others).exclude(pk__in=with_a_way_in())
+    return " and ".join(sorted(unlinked.values_list("username", flat=True)))
 
 
 def _doubt_about_payoffs(record: CaseRecord, loan: Assessment) -> str:
