@@ -11,6 +11,7 @@ from reviews.api.access import ApiRequest, case_at
 from reviews.api.bodies import BODY_PROBLEMS, json_object, takes
 from reviews.api.columns import read_columns
 from reviews.api.problems import Refuse, invalid, problems
+from reviews.api.readings import record_reading
 from reviews.api.schemas import Application
 from underwriting import models
 from underwriting.cases.receiving import Intake, Refusal, Stored
@@ -58,4 +59,7 @@ def _field_error(refusal: Refusal) -> tuple[str, str]:
 def read_application(request: ApiRequest, reference: str) -> Application:
     """Where the case stands. Once its outcome is `approved`, book the `lent_` terms."""
     with snapshot():
-        return Application.of(case_at(reference))
+        case = case_at(reference)
+        application = Application.of(case)
+    record_reading(request.auth, case)
+    return application

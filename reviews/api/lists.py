@@ -8,6 +8,7 @@ from reviews.api import applications
 from reviews.api.access import ApiRequest
 from reviews.api.bodies import UNKNOWN_FIELD
 from reviews.api.problems import invalid, problems
+from reviews.api.readings import record_listing
 from reviews.api.schemas import Summary
 from underwriting.cases.export import exported_rows
 from underwriting.models import Case, StatusChange
@@ -50,6 +51,8 @@ def list_applications(request: ApiRequest, cursor: Query[Cursor]) -> Application
     cases = dict(found.values_list("case_id", "case__reference"))
     rows = {row["reference"]: row for row in exported_rows(Case.objects.filter(pk__in=cases))}
     in_order = [rows[reference] for reference in cases.values() if reference in rows]
+    if in_order:
+        record_listing(request.auth)
     return Applications(applications=in_order, **dict(page))
 
 
