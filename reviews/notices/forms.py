@@ -16,6 +16,7 @@ from underwriting.notices.sense import is_placeholder, list_items, score_date_pr
 from underwriting.plumbing.fields import DayField
 
 ANOTHER = "another"
+STATED = "stated"
 TYPED_BUREAU = ("bureau_name", "bureau_address", "bureau_phone")
 SUGGESTED = {Fact.BUREAU: "bureau", Fact.SCORE_BASIS: "date and range"}
 FIELDS_FOR = {
@@ -110,6 +111,10 @@ class FactsForm(forms.Form):
             **{f"lender_{name}": value for name, value in entered.lender or ()},
         }
 
+    @property
+    def _asks_about_debt(self) -> bool:
+        return bool(self.draft.credit and self.draft.credit.only_debt)
+
     def _ask_to_check_suggestions(self) -> None:
         """The bureau, date and range begin as guesses, and the law wants the real ones."""
         guessed = [
@@ -117,7 +122,7 @@ class FactsForm(forms.Form):
             for fact, name in SUGGESTED.items()
             if fact in self.draft.to_enter and not getattr(self.draft.entered, fact.name.lower())
         ]
-        if guessed:
+        if guessed and not self._asks_about_debt:
             self.fields["checked"].label = f"I checked the {', '.join(guessed)} against the report"
         else:
             del self.fields["checked"]
@@ -131,8 +136,13 @@ class FactsForm(forms.Form):
         for bureau in filter(None, offered):
             self.bureaus.setdefault(f"named:{bureau.name}", bureau)
         choices = [(key, bureau.name) for key, bureau in self.bureaus.items()]
+        if self._asks_about_debt:
+            self.fields["bureau"].label = "Where the monthly debt came from"
+            choices = [("", "Choose…"), (STATED, "The applicant, and no credit report"), *choices]
         self.fields["bureau"].choices = [*choices, (ANOTHER, "Another bureau")]  # type: ignore[attr-defined]
-        if chosen and f"named:{chosen.name}" in self.bureaus:
+        if self.draft.debt_was_stated:
+            self.initial["bureau"] = STATED
+        elif chosen and f"named:{chosen.name}" in self.bureaus:
             self.initial["bureau"] = f"named:{chosen.name}"
         elif chosen or not choices:
             self.initial["bureau"] = ANOTHER
@@ -187,7 +197,8 @@ class FactsForm(forms.Form):
 
     def facts(self) -> Entered:
         data = self.cleaned_data
-        bureau = data.get("bureau")
+        is_stated = data.get("bureau") == STATED
+        bureau = None if is_stated else data.get("bureau")
         as_typed = ("addressee", "address", "items", "percentile", "key_factors")
         return Entered.model_validate(
             {name: data.get(name) for name in as_typed}
@@ -196,6 +207,7 @@ class FactsForm(forms.Form):
                 "income_agency": self._group("income_agency_"),
                 "score_basis": self._group("score_"),
                 "bureau": bureau and (self.bureaus.get(bureau) or self._group("bureau_")),
+                "debt_was_stated": is_stated if self._asks_about_debt else None,
             }
         )
 

@@ -125,7 +125,9 @@ def test_a_report_with_no_score_is_disclosed_with_no_score_block(underwriter, re
 @pytest.mark.parametrize(("reason", "needs"), [("unemployed", []), ("bankruptcy", [Fact.BUREAU])])
 def test_with_no_credit_figures_only_a_credit_reason_calls_for_a_bureau(underwriter, reason, needs):
     figures = "credit_score open_trade_lines late_payments serious_delinquencies bankruptcies"
-    case = denied(underwriter, reasons=[reason], **dict.fromkeys(figures.split()))
+    case = denied(
+        underwriter, reasons=[reason], monthly_debt=None, **dict.fromkeys(figures.split())
+    )
     assert Draft(case).missing == needs
     text = says(issue(case, underwriter, **CREDIT_FACTS), *ECOA)
     assert ("Fair Credit Reporting Act" in text) is bool(needs)

@@ -186,3 +186,30 @@ def test_a_requests_mailing_is_recorded_on_the_page_after_its_reply(client, unde
     assert "Give the method and the day" in form.send(sent_on="").text
     form.send()
     assert case.notices.get().sent_on == in_days(0)
+
+
+@pytest.mark.parametrize("debt", [{}, {"monthly_debt": None, "current_dti": 58}], ids=str)
+@pytest.mark.parametrize("source", ["named:Zenith", "stated"])
+def test_a_denial_on_supplied_debt_alone_asks_where_that_came_from(
+    client, underwriter, debt, source
+):
+    CreditBureau.objects.create(name="Zenith", address="Box 9", phone="555-0133")
+    figures = "credit_score open_trade_lines late_payments serious_delinquencies bankruptcies"
+    no_report = dict.fromkeys(figures.split())
+    case = denied(underwriter, reasons=["excessive_obligations"], **no_report, **debt)
+    client.force_login(underwriter)
+    assert submit(client, case, "prepare", issue="").status_code == 422  # nothing is preselected
+
+    for answer in ("stated", "named:Zenith", source):  # the last one stands
+        submit(client, case, "prepare", bureau=answer)
+    submit(client, case, "prepare", issue="")
+
+    text = read(case.notices.get().pdf)
+    is_disclosed = source != "stated"
+    assert ("Zenith" in text, "Fair Credit Reporting Act" in text) == (is_disclosed, is_disclosed)
+
+
+def test_a_score_cannot_be_put_down_to_the_applicant(client, underwriter):
+    case = denied(underwriter)
+    client.force_login(underwriter)
+    assert submit(client, case, "prepare", key_factors="Late", bureau="stated").status_code == 422

@@ -150,7 +150,7 @@ def _adverse_action(draft: Draft, lender: Creditor) -> Iterator[Section]:
         list_title="Our principal reasons are:" if several else "Our principal reason is:",
         items=draft.reasons,
     )
-    if draft.credit:
+    if draft.credit and not draft.debt_was_stated:
         yield from _credit_disclosure(draft.credit, draft.entered)
     if draft.income:
         yield _income_disclosure(draft.income, draft.entered, lender)

@@ -38,13 +38,14 @@ class CreditUse:
     percentile: int | None = None
     other_bureaus: tuple[Bureau, ...] = ()  # whose files were merged with the scoring one's
     unlisted_bureau: str = ""  # named with the application, and not on compliance's list
+    only_debt: bool = False  # so there may have been no report, and a person must say
 
     @classmethod
     def in_decision(cls, decision: Decision, position: int) -> Self | None:
         """Of one applicant's own report and score. None when it played no part."""
         review = decision.review
-        facts = review.policy_check.facts if review else facts_of(CaseRecord(decision.case))
-        facts = facts.about(position)
+        together = review.policy_check.facts if review else facts_of(CaseRecord(decision.case))
+        facts = together.about(position)
         call = relied_on(decision, Tool.CREDIT)
         report = CreditReport.model_validate(call.result).about(position) if call else None
         score = facts.credit_score
@@ -58,7 +59,8 @@ class CreditUse:
                 or supplied.credit_bureau
             )
             if not used:
-                return None
+                has_debt = facts.monthly_debt is not None or together.monthly_debt is not None
+                return cls(None, only_debt=True) if has_debt else None
             bureau = _listed_bureau(supplied.credit_bureau)
             unlisted = "" if bureau else supplied.credit_bureau or ""
             use = cls(score, corrected, bureau, unlisted_bureau=unlisted)

@@ -158,8 +158,15 @@ class Draft:
 
     @cached_property
     def credit(self) -> CreditUse | None:
-        must_disclose = self.is_adverse or self.is_priced_by_risk
-        return CreditUse.in_decision(self.decision, self.position) if must_disclose else None
+        if not (self.is_adverse or self.is_priced_by_risk):
+            return None
+        use = CreditUse.in_decision(self.decision, self.position)
+        return None if use and use.only_debt and not self.is_adverse else use
+
+    @property
+    def debt_was_stated(self) -> bool:
+        """Whether someone has said that the one credit figure is the applicant's own word."""
+        return bool(self.credit and self.credit.only_debt and self.entered.debt_was_stated)
 
     @cached_property
     def income(self) -> IncomeUse | None:
@@ -233,6 +240,8 @@ class Draft:
 
     def _has_entered(self, fact: Fact) -> bool:
         """What is stored is judged too, since it may date from before the form refused nonsense."""
+        if fact is Fact.BUREAU and self.debt_was_stated:
+            return True
         match getattr(self.entered, fact.name.lower()):
             case ScoreBasis(dated=dated):
                 return not score_date_problem(dated, self.case.received_on)

@@ -40,6 +40,7 @@ class Entered(Value):
     address: str | None = None
     lender: Creditor | None = None
     bureau: Bureau | None = None
+    debt_was_stated: bool | None = None  # by the applicant, so there is no bureau
     score_basis: ScoreBasis | None = None
     percentile: int | None = None
     key_factors: tuple[str, ...] | None = None

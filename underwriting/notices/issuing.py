@@ -48,6 +48,8 @@ def enter_facts(case_id: str, user: User, owed: str, facts: Entered) -> None:
     with open_case(case_id) as file:
         draft = draft_for(file.case, user, owed)
         wanted = {fact.name.lower() for fact in draft.to_enter}
+        if "bureau" in wanted:
+            wanted.add("debt_was_stated")  # the other answer to the same question
         if facts.address != draft.applicant.address:
             wanted.add("address")
         before, given = draft.entered.as_json(), facts.as_json()
