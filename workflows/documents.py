@@ -20,6 +20,7 @@ from underwriting.cases.documents.keeping import content_to_read, store_reading
 from underwriting.evidence.documents import files
 from underwriting.evidence.documents.formats import Unreadable
 from underwriting.evidence.documents.found import Reading
+from underwriting.models import Applicant
 from underwriting.plumbing.capped import CLOCK_ALLOWANCE
 from underwriting.record import unread
 from underwriting.record.casefile import open_case
@@ -73,7 +74,9 @@ async def read_document(job_id: str) -> None:
                 return
             content = await for_case(case_id, partial(_content_unless_locked, case_id, job_id))
             if content and (reading := await asyncio.to_thread(_read, content, stop, with_gaps)):
-                await for_case(case_id, partial(store_reading, job_id, await with_help(reading)))
+                names = await in_database(_applicants_names, case_id) if reading.gaps else []
+                reading = await with_help(reading, names)
+                await for_case(case_id, partial(store_reading, job_id, reading))
     except DatabaseDown as error:
         raise ApplicationError(str(error), type=DATABASE_DOWN) from None
     except Exception as error:
@@ -96,6 +99,10 @@ def _content_unless_locked(case_id: str, job_id: str) -> bytes | None:
     with open_case(case_id):
         pass
     return content_to_read(job_id)
+
+
+def _applicants_names(case_id: str) -> list[str]:
+    return [name for each in Applicant.objects.filter(case_id=case_id) for name in each.names]
 
 
 def _read(content: bytes, stop: Event, with_gaps: bool) -> Reading | None:

@@ -196,3 +196,16 @@ def test_a_worker_stores_the_reading_with_or_without_the_models_help(
     assert model.requests[-1]["tools"][0]["function"]["name"] == "point_at"
     page = parsed(signed_in(underwriter).get(f"/cases/{case}/documents/"))
     assert ("The model pointed out" in text_of(page, "main")) is not is_down
+
+
+def test_a_surname_that_is_a_labels_word_is_not_sent(policy, model, worker, pay):
+    case = reaches(take_in(applicant_name="Maria Gross"), status="awaiting_review")
+    model.answer = points_rightly
+    add(case, odd_stub(pay, ["Pay to Maria Gross", "1,367.65"], ["GROSS, M", "1,367.65"]))
+    eventually(case.document_readings.exists, "the document to be read")
+
+    page = model.requests[-1]["messages"][1]["content"]
+    assert "pay to …" in page
+    assert "gross" not in page
+    [stub] = Reading.model_validate(case.document_readings.get().result).documents
+    assert values(stub)["gross_pay"] == MISSED["gross_pay"]

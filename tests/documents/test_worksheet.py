@@ -101,25 +101,56 @@ def test_the_memo_never_asks_for_the_stubs_that_are_on_the_case(underwriter):
     for said in (once_read, once_confirmed):
         assert "pay stubs" not in said
         assert "These agree: net pay" in said
-        assert "40.0% below stated income" in said
         assert said.endswith("Ask for: proof of any other income.")
+    assert "These do not agree. Income: stubs with stated income." in once_read
+    assert "40.0% below stated income" in once_confirmed
+
+
+def test_no_amount_outlasts_a_document_that_is_withdrawn_unconfirmed(underwriter):
+    case = with_documents(stub(regular=Decimal(3123), printed={"gross": Decimal(3456)}))
+    do(case, underwriter, "request_more_info")
+    amounts = ("$3,456",)
+    assert all(amount in memo(underwriter, case) for amount in amounts)
+
+    withdraw_document(case.id, 1, underwriter, "It is someone else's.")
+
+    kept = str([*case.events.values(), *case.reviews.values(), *case.messages.values()])
+    assert "These do not agree" in kept
+    assert not any(amount in kept for amount in amounts)
 
 
 @pytest.mark.parametrize(
-    ("altered", "flag", "wanted"),
+    ("altered", "subject", "flag", "wanted"),
     [
-        ({"printed": {"gross": Decimal(6000)}}, "leaves $", "a copy straight from the employer"),
-        ({"employee": "Zed Stranger"}, "name does not match", "the applicant’s own document"),
-        ({"days_ago": 80}, "dated 75 days before", "a pay stub from the last 30 days"),
-        ({"regular": Decimal(3000)}, "40.0% below stated income", "proof of any other income"),
+        (
+            {"printed": {"gross": Decimal(6000)}},
+            "net pay",
+            "leaves $",
+            "a copy straight from the employer",
+        ),
+        (
+            {"employee": "Zed Stranger"},
+            "the name",
+            "name does not match",
+            "the applicant’s own document",
+        ),
+        ({"days_ago": 80}, "age", "dated 75 days before", "a pay stub from the last 30 days"),
+        (
+            {"regular": Decimal(3000)},
+            "stated income",
+            "40.0% below stated income",
+            "proof of any other income",
+        ),
     ],
 )
-def test_an_altered_or_unfit_stub_is_flagged(underwriter, altered, flag, wanted):
+def test_an_altered_or_unfit_stub_is_flagged(underwriter, altered, subject, flag, wanted):
     case = with_documents(stub(**altered))
     disagreements, _, ask_for = memo(underwriter, case).partition("Ask for:")
     assert flag in disagreements.partition("These do not agree.")[2]
     assert wanted in ask_for
-    assert flag in case.events.get(kind="document_read").data["memo"]
+    recorded = case.events.get(kind="document_read").data["memo"]
+    assert subject in recorded.partition("These do not agree.")[2]
+    assert wanted in recorded
 
 
 @pytest.mark.parametrize("name_on_copy", [NAME, "Ivo Brandt"], ids=["as it is", "renamed"])

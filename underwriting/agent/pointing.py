@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from underwriting.evidence.documents import files
 from underwriting.evidence.documents.found import Gap, Reading
 from underwriting.evidence.documents.gaps import filled
+from underwriting.evidence.documents.masked_text import without_names
 from underwriting.plumbing.services import CallFailed, parse_object
 
 if TYPE_CHECKING:
@@ -41,8 +43,11 @@ def read(content: bytes) -> Reading:
     return asyncio.run(with_help(files.reading(content, with_gaps=bool(settings.MODEL_URL))))
 
 
-async def with_help(reading: Reading) -> Reading:
-    """Whatever the model does, this returns in time and with all that `reading` had."""
+async def with_help(reading: Reading, names: Sequence[str] = ()) -> Reading:
+    """Whatever the model does, this returns in time and with all that `reading` had.
+
+    No word of `names`, which are the applicants', is sent.
+    """
     if not reading.gaps:
         return reading
     # The provider library takes seconds to import, which most files are spared.
@@ -53,7 +58,7 @@ async def with_help(reading: Reading) -> Reading:
         model = Model()
         async with model.connection, asyncio.timeout(settings.MODEL_TIMEOUT_SECONDS):
             for gap in reading.gaps:
-                documents = filled(documents, gap, await _ask(model, gap))
+                documents = filled(documents, gap, await _ask(model, gap, names))
     except Exception as error:
         # Only our own messages are told, for another may quote the document.
         why = (
@@ -63,7 +68,7 @@ async def with_help(reading: Reading) -> Reading:
     return reading.model_copy(update={"documents": tuple(documents), "gaps": ()})
 
 
-async def _ask(model: "Model", gap: Gap) -> dict[str, Any]:
+async def _ask(model: "Model", gap: Gap, names: Sequence[str]) -> dict[str, Any]:
     """The model is not told which values the sums bear out, or it would be no second witness."""
     figures = {name: {"type": "string", "description": MEANINGS[name]} for name in gap.possible}
     tool = {
@@ -71,7 +76,8 @@ async def _ask(model: "Model", gap: Gap) -> dict[str, Any]:
         "description": "Give the tag of each figure.",
         "parameters": {"type": "object", "properties": figures, "required": list(figures)},
     }
-    reply = await model.ask_once(INSTRUCTIONS, f"<data>\n{gap.text}\n</data>", tool)
+    page = without_names(gap.text, names)
+    reply = await model.ask_once(INSTRUCTIONS, f"<data>\n{page}\n</data>", tool)
     arguments = next((call.arguments for call in reply.tool_calls if call.name == TOOL), "{}")
     answers = parse_object(arguments) or {}
     return {name: tag.strip("[] ") for name, tag in answers.items() if isinstance(tag, str)}

@@ -39,7 +39,7 @@ def advise(checked: Checked, documents: CheckedWorksheet) -> Advice:
         _price(check),
         str(checked.offer or ""),
         _next_steps(check, documents),
-        documents.memo,
+        documents.memo_to_store,
     ]
     return Advice(check.recommendation, "\n\n".join(filter(None, paragraphs)), MemoSource.RULES)
 

@@ -41,7 +41,7 @@ class Person:
         """With the same SSN, one name in common will do: people marry, and go by nicknames."""
         ours, theirs = self.identifiers, other.identifiers
         if ours.ssn and theirs.ssn:
-            words = (set(_name_parts(" ".join(each.name_parts))) for each in (self, other))
+            words = (set(name_words(" ".join(each.name_parts))) for each in (self, other))
             shared = [word for word in set.intersection(*words) if len(word) > 1]
             return ours.ssn == theirs.ssn and (bool(shared) or not other.name)
         births = {ours.date_of_birth, theirs.date_of_birth} - {None}
@@ -50,7 +50,7 @@ class Person:
 
 def same_person(one: str, other: str) -> bool:
     """Allows for order, case, accents, and a middle name that is shortened or left out."""
-    fewer, more = sorted((_name_parts(one), _name_parts(other)), key=len)
+    fewer, more = sorted((name_words(one), name_words(other)), key=len)
     if fewer and "".join(fewer) == "".join(more):  # OCR may drop a space.
         return True
     whole = [part for part in fewer if len(part) > 1 and part in more]
@@ -60,7 +60,7 @@ def same_person(one: str, other: str) -> bool:
     )
 
 
-def _name_parts(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", name.casefold()))
     return [
         part for part in re.findall(r"[^\W\d]+", plain) if part not in ("mr", "mrs", "ms", "dr")

@@ -1,7 +1,8 @@
 """An underwriter's checks on a case's documents, and the memo that tells of them.
 
 No text here holds a name or anything else that a document says in words, so all of it may be
-stored in `agent_ops`.
+stored in `agent_ops`. What is stored there cannot be taken back when a document is withdrawn, so
+it quotes a figure only once a person has confirmed it.
 """
 
 from collections.abc import Iterable, Iterator
@@ -40,6 +41,8 @@ SUBJECTS = {
     "w2_against_stated": "W-2s with stated income",
     "stub_against_w2": "stubs with W-2s",
     "total_against_stated": "the total with stated income",
+    "w2_age": "the W-2’s year",
+    "reuse": "use on another applicant’s case",
 }
 MOST_OTHER_CASES = 20  # that are looked at for each document
 
@@ -92,7 +95,24 @@ class CheckedWorksheet(Worksheet):
 
     @cached_property
     def memo(self) -> str:
-        """Empty until there is something to tell."""
+        """For the page. Empty until there is something to tell."""
+        return self._memo(self._income(quoting=True), self.disagreements)
+
+    @cached_property
+    def memo_to_store(self) -> str:
+        """The same, without the figures that nobody has confirmed."""
+        confirmed = {entry.part for entry in self.confirmed.entries} if self.confirmed else set()
+        told: list[str] = []
+        for key, checks in self.checks.items():
+            label, failed = self.parts[key].label, [it for it in checks if not it.agrees]
+            quoted = [f"{label}: {check.text}" for check in failed]
+            told += quoted if key in confirmed else [_subjects(label, failed)]
+        failed = [check for check in self.income_checks if not check.agrees]
+        quoted = [check.text for check in failed]
+        told += [_subjects("Income", failed)] if self.awaits_confirming else quoted
+        return self._memo(self._income(quoting=False), filter(None, told))
+
+    def _memo(self, income: str, disagreements: Iterable[str]) -> str:
         if len(self.unread) == len(self.files) and not self.confirmed:
             return ""
         every = [*(check for part in self.checks.values() for check in part), *self.income_checks]
@@ -102,13 +122,14 @@ class CheckedWorksheet(Worksheet):
         if not any(entry.kind == "pay_stub" for entry in self.entries):
             wanted.append("A recent pay stub in the applicant’s name")
         paragraphs = [
-            " ".join([self._income(), _listed("These agree", agreed, ", ")]).strip(),
-            " ".join(["These do not agree.", *self.disagreements]) if failed else "",
+            " ".join([income, _listed("These agree", agreed, ", ")]).strip(),
+            " ".join(["These do not agree.", *disagreements]) if failed else "",
             _listed("Ask for", (item[0].lower() + item[1:] for item in wanted), "; "),
         ]
         return "\n\n".join(filter(None, paragraphs))
 
-    def _income(self) -> str:
+    def _income(self, *, quoting: bool) -> str:
+        """`quoting` gives the amount even if it is not confirmed."""
         if not self.entries:
             return "No pay stub or W-2 of the applicant’s was found in the documents."
         if any(entry.yearly is None for entry in self.entries):
@@ -116,7 +137,9 @@ class CheckedWorksheet(Worksheet):
         shown = f"The documents show {dollars(yearly_income(self.entries))} a year"
         if self.confirmed and not self.awaits_confirming:
             return f"{shown}, as {self.confirmed.by} confirmed."
-        return f"{shown}, which counts once it is confirmed."
+        if quoting:
+            return f"{shown}, which counts once it is confirmed."
+        return "The documents’ figures count once they are confirmed."
 
     def _check(self, part: Part, entry: Entry | None) -> Iterator[Check]:
         if entry:
@@ -187,6 +210,10 @@ def _changed_by_hand(read: Entry, entry: Entry) -> Iterator[Check]:
             before, after = show_figure(was), show_figure(now)
             text = f"{FIGURE_LABELS[name]} was read as {before}, and changed by hand to {after}."
             yield Check(name="changed", agrees=False, text=text)
+
+
+def _subjects(title: str, checks: Iterable[Check]) -> str:
+    return _listed(title, (SUBJECTS.get(check.name, "other details") for check in checks), ", ")
 
 
 def _listed(title: str, items: Iterable[str], between: str) -> str:

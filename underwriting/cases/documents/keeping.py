@@ -130,7 +130,7 @@ def store_reading(job_id: str, reading: Reading) -> None:
             reason=f"Document {document.number}: {reading.problem or kinds + '.'}",
             covers=[stored],
             document=document.number,
-            memo=CheckedWorksheet(file).memo,
+            memo=CheckedWorksheet(file).memo_to_store,
         )
 
 

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from underwriting.evidence.documents import vocabulary as words
 from underwriting.evidence.documents.layout import Cell, Layout, values_after
 from underwriting.evidence.documents.words import Box
+from underwriting.lending.people import name_words
 
 LEFT_OUT = "…"
 _LABEL_WORDS = """
@@ -53,6 +54,12 @@ def masked_text(layout: Layout, tags: dict[Cell, str], names: Iterable[Box]) -> 
     return "\n".join(filter(None, lines))
 
 
+def without_names(text: str, names: Iterable[str]) -> str:
+    """Nothing tells Ms Gross from gross pay for certain, so her pages lose that word everywhere."""
+    hidden = {word for name in names for word in name_words(name)} & LABEL_WORDS
+    return _gaps_joined(re.sub(r"\w+", lambda it: LEFT_OUT if it[0] in hidden else it[0], text))
+
+
 def _is_called_a_name(cell: Cell) -> bool:
     return any(label.says(words.EMPLOYEE) for label in cell.to_the_left()[:1])
 
@@ -67,7 +74,11 @@ def _is_label(layout: Layout, cell: Cell) -> bool:
 
 def _label_words(text: str) -> str:
     kept = [word if word in LABEL_WORDS else LEFT_OUT for word in re.findall(r"\w+", text.lower())]
-    return re.sub(f"{LEFT_OUT}( {LEFT_OUT})+", LEFT_OUT, " ".join(kept))
+    return _gaps_joined(" ".join(kept))
+
+
+def _gaps_joined(text: str) -> str:
+    return re.sub(f"{LEFT_OUT}( {LEFT_OUT})+", LEFT_OUT, text)
 
 
 def _holds(box: Box, other: Box) -> bool:
