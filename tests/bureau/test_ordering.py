@@ -15,9 +15,11 @@ from tests.support.smartapi import SSN, XML
 from tests.support.worker import running_worker
 from underwriting.embedded import synthetic_reports as synthetic
 from underwriting.embedded.ports import free_port
+from underwriting.evidence import bureau_reports
 from underwriting.evidence.waiting import PATIENCE
 from underwriting.lending.people import Identifiers, Person
 from underwriting.models import Applicant, Case, Delivery, EventKind
+from underwriting.plumbing.capped import Caps
 from underwriting.record.applicants import set_identifiers
 from underwriting.record.casefile import open_case
 
@@ -183,3 +185,16 @@ def test_one_order_carries_both_applicants(case, bureau):
     [people] = bureau.orders.values()
     assert [person.identifiers.ssn for person in people] == [SSN, "666000002"]
     assert len(case.bureau_reports.get().credit_lines.borrowers) == 2
+
+
+def test_a_report_that_is_too_costly_to_read_waits_for_a_person(case, bureau, monkeypatch):
+    monkeypatch.setattr(bureau_reports, "READING", Caps(megabytes=512, seconds=1))
+    scores = b"<CREDIT_SCORE/>" * 30_000 + b"</CREDIT_SCORES>"
+    bureau.after["StatusQuery"] = lambda: (
+        200,
+        report_on().replace(b"</CREDIT_SCORES>", scores),
+        XML,
+    )
+
+    assert work(case).blocked_on == "credit_order"
+    assert "takes more than the limit of 1 s" in case.blocked_detail

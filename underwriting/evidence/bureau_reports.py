@@ -11,6 +11,8 @@ from underwriting.lending.credit_figures import payable
 from underwriting.lending.credit_lines import CreditLines
 from underwriting.lending.evidence import SUPPLIED, CreditReport
 from underwriting.lending.facts import Adjustments
+from underwriting.lending.masking import Mask
+from underwriting.lending.people import Person
 from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
 from underwriting.plumbing import capped
 from underwriting.record import encryption
@@ -31,8 +33,13 @@ class FullReport:
 def read_attached(record: CaseRecord, content: bytes) -> FullReport:
     """A MISMO file that was pulled elsewhere. Raises Unusable or CannotDecrypt."""
     people = [person_of(applicant) for applicant in record.applicants]
+    return read_within_caps(content, people, record.mask)
+
+
+def read_within_caps(content: bytes, people: list[Person], mask: Mask) -> FullReport:
+    """Raises Unusable. A small report with thousands of scores can take minutes to read."""
     try:
-        summary, lines = capped.call(read_file, content, people, record.mask, caps=READING)
+        summary, lines = capped.call(read_file, content, people, mask, caps=READING)
     except capped.OverCap as why:
         raise Unusable(str(why)) from None
     return FullReport(summary, lines, content)

@@ -14,14 +14,13 @@ from typing import Any
 import httpx
 from django.conf import settings
 
-from underwriting.evidence.bureau_reports import FullReport, keep_report, use_report
+from underwriting.evidence.bureau_reports import keep_report, read_within_caps, use_report
 from underwriting.evidence.credit_orders import OrderState, end_order, order_of, update_order
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.evidence.provider import NeedsPerson, Provider, Step
 from underwriting.evidence.smartapi import orders
 from underwriting.evidence.smartapi.mismo import LARGEST_BYTES, Unusable
 from underwriting.evidence.smartapi.replies import Progress, Reply, read_reply
-from underwriting.evidence.smartapi.report import read_report
 from underwriting.evidence.waiting import ask_again_later, has_waited_too_long, is_waiting
 from underwriting.lending.masking import Mask
 from underwriting.lending.people import Person
@@ -158,10 +157,12 @@ class SmartApi(Provider):
                 return {}
             raise CallFailed(f"order {request.vendor_id} is still not ready", retry=False)
         try:
-            read = await asyncio.to_thread(read_report, reply, request.people, request.mask)
+            report = await asyncio.to_thread(
+                read_within_caps, content, request.people, request.mask
+            )
         except Unusable as fault:
             return {"trouble": f"The report of order {request.vendor_id} {fault}. It was not kept."}
-        return {PRIVATE: FullReport(*read, content)}
+        return {PRIVATE: report}
 
     async def _post(self, request: Request) -> bytes:
         body = orders.request(request.people, request.vendor_id)
