@@ -1,3 +1,4 @@
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -43,3 +44,10 @@ def test_an_interrupted_install_is_thrown_away_and_tried_again(empty_mirror, tmp
 
     assert empty_mirror.asked
     assert not half_written.exists()
+
+
+def test_the_temporal_that_is_downloaded_is_the_one_that_wrote_the_stored_files():
+    """Before changing either, see that tests/upgrade opens its file with the new server."""
+    assert programs.TEMPORAL == "temporalio-cli=1.7.0"
+    program = programs.install(programs.TEMPORAL) / "temporal"
+    assert "Server 1.31." in subprocess.check_output([program, "--version"], text=True)

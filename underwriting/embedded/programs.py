@@ -10,7 +10,8 @@ import platformdirs
 from underwriting.embedded import EmbeddedError
 
 POSTGRES = "postgresql=17"
-TEMPORAL = "temporalio-cli"
+# Server 1.31. A demo keeps its workflows in a SQLite file that another version may not open.
+TEMPORAL = "temporalio-cli=1.7.0"
 FINISHED = ".finished"
 SCRIPT = Path(__file__).with_name("download.py")
 
