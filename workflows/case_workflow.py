@@ -24,6 +24,7 @@ class CaseWorkflow:
     def __init__(self, start: CaseStart) -> None:
         self.start = start
         self.decisions_seen = start.first.decisions_seen
+        self.revision_seen = start.first.revision_seen
         self.woken = False
 
     @workflow.signal
@@ -36,6 +37,7 @@ class CaseWorkflow:
     async def run(self, start: CaseStart) -> CaseState:
         case = await self.advance(*start.first.results)
         while not case.closed:
+            self.revision_seen = case.revision
             if case.calls:
                 case = await self.gather(case.calls)
             else:
@@ -97,7 +99,10 @@ class CaseWorkflow:
         """Has the record settle what is due and go as far as it can, however long that takes."""
         budget, pause = self.start.budgets.database, 1
         order = Advance(
-            case_id=self.start.first.case_id, decisions_seen=self.decisions_seen, results=results
+            case_id=self.start.first.case_id,
+            decisions_seen=self.decisions_seen,
+            revision_seen=self.revision_seen,
+            results=results,
         )
         while True:
             if workflow.info().is_continue_as_new_suggested():
@@ -121,7 +126,7 @@ class CaseWorkflow:
                 await self.wait_until_woken(pause, progress.RETRYING)
                 pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
             else:
-                self.decisions_seen = case.decision_count
+                self.decisions_seen, self.revision_seen = case.decision_count, case.revision
                 return case
 
     async def wait_until_woken(self, seconds: float | None, why: str) -> None:

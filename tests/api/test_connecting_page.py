@@ -61,6 +61,6 @@ def test_from_the_demo_to_a_verified_webhook_and_booked_terms(tmp_path):
 
     output = shell.log.read_text()
     assert '{"reference":"WEB-1001","status":"queued"}' in output
-    assert '"status": "completed", "outcome": "approved", "sequence": 4' in output
+    assert '"status": "completed", "outcome": "approved", "sequence": ' in output
     assert '"lent_amount":"12000.00"' in output
     assert "Removed" in output

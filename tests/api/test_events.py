@@ -1,7 +1,9 @@
 import threading
 from contextlib import suppress
+from datetime import timedelta
 
 from django.db import transaction
+from django.utils import timezone
 
 from tests.api.lender import problem
 from tests.support.cases import assessed, do, take_in
@@ -21,7 +23,8 @@ def test_every_status_is_told_in_order_even_one_that_lasted_no_time(lender, unde
     data = [event["data"] for event in lender.get("events").json()["events"]]
     round_ = ["running", "awaiting_review"]
     assert [each["status"] for each in data] == ["queued", *round_, *round_, "completed"]
-    assert [each["sequence"] for each in data] == [1, 2, 3, 4, 5, 6]
+    numbers = [each["sequence"] for each in data]
+    assert numbers == sorted({1, *numbers})
     assert [each["outcome"] for each in data] == [None] * 5 + ["approved"]
 
 
@@ -73,3 +76,20 @@ def test_cases_are_paged_once_each_in_the_order_they_came(lender):
 def test_a_bad_or_misspelt_cursor_is_an_error(lender):
     assert problem(lender.get("events", after="x", limit=0), 422).keys() == {"after", "limit"}
     assert problem(lender.get("events", cursor="1"), 422).keys() == {"cursor"}
+
+
+def test_a_change_after_a_restore_outranks_those_that_were_lost(lender, underwriter, monkeypatch):
+    case = assessed()
+    with transaction.atomic():
+        do(case, underwriter, "request_more_info")
+        lost = lender.get("events").json()["events"][-1]["data"]["sequence"]
+        transaction.set_rollback(True)
+    restored_at = timezone.now() + timedelta(minutes=1)
+    monkeypatch.setattr(timezone, "now", lambda: restored_at)
+
+    case.refresh_from_db()
+    do(case, underwriter, "approve")
+
+    latest = lender.get("events").json()["events"][-1]["data"]
+    assert latest["status"] == "completed"
+    assert latest["sequence"] > lost

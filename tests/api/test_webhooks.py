@@ -38,14 +38,20 @@ def test_each_change_arrives_signed_in_order_and_with_no_personal_data(receiver)
         assessed(reference="H-1")
         receiver.hears("H-1", "awaiting_review")
         backlog_empties()
-    assert [each["sequence"] for each in receiver.about("H-1")] == [1, 2, 3]
+    first, second, third = (each["sequence"] for each in receiver.about("H-1"))
+    assert 1 == first < second < third
     headers, body = receiver.tries[-1]
     event = json.loads(body)
     assert event == {
         "id": headers["webhook-id"],
         "type": "case.awaiting_review",
         "timestamp": event["timestamp"],
-        "data": {"reference": "H-1", "status": "awaiting_review", "outcome": None, "sequence": 3},
+        "data": {
+            "reference": "H-1",
+            "status": "awaiting_review",
+            "outcome": None,
+            "sequence": third,
+        },
     }
     with pytest.raises(WebhookVerificationError):
         Webhook(receiver.secret).verify(body.replace("H-1", "H-2"), headers)

@@ -1,7 +1,7 @@
 """Compares what clients were told with Postgres and Temporal, using none of the product's logic."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 
 OUTCOMES = {"approve": "approved", "deny": "denied"}
 
@@ -47,7 +47,14 @@ def check_webhooks(stack, events):
             counts[reference] += 1
             happened.add((reference, counts[reference], status, data.get("outcome") or None))
     fields = ("reference", "sequence", "status", "outcome")
-    heard = {(event["id"], tuple(event["data"][name] for name in fields)) for event in events}
+    sent = {(event["id"], *(event["data"][name] for name in fields)) for event in events}
+    numbers = defaultdict(set)  # They have gaps, so each is compared by its place in its case.
+    for _, reference, sequence, *_ in sent:
+        numbers[reference].add(sequence)
+    heard = {
+        (id_, (reference, sorted(numbers[reference]).index(sequence) + 1, *rest))
+        for id_, reference, sequence, *rest in sent
+    }
     ids = Counter(change for _, change in heard)
     return {
         "Status changes undelivered": sorted(happened - ids.keys(), key=str),

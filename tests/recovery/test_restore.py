@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
+from tests.bureau.steps import APPLICATION
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.recovery import administrator, findings, latest_run, reconcile, rests
 from tests.support.worker import process_environment, running_worker
@@ -100,3 +101,22 @@ def test_every_difference_after_a_restore_is_repaired_or_reported(
             assert latest_run(sent_back).decisions_seen == 0
             assert reconcile()[0]
             reaches(untouched, status="awaiting_review", round=1)
+
+
+def test_a_report_ordered_since_the_backup_is_not_ordered_again_unasked(
+    underwriter, bureau, temporal, tmp_path
+):
+    load_starter_policy()
+    bureau.polls_until_ready = 0
+    case = take_in(APPLICATION)
+    postgres_tool("pg_dump", "--format=custom", f"--file={tmp_path / 'dump'}")
+    with running_worker():
+        rests(case, status="awaiting_review")
+
+    with restored(tmp_path / "dump"), running_worker():
+        rests(case, blocked_on="credit_order")
+        assert "restored from a backup" in case.blocked_detail
+        assert len(bureau.orders) == 1
+        send(case, underwriter, "order_again")
+        reaches(case, status="awaiting_review")
+        assert len(bureau.orders) == 2

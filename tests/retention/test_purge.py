@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.management import CommandError
+from django.db import transaction
 from django.utils import timezone
 from temporalio.client import Client
 from temporalio.common import WorkflowIDReusePolicy
@@ -344,3 +345,34 @@ def test_temporal_is_asked_for_many_cases_in_one_listing(temporal, monkeypatch):
     monkeypatch.setattr(Client, "list_workflows", counted)
     assert finish_purges() == 250
     assert len(queries) == 2
+
+
+def lose(*cases):
+    """As a restore does: the rows go, and no trigger tells the feed."""
+    with transaction.atomic():
+        sql("SET LOCAL session_replication_role = replica")
+        for model, path in case_tables().items():
+            rows = model._base_manager.filter(**{f"{path}__in": [case.id for case in cases]})
+            rows._raw_delete(rows.db)
+        sql("UPDATE feed_tables SET written = 0")
+
+
+def test_the_history_of_a_case_that_a_restore_lost_is_purged_in_its_turn(
+    feed, role, temporal, later
+):
+    lost, held, back = (assessed(reference=name) for name in ("Lost-7", "Held-7", "Back-7"))
+    with open_case(held.id) as file:
+        hold(file)
+    export_round()
+    lose(lost, held, back)
+    export_round()
+    take_in(reference="Back-7")
+    assert "Would purge 0 cases" in manage("purge")
+
+    later()
+    assert f"Would purge the history of case {lost.id}" in manage("purge")
+    assert "Lost-7" in feed.everything()
+    assert "Purged 1 case " in manage("purge", "--execute")
+
+    left = feed.everything()
+    assert [name in left for name in ("Lost-7", "Held-7", "Back-7")] == [False, True, True]

@@ -6,8 +6,14 @@ before it is, and only a person may have it sent again once it may have arrived.
 
 from enum import StrEnum
 
+from django.conf import settings
+
+from underwriting.evidence.gathering import evidence_wanted
 from underwriting.lending.values import Value
-from underwriting.models import Case
+from underwriting.models import Case, Tool
+from underwriting.record.caserecord import CaseRecord
+
+RESTORED = "The database was restored from a backup. The report may have been ordered since."
 
 
 class OrderState(StrEnum):
@@ -41,3 +47,10 @@ def end_order(case: Case) -> None:
     """Nothing more is awaited of it. The next report that is wanted is ordered anew."""
     if (order := order_of(case)).may_be_billed:
         case.credit_order = CreditOrder(number=order.number + 1).as_json()
+
+
+def halt_after_restore(record: CaseRecord) -> None:
+    """The case had got further than its record shows, so an unsent order may have been sent."""
+    is_unsent = settings.SMARTAPI_URL and not order_of(record.case).may_be_billed
+    if is_unsent and Tool.CREDIT in evidence_wanted(record):
+        update_order(record.case, OrderState.HALTED, trouble=RESTORED)

@@ -1,13 +1,14 @@
 """Taking purged cases out of the analytical history."""
 
 from collections.abc import Sequence
+from datetime import date
 
 from underwriting.feed import FeedError
 from underwriting.feed.catalog import fed_tables, history_name
 from underwriting.feed.export import export_table
 from underwriting.feed.history import History
 from underwriting.feed.lock import feed_lock
-from underwriting.models import Event, EventKind, Feed, FeedTable
+from underwriting.models import Case, Event, EventKind, Feed, FeedTable, Tombstone
 
 # The native feed makes no history table until the table in Postgres has had a row. The handler
 # leaves only this block, so the tables after it are still erased.
@@ -34,6 +35,19 @@ def erase_from_delta(case_ids: Sequence[str]) -> None:
             export_table(place, name, tables)  # drops the cases' waiting changes
             if history := History.find(place, name):
                 history.erase(case_ids)
+
+
+def lost_cases(before: date) -> list[str]:
+    """The ids of cases that only Delta has, since a restore before that day lost them."""
+    feed = Feed.objects.exclude(destination="").first()
+    if not (history := feed and History.find(feed.destination, Case._meta.db_table)):
+        return []
+    gone = history.cases_gone_before(before)
+    known = {
+        *Case.objects.filter(pk__in=gone).values_list("pk", flat=True),
+        *Tombstone.objects.filter(pk__in=gone).values_list("pk", flat=True),
+    }
+    return [case_id for case_id in gone if case_id not in known]
 
 
 def lakebase_erasure() -> str:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import Self
 from urllib.parse import unquote
@@ -127,6 +127,15 @@ class History:
             if live:
                 rows = batch.select(list(table.types)).take(Array(live, DataType.int32()))
                 yield from _spelled(rows)
+
+    def cases_gone_before(self, day: date) -> list[str]:
+        """In the history of cases: those whose last change is a deletion, with no legal hold."""
+        batches = self._query().execute(
+            "SELECT CAST(id AS VARCHAR) AS id FROM history GROUP BY id"
+            f" HAVING max(_timestamp) < TIMESTAMP '{day} 00:00:00' AND max(_sort_by) ="
+            " max(CASE WHEN _pg_change_type = 'delete' AND NOT on_hold THEN _sort_by END)"
+        )
+        return sorted(case_id for batch in batches for (case_id,) in _spelled(batch))
 
     def compact(self) -> None:
         sizes = self._delta.get_add_actions().column("size_bytes").to_pylist()

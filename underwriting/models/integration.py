@@ -1,6 +1,7 @@
 """How the lender's own systems reach us, and we them. All kept outside `agent_ops`."""
 
 import uuid
+from datetime import UTC, datetime
 from typing import Self
 from urllib.parse import urlsplit
 
@@ -12,6 +13,7 @@ from underwriting.models.case import Case, Status
 from underwriting.models.people import User
 
 TOKEN_MARK = " (API token)"  # no user name can hold spaces or brackets
+SEQUENCE_START = datetime(2025, 1, 1, tzinfo=UTC)  # seconds since then fit the column until 2093
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
@@ -54,12 +56,11 @@ def actor_of(sender: Sender) -> str:
 class StatusChange(models.Model):
     """News for the lender's systems, stored in the transaction that changed the case."""
 
-    # Random, because a restored backup may give a case's next number to a different change.
     id = models.TextField(primary_key=True, db_collation="C")
     case = models.ForeignKey(
         Case, models.CASCADE, db_constraint=False, db_index=False, related_name="status_changes"
     )
-    sequence = models.PositiveIntegerField()  # 1, 2, 3… within the case
+    sequence = models.PositiveIntegerField()  # 1 for the case's first; see `number_after`
     status = models.TextField(choices=Status)
     at = models.DateTimeField()
     # Among all changes. It is given only after the commit: see `underwriting.webhooks.changes`.
@@ -80,6 +81,12 @@ class StatusChange(models.Model):
                 name="changes_to_publish",
             )
         ]
+
+    @staticmethod
+    def number_after(sequence: int, now: datetime) -> int:
+        """It follows the clock, so a database restored from a backup never goes back to a number
+        that a receiver has already passed."""
+        return max(sequence + 1, int((now - SEQUENCE_START).total_seconds()))
 
     @classmethod
     def latest_of(cls, case: Case) -> Self:

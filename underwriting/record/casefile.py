@@ -95,7 +95,7 @@ class CaseFile(CaseRecord):
         is_news = status != case.status
         case.status, case.status_since, case.wake_at = status, now, wake_at
         if is_news:
-            case.status_sequence += 1
+            case.status_sequence = StatusChange.number_after(case.status_sequence, now)
             self.add(StatusChange.latest_of(case))
         case.blocked_on = case.blocked_detail = ""
         case.escalated_at = case.document_came_at = None

@@ -45,7 +45,7 @@ class EventData(BaseModel):
     reference: str
     status: Status
     outcome: Outcome | None = Field(description="Given once the status is `completed`.")
-    sequence: int = Field(description="1, 2, 3… within the case. The highest is the latest.")
+    sequence: int = Field(description="Rises, with gaps, in each case. The highest is the latest.")
 
 
 class Event(BaseModel):

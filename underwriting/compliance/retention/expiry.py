@@ -35,12 +35,16 @@ class Retention:
         self.months = months
         self._today = timezone.localdate()
 
+    @property
+    def first_day_kept(self) -> date:
+        return self._today - relativedelta(months=self.months)
+
     def is_past(self, case: Case) -> bool:
         return kept_through(case, self.months) < self._today
 
     def candidates(self) -> QuerySet[Case]:
         """Closed cases that may be old enough. Months differ in length; `is_past` is exact."""
-        latest = self._today - relativedelta(months=self.months) + timedelta(days=3)
+        latest = self.first_day_kept + timedelta(days=3)
         old = Q(closed_at__date__lte=latest) | Q(outcome=Outcome.WITHDRAWN)
         closed = Case.objects.filter(old, status__in=CLOSED, closed_at__isnull=False)
         return closed.filter(Q(notified_on__lte=latest) | Q(received_on__lte=latest))

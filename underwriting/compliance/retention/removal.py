@@ -44,8 +44,14 @@ def remove_cases(case_ids: Sequence[str], retention: Retention, *, actor: str) -
             object_id__in=rows.values_list(Cast("pk", TextField())),
         ).delete()
         rows._raw_delete(rows.db)  # `delete` would honour PROTECT, which is for everyone else
+    mark_purged(ids, retention, actor=actor)
+    return cases
+
+
+@transaction.atomic
+def mark_purged(ids: list[str], retention: Retention, *, actor: str) -> None:
+    """For cases that are not in Postgres. It leaves `finish_purges` to clear the other stores."""
     Tombstone.objects.bulk_create(Tombstone(case_id=case_id) for case_id in ids)
     UnfinishedPurge.objects.bulk_create(UnfinishedPurge(case_id=case_id) for case_id in ids)
     reason = f"Past the retention of {retention.months} months."
     log_installation_event(EventKind.PURGED, actor=actor, reason=reason, data={"cases": ids})
-    return cases

@@ -10,10 +10,10 @@ from django.db import ProgrammingError
 from underwriting.compliance.audit.verify import broken_cases
 from underwriting.compliance.retention import RetentionError
 from underwriting.compliance.retention.expiry import Retention, kept_through, reason_to_keep
-from underwriting.compliance.retention.removal import remove_cases
+from underwriting.compliance.retention.removal import mark_purged, remove_cases
 from underwriting.compliance.retention.role import as_purge_role
 from underwriting.feed import FeedError
-from underwriting.feed.erase import lakebase_erasure
+from underwriting.feed.erase import lakebase_erasure, lost_cases
 from underwriting.management.operator import operator
 from underwriting.models import Case, Feed, UnfinishedPurge
 from underwriting.plumbing.text import counted
@@ -49,12 +49,12 @@ class Command(BaseCommand):
                     self._purge()
             else:
                 self._rehearse()
-        except RetentionError as error:
+        except (RetentionError, DeltaError, OSError) as error:
             raise CommandError(error) from error
 
     def _rehearse(self) -> None:
         count = sum(self._list("Would purge", cases) for cases in self._may_go())
-        self._sum_up("Would purge", count)
+        self._sum_up("Would purge", count + len(self._list_lost("Would purge")))
         if unfinished := UnfinishedPurge.objects.count():
             self.stdout.write(f"An earlier purge has {unfinished:,} still to finish.")
         self.stdout.write("This was a dry run. Nothing is removed without --execute.")
@@ -67,6 +67,8 @@ class Command(BaseCommand):
                 self._list("Purging", gone)
                 if UnfinishedPurge.objects.count() >= ROUND:
                     count += finish_purges()
+            if lost := self._list_lost("Purging"):
+                mark_purged(lost, self.retention, actor=operator())
             count += finish_purges()
         except ProgrammingError as error:
             raise CommandError(f"{error}. `migrate` gives the purge role its grants.") from error
@@ -97,6 +99,12 @@ class Command(BaseCommand):
             through = kept_through(case, self.retention.months)
             self.stdout.write(f"{verb} {case.reference}, kept through {through}")
         return len(cases)
+
+    def _list_lost(self, verb: str) -> list[str]:
+        lost = lost_cases(before=self.retention.first_day_kept)
+        for case_id in lost:
+            self.stdout.write(f"{verb} the history of case {case_id}, which a restore lost")
+        return lost
 
     def _sum_up(self, verb: str, count: int) -> None:
         cases = counted(count, "case")
