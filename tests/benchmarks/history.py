@@ -54,7 +54,7 @@ def _close(case, user):
 
 
 def add_copies(stack, prefix, *, closed, opened):
-    """Closed copies span two years. Open ones span a day and, being newest, are stored last."""
+    """Closed copies span two years. Open ones span a day, and are stored scattered among them."""
     stack.sql(
         f"""
         DROP TABLE IF EXISTS copies;
@@ -65,7 +65,7 @@ def add_copies(stack, prefix, *, closed, opened):
                 THEN interval '730 days' * n / {closed} ELSE interval '1 day' * random() END AS age
             FROM generate_series(1, {closed + opened}) n
             JOIN originals ON closed = (n <= {closed}) AND number = mod(n, {ORIGINALS})
-        ) numbered ORDER BY closed DESC, 1;
+        ) numbered ORDER BY 1;
         ANALYZE
         """
     )
