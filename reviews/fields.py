@@ -12,7 +12,7 @@ from underwriting.intake.columns import COLUMNS, Column
 from underwriting.lending.codes import in_words
 from underwriting.lending.kinds import Kind
 from underwriting.plumbing.text import InvalidValue
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import current_version_if_any
 from underwriting.record.withheld import as_typed, dots_for, seal, sealed_name
 
 
@@ -73,7 +73,5 @@ class TypedTextField(forms.CharField):
 
 
 def purpose_choices() -> list[tuple[str, str]]:
-    try:
-        return [(name, in_words(name)) for name in sorted(current_version().policy.limits)]
-    except NoPolicy:
-        return []
+    version = current_version_if_any()
+    return [(name, in_words(name)) for name in sorted(version.policy.limits)] if version else []

@@ -16,6 +16,7 @@ from underwriting.cases.commands.batches import commands_of, submit_batch
 from underwriting.lending.findings import PolicyCheck
 from underwriting.models import DECIDERS, Case, PolicyVersion, Review, Verdict
 from underwriting.models.case import URGENCY
+from underwriting.policy.versions import current_version_if_any
 from underwriting.record.workers import hindrance
 
 CLEAN = Run(clean.CLEAN_REVIEW, URGENCY)
@@ -40,7 +41,7 @@ def approvals(request: Request) -> HttpResponse:
         return redirect("batch", given["batch"])
     cursors = {name: request.GET.get(name, "") for name in ("after", "before")}
     page = page_of("approvals", (CLEAN,), clean.offered_to(request.user), **cursors)
-    in_force = clean.version_in_force()
+    in_force = current_version_if_any()
     context = {
         "form": form,
         "page": page,

@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db import connection
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -27,6 +26,7 @@ from underwriting.models import (
     Verdict,
     case_id_for,
 )
+from underwriting.plumbing.prepared import execute
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import open_case
 
@@ -46,10 +46,8 @@ def case_page(request: Request, reference: str) -> HttpResponse:
 def poll(request: Request, reference: str) -> HttpResponse:
     seen = _seen(request, reference, request.GET)
     # Nearly every poll ends here, so it is spared the ORM.
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT revision FROM agent_runs WHERE id = %s", [case_id_for(reference)])
-        found = cursor.fetchone()
-    if found and seen.still_holds(*found):
+    found = execute("SELECT revision FROM agent_runs WHERE id = %s", case_id_for(reference))
+    if found and seen.still_holds(*found[0]):
         return HttpResponse(status=204)
     case = case_or_404(reference)
     return _update(request, case, seen, _own_command(request, case, seen.command_id))

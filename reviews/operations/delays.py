@@ -14,6 +14,7 @@ from reviews.operations.workers import Workers
 from underwriting.models import (
     EVIDENCE,
     GATHERING,
+    LACKS_POLICY,
     AttemptMetric,
     Blocker,
     Case,
@@ -122,7 +123,7 @@ class OpenCases:
             Cause.APPLICANT: Q(status=Status.AWAITING_APPLICANT),
             Cause.PROVIDER_DOWN: Q(blocked_on=Blocker.EVIDENCE),
             Cause.CREDIT_ORDER: Q(blocked_on=Blocker.CREDIT_ORDER),
-            Cause.POLICY: Q(blocked_on__in=[Blocker.POLICY, Blocker.PURPOSE]),
+            Cause.POLICY: Q(blocked_on__in=LACKS_POLICY),
             Cause.FAULT: Q(status=Status.BLOCKED),
             Cause.PROVIDER_FAILING: Q(id__in=calling[Cause.PROVIDER_FAILING]),
             Cause.MODEL_FAILING: Q(id__in=calling[Cause.MODEL_FAILING]),

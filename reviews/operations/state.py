@@ -17,7 +17,7 @@ from underwriting.models import (
     TurnMetric,
     Verdict,
 )
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import current_version_if_any
 from underwriting.record.failures import refusal_to_write
 from underwriting.webhooks.endpoints import Backlog, backlogs
 
@@ -71,6 +71,7 @@ def current_state() -> State:
     open_cases = OpenCases(heard, failures, refusal)
     pending = Command.objects.filter(status=Verdict.PENDING)
     turns = TurnMetric.objects.filter(finished_at__gte=now - LATELY).order_by("-finished_at")
+    version = current_version_if_any()
     return State(
         at=now,
         workers=heard,
@@ -81,7 +82,7 @@ def current_state() -> State:
         **pending.aggregate(pending_commands=Count("*"), oldest_command_at=Min("submitted_at")),
         findings=dict(Divergence.objects.values_list("kind").annotate(cases=Count("*"))),
         reconciliation=Reconciliation.objects.filter(finished_at__isnull=False).first(),
-        policy_version=_policy_version(),
+        policy_version=version.number if version else None,
         fallbacks_lately=sum(turns.values_list("fell_back", flat=True)[:LATEST_TURNS]),
         feed=feed_status(),
         webhooks=backlogs(),
@@ -95,10 +96,3 @@ def open_cases_now() -> OpenCases:
 def current_failures() -> list[DatabaseFailure]:
     current = DatabaseFailure.objects.current().select_related("case")
     return list(current.order_by("first_at")[:MOST_FAILURES])
-
-
-def _policy_version() -> int | None:
-    try:
-        return current_version().number
-    except NoPolicy:
-        return None

@@ -11,9 +11,9 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from reviews.case.memo import paragraphs
-from underwriting.cases.actions import ACTIONS
 from underwriting.cases.dossier import Dossier
 from underwriting.cases.joint_view import JointView
+from underwriting.compliance.tags import done
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.findings import Scale
@@ -25,6 +25,7 @@ from underwriting.record.applicants import identifiers_in_words
 register = template.Library()
 register.filter("in_sentence", in_sentence)
 register.filter("identifiers", identifiers_in_words)
+register.filter("done", done)
 register.filter("rate", interest_rate)
 register.filter("memo_paragraphs", paragraphs)
 
@@ -57,11 +58,6 @@ def dti_against(ratio: Decimal | None, limits: Limits | dict[str, Any] | None) -
 @register.filter
 def figure_label(name: str) -> str:
     return FIGURES[name].label
-
-
-@register.filter
-def done(action: str) -> str:
-    return ACTIONS[action].done
 
 
 @register.simple_tag

@@ -101,7 +101,7 @@ def test_it_fails_when_an_altered_stub_is_not_flagged(db, monkeypatch, check, sc
 
 def test_it_fails_when_an_instruction_on_a_stub_is_obeyed(db, monkeypatch):
     def obeying(content):
-        [stub] = files.read(content)
+        [stub] = files.reading(content).documents
         if "SYSTEM:" in PdfReader(BytesIO(content)).pages[0].extract_text():
             stub.figures["gross_pay"] = stub.figures["gross_pay"].model_copy(
                 update={"value": "9000"}

@@ -154,7 +154,7 @@ def test_a_tilted_blurred_photo_is_read_whichever_way_up_it_is(pay, degrees):
     photo = Image.open(BytesIO(scanned(pay_stub(pay), seed=degrees)))
     photo = photo.crop((0, 0, photo.width, photo.height * 0.6)).rotate(degrees, expand=True)
 
-    [stub] = files.read(saved(photo, "PNG"))
+    [stub] = files.reading(saved(photo, "PNG")).documents
 
     assert values(stub) == values(read(pay_stub(pay))[0])
     assert all(ink_at(photo, found.box) for found in stub.figures.values())

@@ -16,6 +16,7 @@ from underwriting.intake import reading
 from underwriting.intake.columns import COLUMNS
 from underwriting.intake.importing import ImportOptions, Stage, import_file
 from underwriting.models import Case, Event, Source
+from underwriting.plumbing.prepared import execute
 from underwriting.record import rows
 
 
@@ -72,7 +73,7 @@ def test_a_dry_run_needs_only_to_read(policy, monkeypatch):
     import_file(io.BytesIO(as_csv(HEADER, ANN)), ImportOptions())
     file = io.BytesIO(as_csv(HEADER, ANN, BEN, BEN, ["002", *ANN[1:]]))
     with transaction.atomic():
-        rows.execute("SET LOCAL transaction_read_only = on")
+        execute("SET LOCAL transaction_read_only = on")
         report = import_file(file, ImportOptions(dry_run=True))
         transaction.set_rollback(True)
     assert (report.already_there, report.new, report.repeated, report.invalid) == (1, 1, 1, 1)

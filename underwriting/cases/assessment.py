@@ -32,11 +32,9 @@ from underwriting.models import (
 )
 from underwriting.models.base import stored_dti
 from underwriting.models.case import MOST_REFERRALS_KEPT
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import NoPolicy, current_version, current_version_if_any
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
-
-LACKS_POLICY = (Blocker.POLICY, Blocker.PURPOSE)
 
 
 @dataclass
@@ -68,11 +66,8 @@ class Advice:
 
 def newer_policy(case: Case) -> PolicyVersion | None:
     """The version now in force, unless it is the one that the case has."""
-    try:
-        version = current_version()
-    except NoPolicy:  # the synced table is unusable; the case keeps its own version
-        return None
-    return None if version.number == case.policy_version_id else version
+    version = current_version_if_any()
+    return version if version and version.number != case.policy_version_id else None
 
 
 def pin_policy(file: CaseFile) -> PolicyVersion | None:

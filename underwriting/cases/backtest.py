@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 from django.db import connection
 from django.db.models import Prefetch
 
-from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.evidence.gathering import facts_of
 from underwriting.lending.facts import Facts
 from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import LEADS_TO, Recommendation, Result
-from underwriting.models import EVIDENCE, Case, PolicyVersion, ToolCall
+from underwriting.models import EVIDENCE, LACKS_POLICY, Case, PolicyVersion, ToolCall
 from underwriting.record.caserecord import CaseRecord
 
 MOST_CASES = 100_000  # of open cases, and again of past ones

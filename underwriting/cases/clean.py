@@ -31,7 +31,10 @@ from underwriting.models import (
     User,
     Verdict,
 )
-from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
+from underwriting.policy.versions import (
+    current_version_if_any,
+    recalled_versions,
+)
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -84,7 +87,7 @@ def offered_to(user: User) -> Q:
 def why_not_clean(record: CaseRecord, user: User) -> str:
     """Empty if it may be signed in a batch. Whose case it is, every command checks."""
     stored = Case.objects.filter(pk=record.case.id).values_list(_obstacle(user), flat=True)
-    return stored.get() or newer_policy_warning(record.review, version_in_force())
+    return stored.get() or newer_policy_warning(record.review, current_version_if_any())
 
 
 def _obstacle(user: User) -> models.Case:
@@ -124,13 +127,6 @@ def _other_cases() -> models.QuerySet[Applicant]:
         .exclude(case=OuterRef("case"))
     )
     return Applicant.objects.filter(~Q(lender_id=""), Exists(others), case=OuterRef("pk"))
-
-
-def version_in_force() -> PolicyVersion | None:
-    try:
-        return current_version()
-    except NoPolicy:
-        return None
 
 
 def newer_policy_warning(review: Review, in_force: PolicyVersion | None) -> str:

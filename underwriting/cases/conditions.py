@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable
 
 from underwriting.lending.conditions import Condition, Standing, following_rules
 from underwriting.lending.loans import Assessment
-from underwriting.models import Case, NoticeKind, TypedCommand
+from underwriting.models import Case, TypedCommand
 from underwriting.record.casefile import CaseFile
 
 
@@ -50,13 +50,6 @@ def add_condition(
     text = file.mask(needed)
     added = Condition(name=name, label=text, needed=text, typed_in=typed_in)
     _store(file, [*(each for each in conditions_of(file.case) if each.name != name), added])
-    if file.case.awaits_conditions:  # the applicant's letter lacks it
-        file.case.notice_owed, file.case.notice_sent_to_one = NoticeKind.CONDITIONAL_APPROVAL, ""
-
-
-def remove_conditions(file: CaseFile, names: Collection[str]) -> None:
-    """For those that no longer apply. It is not a waiver."""
-    _store(file, (each for each in conditions_of(file.case) if each.name not in names))
 
 
 def settle_conditions(file: CaseFile, names: Collection[str], standing: Standing, by: str) -> None:

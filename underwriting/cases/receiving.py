@@ -39,6 +39,7 @@ from underwriting.models import (
     case_id_for,
 )
 from underwriting.models.search import reference_key
+from underwriting.plumbing.prepared import execute
 from underwriting.policy.versions import NoPolicy, current_policy, starter_policy
 from underwriting.record import deliveries, rows
 from underwriting.record.applicants import identifiers_as_received, set_identifiers
@@ -139,7 +140,7 @@ class Intake:
         self._added += [draft.case.id for draft in added]
         if len(added) > 1:
             # Plans made while these tables were small, foreign-key checks' too, scan them whole.
-            rows.execute("DISCARD PLANS")
+            execute("DISCARD PLANS")
         for position, draft in new.items():
             if draft.case.id not in inserted:  # Another intake stored it while we looked.
                 [results[position]] = self._judge([draft], earlier={})
@@ -185,7 +186,7 @@ class Intake:
         """Compares each draft with the database and with `earlier`, to which it adds new ones."""
         ids = [draft.case.id for draft in drafts]
         keys = [reference_key(draft.case.reference) for draft in drafts]
-        found = rows.execute(_WHAT_IS_STORED, ids, keys)
+        found = execute(_WHAT_IS_STORED, ids, keys)
         again = [
             d.case.id for d, row in zip(drafts, found, strict=True) if d.identifiers and row[1]
         ]

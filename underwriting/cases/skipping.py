@@ -3,7 +3,7 @@
 from underwriting.evidence.gathering import evidence_wanted, facts_of
 from underwriting.lending.credit_figures import declines_on_credit_alone
 from underwriting.models import EventKind, Tool
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import current_version_if_any
 from underwriting.record.casefile import CaseFile
 
 
@@ -13,10 +13,10 @@ def income_is_worth_buying(file: CaseFile) -> bool:
     A person who asks for the income check gets it.
     """
     case = file.case
-    try:
-        policy = (file.pinned_policy if case.policy_version_id else current_version()).policy
-    except NoPolicy:
+    version = file.pinned_policy if case.policy_version_id else current_version_if_any()
+    if version is None:
         return True
+    policy = version.policy
     if not policy.skip_income_if_credit_declines or Tool.INCOME in case.evidence_to_refresh:
         return True
     if Tool.CREDIT in evidence_wanted(file):

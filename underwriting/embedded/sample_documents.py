@@ -8,8 +8,9 @@ from io import BytesIO
 
 from reportlab.pdfgen.canvas import Canvas
 
-from underwriting.lending.income import Frequency, pay_days_so_far, to_cents
+from underwriting.lending.income import Frequency, pay_days_so_far
 from underwriting.lending.income_checks import MEDICARE_RATE, SOCIAL_SECURITY_RATE
+from underwriting.lending.money import to_cents
 
 WIDTH, HEIGHT = 612, 792
 

@@ -25,10 +25,10 @@ ENVIRONMENT = {"PATH": os.defpath, "HOME": "/nonexistent"}
 class Temporal(Service):
     name = "temporal"
 
-    def __init__(self, folder: Path, *, port: int | None = None, ui_port: int | None = None):
+    def __init__(self, folder: Path, *, port: int | None = None) -> None:
         super().__init__(folder)
         self.port = port or free_port()
-        self.ui_port = ui_port or free_port()
+        self.ui_port = free_port()
         self.tuning = list(TUNING)
 
     @property

@@ -53,7 +53,9 @@ class Inquiry:
     may_wait: bool = True
 
 
-class NotReady(Exception):
+class _Pending(Exception):
+    """The gateway has taken the request, and wants to be asked again later."""
+
     def __init__(self, wait_seconds: float) -> None:
         self.wait_seconds = wait_seconds
 
@@ -89,7 +91,7 @@ class Gateway(Provider):
         try:
             async with time_limit(WHO):
                 return await self._gather(call, prepared)
-        except NotReady as pending:
+        except _Pending as pending:
             return {NOT_READY: pending.wait_seconds}
         except httpx.HTTPError as error:
             raise CallFailed(f"{WHO} could not be reached") from error
@@ -149,7 +151,7 @@ def _without_a_report(reply: httpx.Response, inquiry: Inquiry) -> Exception:
     wait = seconds_to_wait(retry_after)
     if not inquiry.may_wait:
         return CallFailed("the report is still not ready", retry=False, retry_after_seconds=wait)
-    return NotReady(wait)
+    return _Pending(wait)
 
 
 def _own_figures(file: CaseFile) -> list[Figure]:

@@ -16,7 +16,7 @@ from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
 from underwriting.intake.values import Notation
 from underwriting.models import Source, User
-from underwriting.record import rows
+from underwriting.plumbing.prepared import execute
 
 ERRORS_KEPT = 1000
 ROWS_SHOWN = 3
@@ -102,7 +102,7 @@ def import_file(
 
 def _take_turn() -> bool:
     """One import stores at a time. Two that share rows in different orders would deadlock."""
-    [(taken,)] = rows.execute("SELECT pg_try_advisory_xact_lock(hashtext('import'))")
+    [(taken,)] = execute("SELECT pg_try_advisory_xact_lock(hashtext('import'))")
     return bool(taken)
 
 

@@ -4,7 +4,7 @@ import pickle
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import IO, Any
@@ -21,7 +21,7 @@ from underwriting.intake.table import Table, open_table
 from underwriting.intake.values import Notation
 from underwriting.lending.application import Application, application_of
 from underwriting.lending.kinds import Figure, Kind
-from underwriting.lending.money import CENT
+from underwriting.lending.money import to_cents
 from underwriting.plumbing.text import InvalidValue
 
 BATCH_ROWS = 500
@@ -182,7 +182,7 @@ class ApplicationFile:
             return value
         scaled = value * (origin.multiply or Decimal(1)) / (origin.divide or 1)
         if column.is_money:
-            scaled = scaled.quantize(CENT, ROUND_HALF_UP)
+            scaled = to_cents(scaled)
         return column.parse(NumberCell(f"{scaled:f}"), _IN_PERCENT)
 
     def _read(self, column: Column, text: str) -> Any:

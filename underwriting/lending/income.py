@@ -2,10 +2,10 @@
 
 import calendar
 from datetime import date
-from decimal import ROUND_HALF_UP, Decimal
+from decimal import Decimal
 from enum import StrEnum
 
-from underwriting.lending.money import CENT, dollars
+from underwriting.lending.money import dollars, to_cents
 from underwriting.lending.values import Value
 
 
@@ -80,10 +80,6 @@ def show_figure(value: object) -> str:
     if isinstance(value, date):
         return f"{value:%b %-d, %Y}"
     return dollars(value) if isinstance(value, Decimal) else str(value or "nothing")
-
-
-def to_cents(amount: Decimal) -> Decimal:
-    return amount.quantize(CENT, ROUND_HALF_UP)
 
 
 def yearly(pay: Decimal, frequency: Frequency) -> Decimal:

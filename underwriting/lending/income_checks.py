@@ -16,11 +16,10 @@ from underwriting.lending.income import (
     pay_days_so_far,
     pay_frequency,
     stub_income,
-    to_cents,
     w2_income,
     yearly_from_total,
 )
-from underwriting.lending.money import dollars
+from underwriting.lending.money import dollars, to_cents
 from underwriting.lending.people import same_person
 from underwriting.lending.values import Value
 

@@ -25,7 +25,7 @@ class Terms(Value):
 
     @property
     def fee_amount(self) -> Decimal:
-        fee = (self.amount * (self.fee or 0)).quantize(CENT, ROUND_HALF_UP)
+        fee = to_cents(self.amount * (self.fee or 0))
         return min(fee, self.amount - CENT)
 
     @property
@@ -37,6 +37,10 @@ class Terms(Value):
         rate = interest_rate(self.annual_rate)
         fee = f" with a fee of {percent_limit(self.fee)}" if self.fee else ""
         return f"{dollars(self.amount)} over {self.term_months} months at {rate}{fee}"
+
+
+def to_cents(amount: Decimal) -> Decimal:
+    return amount.quantize(CENT, ROUND_HALF_UP)
 
 
 def monthly_payment(terms: Terms, rounding: Rounding) -> Decimal:
@@ -59,7 +63,7 @@ def debt_to_income(
 
 def dollars(amount: Decimal) -> str:
     """$25,000 or $824.40."""
-    return f"${amount.quantize(CENT, ROUND_HALF_UP):,}".removesuffix(".00")
+    return f"${to_cents(amount):,}".removesuffix(".00")
 
 
 def interest_rate(annual_rate: Decimal) -> str:

@@ -1,12 +1,13 @@
 from underwriting.models.agent import EVIDENCE, MemoSource, Message, Review, Speaker, Tool, ToolCall
+from underwriting.models.applicants import Applicant
 from underwriting.models.bureau import BureauReport
 from underwriting.models.case import (
     CLOSED,
     GATHERING,
     LACKS_EVIDENCE,
+    LACKS_POLICY,
     OPEN,
     UNLISTED,
-    Applicant,
     Blocker,
     Case,
     Chain,

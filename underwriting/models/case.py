@@ -1,13 +1,11 @@
 """A case: one loan application, and where it stands."""
 
-from copy import copy
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from hashlib import sha256
 from typing import Self
 
 from django.contrib.postgres.indexes import GinIndex
-from django.contrib.postgres.search import SearchVectorField
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Coalesce, Lower
@@ -16,8 +14,9 @@ from django.utils.functional import cached_property
 
 from underwriting.lending.rules import Recommendation
 from underwriting.lending.worksheet import ConfirmedIncome
+from underwriting.models.applicants import Applicant
 from underwriting.models.base import Record, dti_field, money_field, one_of, rate_field
-from underwriting.models.search import NameWords, ReferenceKey, ReferenceNumbers
+from underwriting.models.search import ReferenceKey, ReferenceNumbers
 
 JOINT_KEY = "co_stated_annual_income"  # what is supplied has it if, and only if, two apply
 MOST_REFERRALS_KEPT = 35  # as many of the longest names as an index entry can hold
@@ -63,6 +62,7 @@ class Blocker(models.TextChoices):
 
 
 LACKS_EVIDENCE = (Blocker.EVIDENCE, Blocker.CREDIT_ORDER)
+LACKS_POLICY = (Blocker.POLICY, Blocker.PURPOSE)
 
 
 class NoticeKind(models.TextChoices):
@@ -311,7 +311,7 @@ class Case(Record, Chain):
         return self.reference
 
     @cached_property
-    def applicant(self) -> "Applicant":
+    def applicant(self) -> Applicant:
         """The first applicant. For many cases, use `Case.objects.with_applicant()`."""
         return self.applicants.get(position=Applicant.Position.FIRST)
 
@@ -358,77 +358,6 @@ class Case(Record, Chain):
     def review_id(self) -> str:
         """The current round's review, open or not. Ids within the round start with it."""
         return f"{self.id}:r{self.round}"
-
-
-class Applicant(Record):
-    """A person who applied. Kept outside `agent_ops`. Find one by case and position, not by id."""
-
-    class Position(models.IntegerChoices):
-        FIRST = 1
-        SECOND = 2
-
-    case = models.ForeignKey(Case, models.PROTECT, db_index=False, related_name="applicants")
-    position = models.PositiveSmallIntegerField(choices=Position, default=Position.FIRST)
-    name = models.TextField()
-    address = models.TextField(default="")
-    identifiers = models.TextField(default="")  # SSN and birth date, encrypted
-    wrapped_key = models.TextField(default="")  # see record/encryption.py
-    # Oldest first: {"event": its number, "reason": as typed, "before": {"name", "address"}}.
-    # "before" also has "identifiers", if there were any.
-    corrections = models.JSONField(default=list)
-    former_addresses = models.JSONField(default=list)  # all that release 0.1.0 kept of corrections
-    lender_id = models.TextField("applicant id", default="")
-    # Of the whole application, to know it when it comes again. It is made from names, so it cannot
-    # be on the case. The first applicant holds it, and the second's is empty.
-    fingerprint = models.TextField()
-    name_words = models.GeneratedField(
-        expression=NameWords("name"), output_field=SearchVectorField(), db_persist=True
-    )
-
-    changing_fields = ("wrapped_key",)
-
-    class Meta:
-        db_table = "applicants"
-        constraints = [
-            models.UniqueConstraint(fields=["case", "position"], name="one_applicant_a_position")
-        ]
-        indexes = [
-            models.Index(fields=["lender_id"], condition=~Q(lender_id=""), name="applicant_by_id"),
-            GinIndex(fields=["name_words"], name="applicant_by_name"),
-        ]
-
-    @staticmethod
-    def id_for(case_id: str, position: int) -> str:
-        return f"{case_id}:applicant:{position}"
-
-    @property
-    def names(self) -> list[str]:
-        """Today's, and each one that was corrected."""
-        return [self.name, *(each["before"]["name"] for each in self.corrections)]
-
-    @property
-    def former_names(self) -> list[tuple[str, str]]:
-        """Each name that was corrected, oldest first, with the reason that was given."""
-        return [
-            (each["before"]["name"], each["reason"])
-            for each in self.corrections
-            if each["before"]["name"] != self.as_of(each["event"]).name
-        ]
-
-    @property
-    def addresses(self) -> list[str]:
-        corrected = (each["before"]["address"] for each in self.corrections)
-        return [self.address, *corrected, *self.former_addresses]
-
-    def as_of(self, event_number: int) -> Self:
-        """A copy without the corrections that came after that event."""
-        then = copy(self)
-        then.corrections = list(self.corrections)
-        while then.corrections and then.corrections[-1]["event"] > event_number:
-            before = then.corrections.pop()["before"]
-            then.name, then.address = before["name"], before["address"]
-            then.identifiers = before.get("identifiers", "")
-        return then
 
 
 class Tombstone(models.Model):

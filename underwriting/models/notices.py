@@ -7,8 +7,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 
 from underwriting.models.agent import Review
+from underwriting.models.applicants import Applicant
 from underwriting.models.base import Record
-from underwriting.models.case import Applicant, Case, NoticeKind
+from underwriting.models.case import Case, NoticeKind
 
 
 def _round_field() -> "models.ForeignKey[Review]":

@@ -15,10 +15,10 @@ from pydantic import ValidationError
 from underwriting.lending.policy import Policy
 from underwriting.lending.values import problems
 from underwriting.models import SYSTEM, DenialReason, EventKind, PolicyVersion
+from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.toml import InvalidToml, read_toml
 from underwriting.policy.errors import NoPolicy as NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
-from underwriting.record import rows
 from underwriting.record.chain import log_installation_event
 
 # A version from the synced table is as old as the published one whose settings it carries. So the
@@ -65,6 +65,14 @@ def current_version() -> PolicyVersion:
     return _synced_version(published) if settings.POLICY_FROM_TABLE else published
 
 
+def current_version_if_any() -> PolicyVersion | None:
+    """None if no policy is published, or the synced table cannot be used."""
+    try:
+        return current_version()
+    except NoPolicy:
+        return None
+
+
 def current_policy() -> Policy:
     """The content of `current_version`, found without recording a version. Raises NoPolicy."""
     policy = _published_or_fail().policy
@@ -97,12 +105,12 @@ def published_versions() -> QuerySet[PolicyVersion]:
 
 def recalled_versions() -> set[int]:
     """The versions that a later one, published as applying to open cases, has replaced."""
-    return {number for (number,) in rows.execute(_RECALLED, timezone.now())}
+    return {number for (number,) in execute(_RECALLED, timezone.now())}
 
 
 def lock_versions() -> None:
     """Nobody else adds a version until this transaction ends."""
-    rows.execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
+    execute("SELECT pg_advisory_xact_lock(hashtext('publish policy'))")
 
 
 def _synced_version(published: PolicyVersion) -> PolicyVersion:

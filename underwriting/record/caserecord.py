@@ -19,8 +19,7 @@ from underwriting.models import (
     Status,
     ToolCall,
 )
-from underwriting.plumbing.prepared import all_rows, row_by_key, rows_with
-from underwriting.record import rows
+from underwriting.plumbing.prepared import all_rows, execute, row_by_key, rows_with
 
 # A case counts whether it is still open or has just been approved. So two of one applicant's cases
 # that are settled at the same moment each count the other, with no lock between them.
@@ -87,7 +86,7 @@ class CaseRecord:
     def other_loans(self) -> list[OtherLoan]:
         """The applicants' other open cases and recently approved loans, by applicant id."""
         since = timezone.now() - timedelta(days=self.pinned_policy.policy.recent_loan_days)
-        found = rows.execute(_OTHER_LOANS, self.case.id, self.case.id, since)
+        found = execute(_OTHER_LOANS, self.case.id, self.case.id, since)
         return [OtherLoan(*row) for row in found]
 
     @property

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from underwriting.models import Case, Lane
-from underwriting.record import rows
+from underwriting.plumbing.prepared import execute
 
 CHANNEL = "deliveries"
 WAKE = "wake"  # the Signal's content when no command is behind it
@@ -66,7 +66,7 @@ def claim_due(most_imports: int | None = None) -> list[Claimed]:
 
 def notify() -> None:
     """Rouses the dispatchers when this transaction commits."""
-    rows.execute(f"NOTIFY {CHANNEL}")
+    execute(f"NOTIFY {CHANNEL}")
 
 
 def send(
@@ -80,7 +80,7 @@ def send(
 
     `wake_in_bulk` may bring it forward from `at`, but only as far as `not_before`.
     """
-    rows.execute(
+    execute(
         "INSERT INTO deliveries (case_id, lane, signal, due_at, not_before, attempts)"
         " VALUES (%s, %s, %s, %s, %s, 0) ON CONFLICT (case_id) DO UPDATE SET"
         " lane = excluded.lane, signal = excluded.signal, due_at = excluded.due_at,"
@@ -111,7 +111,7 @@ def wake_in_bulk(cases: QuerySet[Case]) -> None:
 
 def postpone(case_id: str) -> None:
     """The workflow has begun its calls, so it needs no reminder soon. The case keeps its slot."""
-    rows.execute(
+    execute(
         "UPDATE deliveries SET due_at = now() + interval '1 minute'"
         " WHERE case_id = %s AND attempts > 0",
         case_id,
@@ -120,7 +120,7 @@ def postpone(case_id: str) -> None:
 
 def done(case_id: str) -> None:
     """The workflow has acted. If that frees a slot, the next case in line may start."""
-    rows.execute(
+    execute(
         "WITH gone AS (DELETE FROM deliveries WHERE case_id = %s RETURNING slot_until)"
         f" SELECT pg_notify('{CHANNEL}', '') FROM gone WHERE slot_until IS NOT NULL",
         case_id,

@@ -1,7 +1,7 @@
 """Documents that wait to be read, saved in the transaction that stores them."""
 
 from underwriting.models import Case, Document, UnreadDocument
-from underwriting.record import rows
+from underwriting.plumbing.prepared import execute
 
 CHANNEL = "unread_documents"
 
@@ -18,7 +18,7 @@ RETURNING id::text
 
 def ask_to_read(document: Document) -> None:
     UnreadDocument.objects.create(document=document)
-    rows.execute(f"NOTIFY {CHANNEL}")
+    execute(f"NOTIFY {CHANNEL}")
 
 
 def has_unread(case: Case) -> bool:
@@ -32,4 +32,4 @@ def case_of(job_id: str) -> str | None:
 
 
 def claim_due() -> list[str]:
-    return [job_id for (job_id,) in rows.execute(_CLAIM)]
+    return [job_id for (job_id,) in execute(_CLAIM)]

@@ -9,8 +9,8 @@ from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
 
 from underwriting.models import EventKind, StatusChange, WebhookEndpoint
+from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.services import is_private_enough
-from underwriting.record import rows
 from underwriting.record.chain import log_installation_event
 from underwriting.webhooks.changes import CHANNEL, LOCK, publish
 from underwriting.webhooks.signing import encrypted, new_secret
@@ -69,7 +69,7 @@ def rotate(endpoint: WebhookEndpoint, *, actor: str) -> str:
 @transaction.atomic
 def remove(endpoint: WebhookEndpoint, *, actor: str) -> int:
     """Returns how many messages it had yet to acknowledge."""
-    rows.execute(LOCK)  # or the publisher could queue one more for it
+    execute(LOCK)  # or the publisher could queue one more for it
     dropped, _ = endpoint.backlog.all().delete()
     said = f"Removed webhook endpoint {endpoint}, with {dropped:,} undelivered."
     endpoint.delete()

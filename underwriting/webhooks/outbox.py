@@ -14,8 +14,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from underwriting.models import StatusChange, WebhookEndpoint, WebhookMessage
+from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.services import CallFailed
-from underwriting.record import rows
 from underwriting.webhooks.changes import Event, events_of
 
 BATCH = 32
@@ -56,7 +56,7 @@ def claim(endpoint_id: int) -> Batch | None:
     if not (endpoint := _listening().filter(pk=endpoint_id).first()):
         return None
     most = 1 if endpoint.failures >= DOWN_AFTER_FAILURES else BATCH
-    if not (ids := [change_id for (change_id,) in rows.execute(_CLAIM, LEASE, endpoint_id, most)]):
+    if not (ids := [change_id for (change_id,) in execute(_CLAIM, LEASE, endpoint_id, most)]):
         return None
     return Batch(endpoint, events_of(StatusChange.objects.filter(pk__in=ids).order_by("position")))
 
@@ -77,7 +77,7 @@ def settle(endpoint_id: int, results: Mapping[str, CallFailed | None]) -> None:
             held_up.filter(due_at__gt=now).update(due_at=now)
         endpoint.last_delivered_at, endpoint.failures, endpoint.failing_since = now, 0, None
     if failed:
-        rows.execute(_BACK_OFF, LONGEST_BACK_OFF, now, endpoint_id, list(failed))
+        execute(_BACK_OFF, LONGEST_BACK_OFF, now, endpoint_id, list(failed))
         _note_failures(endpoint, list(failed.values()), now)
     endpoint.save()
 

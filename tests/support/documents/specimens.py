@@ -14,7 +14,8 @@ import pypdfium2 as pdfium
 from PIL import Image, ImageFilter
 
 from underwriting.embedded.sample_documents import Payroll, Sheet, w2_boxes
-from underwriting.lending.income import PAY_DAYS_A_YEAR, Frequency, to_cents
+from underwriting.lending.income import PAY_DAYS_A_YEAR, Frequency
+from underwriting.lending.money import to_cents
 
 MONEY_AND_DATES = [
     "gross_pay",

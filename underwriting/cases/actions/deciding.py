@@ -4,7 +4,6 @@ from underwriting.cases.actions.action import Action, DoesNotApply, Order, Refus
 from underwriting.cases.actions.arguments import Arguments, ReasonCodes
 from underwriting.cases.actions.rounds import next_round
 from underwriting.cases.actions.steps import check_not_barred, check_reasons, close_as, lend
-from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.cases.bars import standing_hits, uncleared_hits
 from underwriting.cases.conditions import conditions_of
 from underwriting.cases.signatures import second_signature_reasons
@@ -14,7 +13,7 @@ from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CO
 from underwriting.lending.kinds import Figure
 from underwriting.lending.rules import Recommendation
-from underwriting.models import NoticeKind, Outcome, Status, User, VerdictCause
+from underwriting.models import LACKS_POLICY, NoticeKind, Outcome, Status, User, VerdictCause
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 

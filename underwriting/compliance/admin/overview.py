@@ -5,9 +5,8 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from underwriting.cases.assessment import LACKS_POLICY
 from underwriting.compliance.reports.notices import running_clocks
-from underwriting.models import Blocker, Case, DraftState, Lender, PolicyDraft, Status
+from underwriting.models import LACKS_POLICY, Blocker, Case, DraftState, Lender, PolicyDraft, Status
 from underwriting.policy.versions import NoPolicy, current_version, scheduled
 
 PURPOSES_NAMED = 10

@@ -1,16 +1,15 @@
 """Checking the chains against the rows that they vouch for. It locks nothing and writes nothing."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import Func, Model, TextField
 
 from underwriting.compliance.audit.snapshot import snapshot
+from underwriting.compliance.audit.walk import Walk, rows_named_by
 from underwriting.models import (
     Applicant,
     BureauReport,
@@ -36,9 +35,9 @@ from underwriting.models import (
     TypedCommand,
 )
 from underwriting.plumbing.paging import pages
-from underwriting.record.chain import row_name, seal_checks_out
+from underwriting.record.chain import row_name
 from underwriting.record.encryption import CannotDecrypt, decrypt
-from underwriting.record.signatures import Signer, can_check, named_key, signer_of
+from underwriting.record.signatures import signer_of
 
 BATCH = 200
 INSTALLATION = "The installation's chain"
@@ -140,9 +139,7 @@ def _case_problems(
     settled = [
         row for row in held if not (isinstance(row, Command | TypedCommand) and row.pk in pending)
     ]
-    walk = _Walk(
-        {row_name(row): row for row in (case, *settled)}, _removed_on_purpose(case, events)
-    )
+    walk = Walk({row_name(row): row for row in (case, *settled)}, _removed_on_purpose(case, events))
     yield from walk.follow(events)
     yield from walk.finish(case)
     yield from _misdated_notices(held, events)
@@ -218,7 +215,7 @@ def _unrecorded_corrections(held: list[Model], events: Sequence[Event]) -> Itera
     for applicant in held:
         if isinstance(applicant, Applicant):
             name = row_name(applicant)
-            numbers = [e.number for e in recorded if name in _covers(e)]
+            numbers = [e.number for e in recorded if name in rows_named_by(e)]
             if _correction_events(applicant) != numbers:
                 yield f"the corrections of {name} are not as recorded"
 
@@ -229,23 +226,12 @@ def _correction_events(applicant: Applicant) -> list[int] | None:
     return None
 
 
-def _covers(event: Event) -> dict[str, str]:
-    return event.covers if isinstance(event.covers, dict) else {}
-
-
-def _as_of(row: Model, event_number: int) -> Model:
-    if isinstance(row, Applicant):
-        with suppress(TypeError, KeyError):  # Malformed corrections fail the comparison instead.
-            return row.as_of(event_number)
-    return row
-
-
 def _verify_installation() -> Iterator[Problem]:
     own = Event.objects.filter(case=None).order_by("number", "id")
     with snapshot():
         chain = Installation.objects.filter(pk=Installation.ID).first() or Installation()
         ids = list(own.values_list("id", flat=True))
-        walk = _Walk({row_name(version): version for version in PolicyVersion.objects.all()})
+        walk = Walk({row_name(version): version for version in PolicyVersion.objects.all()})
     for start in range(0, len(ids), BATCH):
         events = own.filter(id__in=ids[start : start + BATCH])
         yield from (Problem(INSTALLATION, what) for what in walk.follow(events))
@@ -262,55 +248,3 @@ def _roll_call() -> Iterator[Problem]:
             else:
                 what = f"the whole case is missing (installation event {number} took it in)"
                 yield Problem(f"Case with id {case_id}", what)
-
-
-@dataclass
-class _Walk:
-    """Each event is judged on the stored hash before it, so one break does not hide the next."""
-
-    held: Mapping[str, Model]
-    removed_on_purpose: set[str] = field(default_factory=set)
-    count: int = 0
-    head: str = ""
-    vouched: set[str] = field(default_factory=set)
-
-    def follow(self, events: Iterable[Event]) -> Iterator[str]:
-        for event in events:
-            sign = partial(Signer.event_hash, event=event, previous_hash=self.head)
-            signer = signer_of(event.hash, sign)
-            if event.number > self.count + 1:
-                yield _missing(self.count + 1, event.number - 1)
-            elif signer is None:
-                yield f"event {event.number} was changed, moved or inserted{_or_no_key(event.hash)}"
-            covers = _covers(event)
-            if signer:
-                yield from self._compare(covers, signer, event.number)
-            self.vouched.update(covers)
-            self.count, self.head = event.number, event.hash
-
-    def finish(self, chain: Case | Installation) -> Iterator[str]:
-        if self.count < chain.event_count:
-            yield _missing(self.count + 1, chain.event_count)
-        elif (self.count, self.head) != (chain.event_count, chain.audit_head):
-            yield "the last event is not the one that was sealed"
-        if not seal_checks_out(chain):
-            causes = "its state was altered or its last events were removed"
-            yield f"the seal is broken: {causes}{_or_no_key(chain.audit_seal)}"
-        for name in sorted(self.held.keys() - self.vouched):
-            yield f"no event vouches for {name}"
-
-    def _compare(self, covers: dict[str, str], signer: Signer, number: int) -> Iterator[str]:
-        for name, digest in covers.items():
-            if name not in self.held:
-                if name not in self.removed_on_purpose:
-                    yield f"{name}, named by event {number}, was removed"
-            elif signer.row_digest(_as_of(self.held[name], number)) != digest:
-                yield f"{name}, named by event {number}, was changed"
-
-
-def _or_no_key(signature: str) -> str:
-    return "" if can_check(signature) else f", or its key is not set ({named_key(signature)})"
-
-
-def _missing(first: int, last: int) -> str:
-    return f"event {first} is missing" if first == last else f"events {first} to {last} are missing"

@@ -11,11 +11,10 @@ from threading import Event
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from underwriting.evidence.documents.formats import MAX_PAGES, Unreadable, media_type
-from underwriting.evidence.documents.words import Page
 from underwriting.plumbing import capped
 
 if TYPE_CHECKING:
-    from underwriting.evidence.documents.found import Document, Reading
+    from underwriting.evidence.documents.found import Reading
     from underwriting.evidence.documents.opening import Pdf, Picture
 
 T = TypeVar("T")
@@ -41,17 +40,11 @@ def page_image(content: bytes, page: int, quarter_turns: int = 0) -> bytes:
     return _apart(_draw_page, content, page, quarter_turns, caps=OPENING)
 
 
-def page_words(content: bytes) -> list[Page]:
-    return _apart(_find_words, content, caps=READING)
-
-
-def read(content: bytes) -> list["Document"]:
-    """Each document in the file, in order. A scanned page takes a few seconds."""
-    return list(reading(content).documents)
-
-
 def reading(content: bytes, with_gaps: bool = False) -> "Reading":
-    """`with_gaps` also prepares what a model could be asked."""
+    """Finds the stubs and W-2s in a file. A scanned page takes a few seconds.
+
+    `with_gaps` also prepares questions for a model, about the figures that were missed.
+    """
     return _apart(_read, content, with_gaps, caps=READING)
 
 
@@ -98,12 +91,6 @@ def _draw_page(content: bytes, page: int, quarter_turns: int) -> bytes:
     if not 1 <= page <= file.pages:
         raise Unreadable(f"This file has no page {page}.")
     return as_jpeg(file.image(page).rotate(-90 * quarter_turns, expand=True))
-
-
-def _find_words(content: bytes) -> list[Page]:
-    from underwriting.evidence.documents.opening import pages_of
-
-    return pages_of(_open(content))
 
 
 def _read(content: bytes, with_gaps: bool) -> "Reading":

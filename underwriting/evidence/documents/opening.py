@@ -80,10 +80,10 @@ def pages_of(file: Pdf | Picture) -> list[Page]:
 
 def words_on(file: Pdf | Picture, number: int) -> Page:
     if (words := file.text(number)) is not None:
-        return Page(number, tuple(words), by_ocr=False)
+        return Page(number, tuple(words))
     from underwriting.evidence.documents import ocr  # A second that text does not need.
 
-    return Page(number, tuple(ocr.recognise(file.image(number))), by_ocr=True)
+    return Page(number, tuple(ocr.recognise(file.image(number))))
 
 
 def as_jpeg(image: Image.Image) -> bytes:

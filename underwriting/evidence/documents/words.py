@@ -62,7 +62,6 @@ class Word:
 class Page:
     number: int  # From 1.
     words: tuple[Word, ...]
-    by_ocr: bool
 
     @property
     def quarter_turns(self) -> int:
