@@ -21,3 +21,5 @@ if "TESTING_UNDERWRITING" not in os.environ:
 from underwriting.site.settings import *  # noqa: F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Finds a static file when it is asked for. Otherwise each new test client would list them all.
+WHITENOISE_AUTOREFRESH = True
