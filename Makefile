@@ -1,17 +1,20 @@
-# Needs only Python 3.11 or newer. Everything else goes into .venv and a cache folder.
+# Needs only Python 3.11 to 3.14. Everything else goes into .venv and a cache folder.
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile --no-deps
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+# Packages are compiled as they are first used. With this set, every process would do it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: bench demo test check pins histories drill
 
 demo: .venv/requirements.txt
 	@exec $(BIN)/python manage.py demo --port $(PORT) $(ARGS)
 
+# Four processes even on two cores, because many tests spend their time waiting for a server.
 test: .venv/requirements-dev.txt
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 check: .venv/requirements-dev.txt
 	$(BIN)/ruff check .
@@ -36,9 +39,10 @@ pins:
 	@$(INSTALL) --requirement $< || { echo "Could not install them. Check the network and run make again." >&2; exit 1; }
 	@cp $< $@
 
+# The pinned onnxruntime has no build for Python 3.15.
 # Debian's python3 comes without ensurepip; a pip from the system can stand in for it.
 $(BIN)/pip:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || { echo "Python 3.11 or newer is needed. Name one with: make PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))' || { echo "Python 3.11 to 3.14 is needed. Name one with: make PYTHON=python3.12" >&2; exit 1; }
 	@$(PYTHON) -m venv --clear --without-pip .venv
 	@$(BIN)/python -m ensurepip --default-pip >/dev/null 2>&1 \
 		|| $(PYTHON) -m pip --python $(BIN)/python install --quiet pip 2>/dev/null \
