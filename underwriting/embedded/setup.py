@@ -12,10 +12,12 @@ from django.db import OperationalError
 
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.home import Home
+from underwriting.site.startup import collect_garbage_less_often
 
 
 def main(*, samples: bool) -> None:
     django.setup()
+    collect_garbage_less_often()
     # Models can be imported only after setup.
     from underwriting.embedded.seed import prepare_feed_and_purge, seed
     from underwriting.models import SYSTEM, ApiToken

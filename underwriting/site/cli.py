@@ -1,12 +1,13 @@
 """The entry point behind both `manage.py` and the installed `underwriting` command."""
 
+import gc
 import os
 import sys
 
 from django.core.management import BaseCommand, ManagementUtility
 from django.db import OperationalError, connection
 
-from underwriting.site.startup import require_settings
+from underwriting.site.startup import collect_garbage_less_often, require_settings
 
 
 class Utility(ManagementUtility):
@@ -22,6 +23,7 @@ class Utility(ManagementUtility):
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
+    collect_garbage_less_often()
     try:
         Utility().execute()
     except BrokenPipeError:  # As in `export_cases | head`. Python flushes once more on exit.
@@ -31,3 +33,5 @@ def main() -> None:
         sys.exit(130)
     except OperationalError as error:
         sys.exit(f"Postgres did not complete the request: {error}")
+    finally:
+        gc.freeze()  # Or Python would look through every object once more before it exits.

@@ -28,8 +28,8 @@ def require_settings(command: str) -> None:
 
 
 def collect_garbage_less_often() -> None:
-    """For a server, once its code is loaded. By default Python would stop to look through all of
-    that code's objects again and again, and through the newer ones many times in each request."""
+    """By default Python would stop to look through all the loaded code's objects again and again,
+    and through newer ones many times in each request. Call it again once more code is loaded."""
     gc.freeze()
     gc.set_threshold(20_000)
 
