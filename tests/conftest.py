@@ -14,6 +14,7 @@ from underwriting.embedded import EmbeddedError
 from underwriting.embedded.ports import HOST
 from underwriting.embedded.postgres import USER, Postgres
 from underwriting.embedded.temporal import Temporal
+from underwriting.site.startup import collect_garbage_less_often
 
 pytest_plugins = [
     "tests.support.browser",
@@ -26,6 +27,15 @@ pytest_plugins = [
     "tests.support.worker",
 ]
 
+# These start first. One that started last would run alone while the other processes sat idle.
+LONGEST_FILES = [
+    "tests/drills/test_short_drill.py",
+    "tests/upgrade/test_format_1.py",
+    "tests/site/test_installation.py",
+    "tests/embedded/test_demo.py",
+    "tests/site/test_every_form.py",
+    "tests/api/test_connecting_page.py",
+]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -34,6 +44,16 @@ hypothesis.settings.load_profile("seeded")
 def pytest_configure():
     # A run that is terminated then tears down its fixtures, as it does on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    collect_garbage_less_often()
+
+
+def pytest_collection_modifyitems(config, items):
+    places = {config.rootpath / file: place for place, file in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
+
+
+def pytest_collection_finish():
+    collect_garbage_less_often()  # Again, now that the tests and all that they import are loaded.
 
 
 @contextmanager

@@ -4,7 +4,16 @@ import pytest
 from django.test import Client
 from playwright.sync_api import expect
 
+from tests.support.browser import running_chromium
+
 expect.set_options(timeout=20_000)
+
+
+@pytest.fixture(scope="package")
+def browser(django_db_blocker):
+    """Starting Chromium takes as long as a test, so the files in this folder share one."""
+    with running_chromium(django_db_blocker) as launched:
+        yield launched
 
 
 @pytest.fixture

@@ -5,7 +5,6 @@ import re
 from pathlib import Path
 
 import pytest
-from databricks.sdk.service.postgres import CdfConfig, SyncedTable
 from django.db import connection
 
 from underwriting.policy.synced_table import TABLE, with_synced_limits
@@ -15,12 +14,15 @@ FOLDER = Path("deploy/databricks")
 
 
 @pytest.mark.parametrize(
-    ("file", "request_type"), [("synced-table.json", SyncedTable), ("native-feed.json", CdfConfig)]
+    ("file", "request_type"),
+    [("synced-table.json", "SyncedTable"), ("native-feed.json", "CdfConfig")],
 )
 def test_the_sdk_knows_every_field_of_the_request(file, request_type):
+    from databricks.sdk.service import postgres  # Slow, and every process collects this file.
+
     body = json.loads((FOLDER / file).read_text())
 
-    assert request_type.from_dict(body).as_dict() == body
+    assert getattr(postgres, request_type).from_dict(body).as_dict() == body
 
 
 def test_the_policy_table_reads_as_the_starter_policy_once_synced(db):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -11,7 +12,13 @@ from playwright.sync_api import sync_playwright
 
 @pytest.fixture(scope="module")
 def browser(django_db_blocker):
-    """One for each module, which must not call `asyncio.run` while it is open.
+    with running_chromium(django_db_blocker) as launched:
+        yield launched
+
+
+@contextmanager
+def running_chromium(django_db_blocker):
+    """No test may call `asyncio.run` while this is open.
 
     Playwright's sync API keeps an event loop running in this thread until it is closed. Django
     would refuse to query from under it, though nothing else is scheduled on that loop.

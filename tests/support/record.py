@@ -3,19 +3,30 @@
 from decimal import Decimal
 
 import pytest
+from django.contrib.contenttypes.management import create_contenttypes
 from django.db import connection
 from django.db.backends.postgresql.operations import DatabaseOperations
+from django.db.models.signals import post_migrate
 
 from underwriting.embedded.samples import load_starter_policy
 from underwriting.models import Role, User
 
 PASSWORD = "correct horse battery staple"
+# No test changes these, and filling them again would be most of the cost of each clean-up.
+LISTS_OF_MODELS = {"django_content_type", "auth_permission"}
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup):
+    post_migrate.disconnect(create_contenttypes)
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def _flush_past_the_triggers():
     def sql_flush(self, style, tables, **options):
-        deletes = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in tables]
+        emptied = set(tables) - LISTS_OF_MODELS
+        deletes = [f"DELETE FROM {connection.ops.quote_name(table)}" for table in emptied]
         return ["SET LOCAL session_replication_role = replica;" + ";".join(deletes)]
 
     with pytest.MonkeyPatch.context() as patch:
