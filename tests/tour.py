@@ -67,6 +67,7 @@ def enter_the_application(you):
 
 def make_a_counteroffer(you):
     you.become("underwriter")
+    you.page.get_by_role("link", name="All open").click()
     you.picture("queue")
     you.open_case("TOUR-1")
     you.sees("47.19%")

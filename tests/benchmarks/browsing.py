@@ -15,8 +15,9 @@ def signed_in(stack, username):
     return browser
 
 
-def post(browser, path, **fields):
-    return browser.post(path, data=fields | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]})
+def post(browser, path, files=None, **fields):
+    fields["csrfmiddlewaretoken"] = browser.cookies["csrftoken"]
+    return browser.post(path, data=fields, files=files)
 
 
 def milliseconds(browser, path):
