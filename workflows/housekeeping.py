@@ -14,7 +14,8 @@ from django.utils import timezone
 from underwriting.cases.leavers import free_case, stranded_cases
 from underwriting.compliance.quality.drawing import draw, open_quality_review
 from underwriting.models import SYSTEM, Blocker, Case, Event, EventKind, Status, WorkerHealth
-from underwriting.policy.versions import NoPolicy, current_version, recalled_versions
+from underwriting.policy.errors import NoPolicy
+from underwriting.policy.versions import current_version, recalled_versions
 from underwriting.record.deliveries import wake_in_bulk
 from underwriting.record.impatient import CaseLocked
 from underwriting.record.readings import cases_with_waiting_readings, log_waiting_readings

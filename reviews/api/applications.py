@@ -3,7 +3,6 @@
 from http import HTTPStatus
 
 from django.http import HttpResponse
-from django.utils.text import capfirst
 from ninja import Router, Status
 from pydantic import BaseModel
 
@@ -18,6 +17,7 @@ from underwriting.cases.receiving import Intake, Refusal, Stored
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.intake.columns import columns_in_force
 from underwriting.lending.application import application_of
+from underwriting.plumbing.text import as_sentence
 
 router = Router(tags=["Applications"])
 
@@ -52,7 +52,7 @@ def submit_application(request: ApiRequest, response: HttpResponse) -> Status[Re
 
 
 def _field_error(refusal: Refusal) -> tuple[str, str]:
-    return refusal.column, f"{capfirst(refusal.cause)}."
+    return refusal.column, as_sentence(refusal.cause)
 
 
 @router.get("applications/{str:reference}", response={200: Application, **problems(404)})

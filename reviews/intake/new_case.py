@@ -6,7 +6,6 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.text import capfirst
 from django.views.decorators.http import require_http_methods
 
 from reviews.access import Request, role_required
@@ -16,6 +15,7 @@ from underwriting.intake.columns import columns_in_force
 from underwriting.lending.application import application_of
 from underwriting.lending.figures import PAYOFFS, REQUEST, SECOND_APPLICANT
 from underwriting.models import DECIDERS, Source
+from underwriting.plumbing.text import as_sentence
 
 
 class ApplicationForm(forms.Form):
@@ -63,6 +63,6 @@ def new_case(request: Request) -> HttpResponse:
                 messages.info(request, "This application had already been entered.")
             return redirect("case", form.cleaned_data["reference"])
         for refusal in intake.all_refusals(form.cleaned_data, result):
-            form.add_error(refusal.column, f"{capfirst(refusal.cause)}.")
+            form.add_error(refusal.column, as_sentence(refusal.cause))
     status = 422 if form.errors else 200
     return render(request, "intake/new_case.html", {"form": form}, status=status)

@@ -2,13 +2,13 @@ from io import BytesIO
 
 from pypdf import PdfWriter
 
-from underwriting.evidence.documents.opening import open_file, pages_of
+from underwriting.evidence.documents.opening import open_file, words_on
 from underwriting.evidence.documents.reader import find_documents
 
 
 def read(content):
     """As `files.read`, without the cost of a new process."""
-    return find_documents(pages_of(open_file(content)))
+    return find_documents(pages_of(content))
 
 
 def values(document):
@@ -27,3 +27,8 @@ def packet(*pdfs, change=lambda writer: None):
 def overlaid(pdf, sheet):
     top = PdfWriter(BytesIO(sheet.pdf())).pages[0]
     return packet(pdf, change=lambda writer: writer.pages[0].merge_page(top))
+
+
+def pages_of(content):
+    file = open_file(content)
+    return [words_on(file, number) for number in range(1, file.pages + 1)]

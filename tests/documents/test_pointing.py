@@ -11,7 +11,7 @@ from io import StringIO
 import pytest
 from django.core.management import call_command
 
-from tests.documents.steps import packet, values
+from tests.documents.steps import packet, pages_of, values
 from tests.support.cases import eventually, reaches, take_in
 from tests.support.documents import familiar, held_out, unknown_words
 from tests.support.documents.on_case import add
@@ -22,7 +22,6 @@ from underwriting.agent.pointing import with_help
 from underwriting.embedded.sample_documents import Sheet, pay_stub
 from underwriting.evidence.documents.found import Reading
 from underwriting.evidence.documents.gaps import filled, find_gaps
-from underwriting.evidence.documents.opening import open_file, pages_of
 from underwriting.evidence.documents.reader import find_documents
 
 MISSED = {
@@ -53,7 +52,7 @@ def odd_stub(pay, *more_rows):
 
 
 def plain(content):
-    pages = pages_of(open_file(content))
+    pages = pages_of(content)
     documents = find_documents(pages)
     return Reading(documents=documents, gaps=find_gaps(pages, documents))
 

@@ -16,8 +16,9 @@ from tests.support.database import at_once
 from underwriting.compliance.audit.verify import verify_all
 from underwriting.intake.importing import ImportOptions, import_file
 from underwriting.models import Delivery, PolicyVersion, Review
+from underwriting.policy.errors import NoPolicy
 from underwriting.policy.synced_table import TABLE
-from underwriting.policy.versions import NoPolicy, current_version, publish, recalled_versions
+from underwriting.policy.versions import current_version, publish, recalled_versions
 from workflows.housekeeping import wake_for_policy
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -20,6 +20,7 @@ from underwriting.evidence.gathering import evidence_wanted
 from underwriting.models import (
     GATHERING,
     LACKS_EVIDENCE,
+    LACKS_POLICY,
     Blocker,
     Case,
     EventKind,
@@ -37,7 +38,7 @@ from underwriting.record.messages import MISSING, Advance, Call, CallResult, Cas
 
 log = logging.getLogger(__name__)
 
-CLEARS_BY_ITSELF = (*LACKS_EVIDENCE, Blocker.POLICY, Blocker.PURPOSE)
+CLEARS_BY_ITSELF = (*LACKS_EVIDENCE, *LACKS_POLICY)
 LOST_DECISION = (
     "Temporal shows a decision that the database lacks, as after a restore from a backup. "
     "A supervisor must find out what the applicant was told."

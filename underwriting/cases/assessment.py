@@ -32,7 +32,8 @@ from underwriting.models import (
 )
 from underwriting.models.base import stored_dti
 from underwriting.models.case import MOST_REFERRALS_KEPT
-from underwriting.policy.versions import NoPolicy, current_version, current_version_if_any
+from underwriting.policy.errors import NoPolicy
+from underwriting.policy.versions import current_version, current_version_if_any
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 

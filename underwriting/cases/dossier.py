@@ -239,7 +239,7 @@ class Dossier(CaseRecord):
 
     @cached_property
     def adjustments(self) -> Adjustments:
-        return Adjustments.model_validate(self.case.adjustments)
+        return self.case.adjustments_in_force
 
     @property
     def own_figures(self) -> list[Figure]:

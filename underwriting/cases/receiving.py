@@ -40,7 +40,8 @@ from underwriting.models import (
 )
 from underwriting.models.search import reference_key
 from underwriting.plumbing.prepared import execute
-from underwriting.policy.versions import NoPolicy, current_policy, starter_policy
+from underwriting.policy.errors import NoPolicy
+from underwriting.policy.versions import current_policy, starter_policy
 from underwriting.record import deliveries, rows
 from underwriting.record.applicants import identifiers_as_received, set_identifiers
 from underwriting.record.chain import log_installation_event, next_event, seal

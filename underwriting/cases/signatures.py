@@ -12,7 +12,6 @@ from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.credit_figures import payable
 from underwriting.lending.evidence import Supplied
-from underwriting.lending.facts import Adjustments
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import Assessment
 from underwriting.lending.money import dollars
@@ -100,7 +99,7 @@ def _unlinked_preparers(record: CaseRecord, user: User, attached_by: str) -> str
 
 def _doubt_about_payoffs(record: CaseRecord, loan: Assessment) -> str:
     """Those that came with the application lower DTI, and no underwriter has vouched for them."""
-    in_force = Adjustments.model_validate(record.case.adjustments).payoffs or ()
+    in_force = record.case.adjustments_in_force.payoffs or ()
     supplied = Supplied.model_validate(record.case.supplied).payoffs or ()
     if not (named := [payoff for payoff in in_force if payoff in supplied]):
         return ""

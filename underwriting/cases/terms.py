@@ -2,7 +2,7 @@
 
 from decimal import Decimal
 
-from underwriting.lending.facts import Adjustments, Facts
+from underwriting.lending.facts import Facts
 from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.loans import Assessment, price_and_assess
 from underwriting.lending.money import Terms
@@ -22,7 +22,7 @@ def assess_as_asked(case: Case, facts: Facts, policy: Policy) -> Assessment:
 
 def assess_round(case: Case, facts: Facts, policy: Policy) -> Assessment:
     """On the terms asked for, or those that an underwriter tries."""
-    tried = Adjustments.model_validate(case.adjustments)
+    tried = case.adjustments_in_force
     amount, months = tried.amount or case.amount, tried.term_months or case.term_months
     return price_and_assess(facts, policy, amount, months, case.given_rate)
 

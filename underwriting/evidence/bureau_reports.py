@@ -10,7 +10,6 @@ from underwriting.evidence.smartapi.report import read_file
 from underwriting.lending.credit_figures import payable
 from underwriting.lending.credit_lines import CreditLines
 from underwriting.lending.evidence import SUPPLIED, CreditReport
-from underwriting.lending.facts import Adjustments
 from underwriting.lending.masking import Mask
 from underwriting.lending.people import Person
 from underwriting.models import SYSTEM, BureauReport, EventKind, Tool
@@ -67,7 +66,7 @@ def use_report(file: CaseFile, kept: BureauReport, call_id: str = "") -> None:
     """Makes it this round's credit evidence."""
     summary = CreditReport.model_validate(kept.summary)
     record_report(file, call_id or evidence_id(file, Tool.CREDIT), summary, kept_as=kept.id)
-    before = Adjustments.model_validate(file.case.adjustments)
+    before = file.case.adjustments_in_force
     if before.payoffs:
         # A ticked account now has this report's figures, or is no longer owed.
         owed = payable(kept.credit_lines)

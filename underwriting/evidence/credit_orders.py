@@ -34,23 +34,23 @@ class CreditOrder(Value):
         return self.state is not OrderState.UNSENT
 
 
-def order_of(case: Case) -> CreditOrder:
+def credit_order_of(case: Case) -> CreditOrder:
     return CreditOrder.model_validate(case.credit_order)
 
 
 def update_order(case: Case, state: OrderState, **details: str) -> None:
     changes = {"state": state, "trouble": ""} | details
-    case.credit_order = order_of(case).model_copy(update=changes).as_json()
+    case.credit_order = credit_order_of(case).model_copy(update=changes).as_json()
 
 
 def end_order(case: Case) -> None:
     """Nothing more is awaited of it. The next report that is wanted is ordered anew."""
-    if (order := order_of(case)).may_be_billed:
+    if (order := credit_order_of(case)).may_be_billed:
         case.credit_order = CreditOrder(number=order.number + 1).as_json()
 
 
 def halt_after_restore(record: CaseRecord) -> None:
     """The case had got further than its record shows, so an unsent order may have been sent."""
-    is_unsent = settings.SMARTAPI_URL and not order_of(record.case).may_be_billed
+    is_unsent = settings.SMARTAPI_URL and not credit_order_of(record.case).may_be_billed
     if is_unsent and Tool.CREDIT in evidence_wanted(record):
         update_order(record.case, OrderState.HALTED, trouble=RESTORED)

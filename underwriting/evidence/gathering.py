@@ -49,7 +49,7 @@ def record_report(file: CaseFile, call_id: str, report: Report, *, kept_as: str 
         call_id, tool, report.as_json(), arguments={"report": kept_as} if kept_as else {}
     )
     if file.case.adjustments:
-        before = Adjustments.model_validate(file.case.adjustments)
+        before = file.case.adjustments_in_force
         if (after := before.after(report)) != before:
             file.case.adjustments = after.as_json()
     if is_new_alert:
@@ -87,7 +87,7 @@ def facts_of(record: CaseRecord, adjustments: Adjustments | None = None) -> Fact
         credit=credit[0] if credit else None,
         earlier_credit=credit[1:],
         income=income[0] if income else None,
-        adjustments=adjustments or Adjustments.model_validate(case.adjustments),
+        adjustments=adjustments or case.adjustments_in_force,
         confirmed=case.income_as_confirmed,
         now=timezone.now(),
     )

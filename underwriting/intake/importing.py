@@ -8,8 +8,6 @@ from enum import StrEnum
 from tempfile import TemporaryFile
 from typing import IO
 
-from django.utils.text import capfirst
-
 from underwriting.cases.receiving import Draft, Intake, Refusal, Stored
 from underwriting.intake.columns import columns_in_force
 from underwriting.intake.problems import RowError, UnreadableFile
@@ -17,6 +15,7 @@ from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
 from underwriting.intake.values import Notation
 from underwriting.models import Source, User
 from underwriting.plumbing.prepared import execute
+from underwriting.plumbing.text import as_sentence
 
 ERRORS_KEPT = 1000
 ROWS_SHOWN = 3
@@ -141,7 +140,7 @@ def _tally(
                 result = Refusal("reference", cause)
             for refusal in intake.all_refusals(row.values, result):
                 column = source.column_label(refusal.column)
-                yield RowError(row.number, column, f"{capfirst(refusal.cause)}.")
+                yield RowError(row.number, column, as_sentence(refusal.cause))
         elif earlier_row:
             report.repeated += 1
         else:

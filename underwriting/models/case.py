@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce, Lower
 from django.utils import timezone
 from django.utils.functional import cached_property
 
+from underwriting.lending.facts import Adjustments
 from underwriting.lending.rules import Recommendation
 from underwriting.lending.worksheet import ConfirmedIncome
 from underwriting.models.applicants import Applicant
@@ -144,7 +145,7 @@ class Case(Record, Chain):
     policy_version = models.ForeignKey(
         "PolicyVersion", models.PROTECT, null=True, db_index=False, related_name="cases"
     )
-    adjustments = models.JSONField(default=dict)
+    adjustments = models.JSONField(default=dict)  # read it as `adjustments_in_force`
     adjusted_by = models.JSONField(default=list)  # who corrected figures or named payoffs
     underwriters_rate = rate_field(null=True)  # one that an underwriter set, in percent
     evidence_to_refresh = models.JSONField(default=list)
@@ -319,6 +320,10 @@ class Case(Record, Chain):
     def purpose_given(self) -> str:
         """It costs a query only if it is free text."""
         return self.notes.get(position=1).text if self.purpose == UNLISTED else self.purpose
+
+    @property
+    def adjustments_in_force(self) -> Adjustments:
+        return Adjustments.model_validate(self.adjustments)
 
     @property
     def income_as_confirmed(self) -> ConfirmedIncome | None:

@@ -1,16 +1,14 @@
 """The parts of each notice that come from the record and the law. Wording cannot remove them."""
 
 from collections.abc import Callable, Iterator
-from decimal import ROUND_HALF_UP
 
 from django.utils import timezone
 
 from underwriting.cases.actions.offers import COUNTEROFFER
 from underwriting.cases.terms import asked_terms
 from underwriting.lending.evidence import Bureau
-from underwriting.lending.facts import Adjustments
 from underwriting.lending.key_factors import factors_to_disclose
-from underwriting.lending.money import CENT, dollars, interest_rate, percent_limit
+from underwriting.lending.money import dollars, interest_rate, percent_limit, to_cents
 from underwriting.models import Decision, NoticeKind, NoticeWording
 from underwriting.notices.credit import CreditUse
 from underwriting.notices.draft import Draft
@@ -18,7 +16,7 @@ from underwriting.notices.envelope import address_lines
 from underwriting.notices.facts import Creditor, Entered
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import Letter, Section, long_date
-from underwriting.notices.score_disclosure import score_disclosure
+from underwriting.notices.score_disclosure import score_disclosure, score_figures
 from underwriting.notices.typeface import cannot_print
 from underwriting.notices.wording import fill
 from underwriting.record.caserecord import CaseRecord
@@ -199,12 +197,7 @@ def _credit_disclosure(credit: CreditUse, entered: Entered) -> Iterator[Section]
             "We also used your credit score, a number worked out from your credit report. It can "
             "change as the information in that report changes.",
         ),
-        figures=(
-            ("Your score", str(credit.score)),
-            ("Possible scores", f"{basis.lowest} to {basis.highest}"),
-            ("Date of the score", long_date(basis.dated)),
-            ("Provided by", bureaus[-1].name),
-        ),
+        figures=score_figures(credit.score, basis, bureaus[-1]),
         list_title="The key factors that adversely affected your score, most important first:",
         items=credit.key_factors or factors_to_disclose(entered.key_factors or ()),
     )
@@ -263,7 +256,7 @@ def _payoffs(draft: Draft) -> Iterator[Section]:
                 if cannot_print(each.creditor)
                 else each
             )
-            for each in Adjustments.model_validate(draft.case.adjustments).payoffs or ()
+            for each in draft.case.adjustments_in_force.payoffs or ()
         ),
     )
 
@@ -283,7 +276,7 @@ def _terms(decision: Decision) -> tuple[tuple[str, str], ...]:
         ("Monthly payment", dollars(payment)),
         ("Origination fee", fee or "None"),
         ("You receive", dollars(terms.proceeds)),
-        ("Annual percentage rate", f"{apr.quantize(CENT, ROUND_HALF_UP)}% APR"),
+        ("Annual percentage rate", f"{to_cents(apr)}% APR"),
     )
 
 

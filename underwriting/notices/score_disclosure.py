@@ -6,8 +6,9 @@ It covers what model forms H-4 (with a score) and H-5 (with none) cover.
 
 from collections.abc import Iterator
 
+from underwriting.lending.evidence import Bureau
 from underwriting.notices.credit import CreditUse
-from underwriting.notices.facts import Entered
+from underwriting.notices.facts import Entered, ScoreBasis
 from underwriting.notices.letter import Enclosure, Section, long_date
 
 
@@ -15,6 +16,16 @@ def score_disclosure(credit: CreditUse, entered: Entered) -> Enclosure:
     return Enclosure(
         title="Your credit score and the price you pay for credit",
         sections=(*_about_the_score(credit, entered), *_GENERAL),
+    )
+
+
+def score_figures(score: int, basis: ScoreBasis, bureau: Bureau) -> tuple[tuple[str, str], ...]:
+    """What every letter that tells a score must say of it."""
+    return (
+        ("Your score", str(score)),
+        ("Possible scores", f"{basis.lowest} to {basis.highest}"),
+        ("Date of the score", long_date(basis.dated)),
+        ("Provided by", bureau.name),
     )
 
 
@@ -39,10 +50,7 @@ def _about_the_score(credit: CreditUse, entered: Entered) -> Iterator[Section]:
     yield Section(
         heading="Your credit score",
         figures=(
-            ("Your score", str(credit.score)),
-            ("Possible scores", f"{basis.lowest} to {basis.highest}"),
-            ("Date of the score", long_date(basis.dated)),
-            ("Provided by", bureau.name),
+            *score_figures(credit.score, basis, bureau),
             ("How it compares", f"It ranks higher than {percentile} percent of U.S. consumers."),
         ),
     )

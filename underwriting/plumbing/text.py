@@ -1,4 +1,4 @@
-"""Keeping control characters out of stored text, and writing a count in words."""
+"""Keeping control characters out of stored text, and small helpers for messages."""
 
 import re
 
@@ -38,3 +38,8 @@ def strip_controls(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def as_sentence(cause: str) -> str:
+    """With a capital first letter, and one full stop."""
+    return f"{cause[:1].upper()}{cause[1:].removesuffix('.')}."

@@ -17,7 +17,7 @@ from underwriting.lending.values import problems
 from underwriting.models import SYSTEM, DenialReason, EventKind, PolicyVersion
 from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.toml import InvalidToml, read_toml
-from underwriting.policy.errors import NoPolicy as NoPolicy
+from underwriting.policy.errors import NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
 from underwriting.record.chain import log_installation_event
 

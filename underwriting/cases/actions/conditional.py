@@ -167,7 +167,7 @@ def _answers(record: CaseRecord, cleared: Cleared) -> tuple[Adjustments, Changes
     others |= others.pop("fields", {})
     others = {name: others[name] for name in others.keys() - answers.keys()}
     beyond = given.model_copy(update={"corrections": as_corrections(others)})
-    in_force = Adjustments.model_validate(record.case.adjustments)
+    in_force = record.case.adjustments_in_force
     return (
         in_force.then(Adjustments(corrections=as_corrections(answers))),
         Changes(refresh=cleared.refresh, adjustments=None if beyond == Adjustments() else beyond),

@@ -5,7 +5,7 @@ from underwriting.cases.actions.arguments import Arguments
 from underwriting.cases.actions.rounds import next_round
 from underwriting.cases.lifecycle import resume
 from underwriting.evidence.bureau_reports import use_report
-from underwriting.evidence.credit_orders import end_order, order_of
+from underwriting.evidence.credit_orders import credit_order_of, end_order
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.models import LACKS_EVIDENCE, Role, Status, Tool, User, VerdictCause
 from underwriting.record.casefile import CaseFile
@@ -17,7 +17,7 @@ def is_blocked_for_credit(record: CaseRecord) -> bool:
 
 
 def _check_was_ordered(record: CaseRecord, user: User) -> None:
-    if not (is_blocked_for_credit(record) and order_of(record.case).may_be_billed):
+    if not (is_blocked_for_credit(record) and credit_order_of(record.case).may_be_billed):
         raise DoesNotApply("No order for a credit report is held up.")
 
 

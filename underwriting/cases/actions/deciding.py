@@ -31,7 +31,7 @@ def _clear_alerts(file: CaseFile, order: Order[Arguments]) -> None:
     case.identity_verified_by = case.identity_verified_by or order.command.actor
     if hits := standing_hits(file):
         cleared = Adjustments.model_validate({"corrections": {hit.name: False for hit in hits}})
-        case.adjustments = Adjustments.model_validate(case.adjustments).then(cleared).as_json()
+        case.adjustments = case.adjustments_in_force.then(cleared).as_json()
     file.void_proposal("Identity was verified after the first signature.")
     if hits and case.status == Status.AWAITING_REVIEW and _is_prohibited_by(file, hits):
         next_round(file, order)  # or the review's finding would go on barring the loan

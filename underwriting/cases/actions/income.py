@@ -10,7 +10,6 @@ from underwriting.cases.actions.conditional import assess_again
 from underwriting.cases.actions.rounds import next_round
 from underwriting.cases.actions.steps import take_as_complete
 from underwriting.cases.documents.worksheet import Worksheet
-from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CO
 from underwriting.lending.worksheet import ConfirmedIncome, Entry, PartKey
 from underwriting.models import Case, Status, User, VerdictCause
@@ -74,7 +73,7 @@ def _drop_corrections(case: Case, confirmed: ConfirmedIncome) -> None:
         whose = {"" if entry.applicant == 1 else CO for entry in confirmed.entries}
         others = corrections.keys() - {each + name for each in whose for name in confirmed.figures}
         case.adjustments = case.adjustments | {"corrections": {n: corrections[n] for n in others}}
-        if not Adjustments.model_validate(case.adjustments).change_figures:
+        if not case.adjustments_in_force.change_figures:
             case.adjusted_by = []
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.utils.text import capfirst
-
 from underwriting.cases.actions.action import Refused
 from underwriting.evidence.bureau_reports import report_in_use
 from underwriting.evidence.gathering import facts_of
@@ -11,6 +9,7 @@ from underwriting.lending.credit_figures import payable
 from underwriting.lending.facts import Adjustments
 from underwriting.lending.loans import price_and_assess
 from underwriting.lending.payoffs import Payoff, beyond_proceeds
+from underwriting.plumbing.text import as_sentence
 from underwriting.record.caserecord import CaseRecord
 
 
@@ -23,7 +22,7 @@ def check_payoffs(record: CaseRecord, changes: Adjustments) -> None:
         if payoff.balance is None:
             raise Refused(f"Give the balance that is owed to {payoff.creditor}.")
     _check_ticked(record, changes.payoffs or ())
-    facts = facts_of(record, adjustments=Adjustments.model_validate(case.adjustments).then(changes))
+    facts = facts_of(record, adjustments=case.adjustments_in_force.then(changes))
     if facts.monthly_debt is None or facts.paid_off > facts.monthly_debt:
         raise Refused(
             "The payments on the debts to be paid off come to more than the known monthly debt."
@@ -31,7 +30,7 @@ def check_payoffs(record: CaseRecord, changes: Adjustments) -> None:
     amount, months = changes.amount or case.amount, changes.term_months or case.term_months
     proceeds = price_and_assess(facts, policy, amount, months, case.given_rate).terms.proceeds
     if facts.payoff_balance and facts.payoff_balance > proceeds:
-        raise Refused(f"{capfirst(beyond_proceeds(facts.payoff_balance, proceeds))}.")
+        raise Refused(as_sentence(beyond_proceeds(facts.payoff_balance, proceeds)))
 
 
 def payable_accounts(record: CaseRecord) -> dict[str, Payoff]:

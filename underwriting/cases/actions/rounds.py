@@ -51,7 +51,7 @@ def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
     next_round(file, order)
     case.evidence_to_refresh = list(changes.refresh or ())
     if adjustments := changes.adjustments:
-        before = Adjustments.model_validate(case.adjustments)
+        before = case.adjustments_in_force
         in_force = before.then(adjustments)
         case.adjustments = in_force.as_json()
         if adjustments.beyond(before).change_figures:

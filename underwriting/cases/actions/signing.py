@@ -1,13 +1,12 @@
 """The second signature. A first one that waits for it is the case's `proposal`."""
 
-from django.utils.text import capfirst
-
 from underwriting.cases.actions.action import Action, Order, Refused, Whose, order_of
 from underwriting.cases.actions.arguments import Arguments, Id
 from underwriting.cases.actions.steps import carry_out
 from underwriting.cases.ownership import deciders
 from underwriting.cases.signatures import above_limit
 from underwriting.models import Command, User, VerdictCause
+from underwriting.plumbing.text import as_sentence
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -32,7 +31,7 @@ def _check_may_sign(record: CaseRecord, user: User) -> None:
     loan = proposed.loan(record)
     assert loan, "only lending needs a second signature"
     if beyond := above_limit(record, loan, user, "your"):
-        raise Refused(f"{capfirst(beyond)}.", VerdictCause.NO_AUTHORITY)
+        raise Refused(as_sentence(beyond), VerdictCause.NO_AUTHORITY)
     if not (maker := deciders().filter(username=proposed.command.actor).first()):
         raise Refused(f"{proposed.command.actor} may no longer sign.")
     if above_limit(record, loan, maker) and user.username in record.case.adjusted_by:

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from django.utils.text import capfirst
 from pydantic import Field, SerializeAsAny, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
 from underwriting.cases.actions import ACTIONS
 from underwriting.cases.actions.arguments import Arguments, Id, Text
 from underwriting.lending.values import Value
+from underwriting.plumbing.text import as_sentence
 
 # By the type of pydantic's error, whose own words are for programmers.
 PLAIN_WORDS = {
@@ -52,7 +52,7 @@ def in_plain_words(fault: ErrorDetails) -> str:
     """One thing that is wrong with a command, for the person who sent it."""
     details = fault.get("ctx", {})
     if fault["type"] == "value_error":  # one of our own
-        said = f"{capfirst(str(details['error']).removesuffix('.'))}."
+        said = as_sentence(str(details["error"]))
     else:
         said = PLAIN_WORDS.get(fault["type"], "This value cannot be used.").format(**details)
     lines = [f"Line {part + 1}: " for part in fault["loc"] if isinstance(part, int)]

@@ -21,9 +21,10 @@ from underwriting.compliance.reports.tables import share
 from underwriting.lending.codes import in_words
 from underwriting.lending.policy import Policy
 from underwriting.models import PolicyDraft
+from underwriting.policy.errors import NoPolicy
 from underwriting.policy.rule_sentences import rule_in_words
 from underwriting.policy.synced_table import with_synced_limits
-from underwriting.policy.versions import NoPolicy, current_version
+from underwriting.policy.versions import current_version
 
 PERIODS = {30: "30 days", 90: "90 days", 365: "year", 1826: "five years"}
 COLUMNS = (

@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from underwriting.compliance.reports.notices import running_clocks
 from underwriting.models import LACKS_POLICY, Blocker, Case, DraftState, Lender, PolicyDraft, Status
-from underwriting.policy.versions import NoPolicy, current_version, scheduled
+from underwriting.policy.errors import NoPolicy
+from underwriting.policy.versions import current_version, scheduled
 
 PURPOSES_NAMED = 10
 

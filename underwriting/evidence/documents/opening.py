@@ -74,10 +74,6 @@ def open_file(content: bytes) -> Pdf | Picture:
     return Pdf(content) if media_type == formats.PDF else Picture(content, media_type)
 
 
-def pages_of(file: Pdf | Picture) -> list[Page]:
-    return [words_on(file, number) for number in range(1, file.pages + 1)]
-
-
 def words_on(file: Pdf | Picture, number: int) -> Page:
     if (words := file.text(number)) is not None:
         return Page(number, tuple(words))

@@ -15,7 +15,7 @@ import httpx
 from django.conf import settings
 
 from underwriting.evidence.bureau_reports import keep_report, read_within_caps, use_report
-from underwriting.evidence.credit_orders import OrderState, end_order, order_of, update_order
+from underwriting.evidence.credit_orders import OrderState, credit_order_of, end_order, update_order
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.evidence.provider import NeedsPerson, Provider, Step
 from underwriting.evidence.smartapi import orders
@@ -75,7 +75,7 @@ class SmartApi(Provider):
 
     @classmethod
     def next_call(cls, file: CaseFile, tool: Tool) -> Step:
-        order = order_of(file.case)
+        order = credit_order_of(file.case)
         if order.state is OrderState.HALTED:
             return NeedsPerson(order.trouble)
         if order.state is OrderState.PLACED and (waiting := is_waiting(file)):
@@ -85,7 +85,7 @@ class SmartApi(Provider):
         return _awaited_call(file)
 
     def prepare(self, file: CaseFile, call: Call) -> Request | None:
-        case, order = file.case, order_of(file.case)
+        case, order = file.case, credit_order_of(file.case)
         if Tool.CREDIT not in evidence_wanted(file) or self.next_call(file, Tool.CREDIT) != call:
             return None
         if order.state is OrderState.SENDING:  # An earlier attempt got this far, and no further.
@@ -105,7 +105,7 @@ class SmartApi(Provider):
             update_order(file.case, OrderState.UNSENT)
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
-        case, order = file.case, order_of(file.case)
+        case, order = file.case, credit_order_of(file.case)
         if call != _awaited_call(file):
             return  # It was stored before, or a person has given the order up.
         if "trouble" in result:
@@ -185,11 +185,11 @@ class SmartApi(Provider):
 
 
 def _order_id(file: CaseFile) -> str:
-    return f"{file.case.id}:order:{order_of(file.case).number}"
+    return f"{file.case.id}:order:{credit_order_of(file.case).number}"
 
 
 def _awaited_call(file: CaseFile) -> Call:
-    step = ":status" if order_of(file.case).vendor_id else ""
+    step = ":status" if credit_order_of(file.case).vendor_id else ""
     return Call(case_id=file.case.id, kind=Tool.CREDIT, id=_order_id(file) + step)
 
 

@@ -9,10 +9,10 @@ from django.utils import timezone
 from underwriting.management.operator import operator
 from underwriting.models import PolicyVersion
 from underwriting.policy.as_toml import as_toml
+from underwriting.policy.errors import NoPolicy
 from underwriting.policy.synced_table import TABLE
 from underwriting.policy.versions import (
     InvalidPolicy,
-    NoPolicy,
     check_reasons,
     current_version,
     publish,

@@ -7,13 +7,14 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.http import QueryDict
-from django.utils.text import capfirst, slugify
+from django.utils.text import slugify
 from pydantic import ValidationError
 
 from underwriting.lending.codes import in_sentence
 from underwriting.lending.figures import WEIGHABLE
 from underwriting.lending.money import percent_limit
 from underwriting.lending.policy import Policy, Unworkable
+from underwriting.plumbing.text import as_sentence
 from underwriting.policy.labels import SETTING_LABELS
 from underwriting.policy.limit_text import read_percent
 from underwriting.policy.rule_sentences import rule_in_words
@@ -166,10 +167,6 @@ def code_for(label: str, otherwise: str, taken: Collection[str] = ()) -> str:
     stem = "_".join(words if words and words[0][0].isalpha() else [otherwise, *words])
     numbered = (f"{stem}_{number}" for number in range(2, len(taken) + 2))
     return next(code for code in (stem, *numbered) if code not in taken)
-
-
-def as_sentence(cause: str) -> str:
-    return f"{capfirst(cause)}."
 
 
 def _causes(error: ValidationError) -> Iterator[tuple[Where, str]]:

@@ -12,7 +12,6 @@ from underwriting.compliance.admin.policy_editor.parts import (
     RevisionForm,
     Where,
     WordsField,
-    as_sentence,
     code_for,
     filled,
 )
@@ -21,6 +20,7 @@ from underwriting.lending.kinds import Figure, Kind, Origin
 from underwriting.lending.policy import Policy
 from underwriting.lending.rule_rows import BOUNDS, LISTS, STANDARD_RULES, Otherwise, RuleRow
 from underwriting.models import DenialReason
+from underwriting.plumbing.text import as_sentence
 from underwriting.policy import limit_text
 from underwriting.policy.rule_sentences import FAILS, FOR_DATES, HOLDS, VERBS, clauses, turned_round
 
