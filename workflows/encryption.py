@@ -55,8 +55,11 @@ class Encryption(PayloadCodec):
         return Payload(metadata={"encoding": ENCODING, "key": self._key_id}, data=nonce + sealed)
 
     def _decrypt(self, payload: Payload) -> Payload:
-        """What cannot be opened stays sealed, and fails only code that reads it. Raising here
-        would let one malformed Signal, which nothing reads, stop its workflow for good."""
+        """Returns a payload that cannot be decrypted as it is, so only code that reads it fails.
+
+        If this raised, one malformed Signal would stop its workflow for good, though nothing reads
+        it.
+        """
         if not is_encrypted(payload):
             # Anyone who can reach Temporal could have written it.
             log.warning("A payload was refused, because it is not encrypted")

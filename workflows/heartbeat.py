@@ -44,7 +44,7 @@ class Heartbeat:
                 await in_database(self._sign_off)
 
     async def _let_it_connect(self) -> None:
-        """Or the first heartbeat would blame a Temporal that has had no time to answer."""
+        """Waits briefly for Temporal, so that the first heartbeat does not call it unreachable."""
         with suppress(TimeoutError):
             async with asyncio.timeout(WorkerHealth.INTERVAL.total_seconds()):
                 while self.client is None:
@@ -59,8 +59,11 @@ class Heartbeat:
         self._in_trouble = False
 
     def _note_trouble(self, error: DatabaseDown, at: datetime) -> None:
-        """Kept until there is a database to tell. A server that is stopping or starting fails in
-        several ways, so the first cause stands, unless it turns out to be the login."""
+        """Remembers the outage, to report once the database is back.
+
+        A server that is stopping or starting fails in several ways. The first cause is kept, unless
+        a later one is a refused login.
+        """
         log.warning("The database is unavailable: %s", error)
         trouble = database_trouble(error) or DatabaseTrouble.UNREACHABLE
         if not self._in_trouble or trouble == DatabaseTrouble.LOGIN:

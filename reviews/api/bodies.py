@@ -35,7 +35,7 @@ def json_object(request: HttpRequest) -> dict[str, Any]:
 
 
 def _once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """Or the last of two amounts would win without a word."""
+    """Refuses a field that is given twice, where JSON would silently keep the last."""
     if twice := [name for name, times in Counter(name for name, _ in pairs).items() if times > 1]:
         raise invalid((name, "This is given more than once.") for name in twice)
     return dict(pairs)

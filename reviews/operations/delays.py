@@ -106,7 +106,10 @@ class Delayed(NamedTuple):
 
 
 class OpenCases:
-    """The first test that holds gives a case its cause. All read only `open_cases_by_state`."""
+    """Gives each open case its cause: that of the first test that it meets.
+
+    For speed, the tests read only columns that are in the index `open_cases_by_state`.
+    """
 
     def __init__(self, workers: Workers, failures: list[DatabaseFailure], refusal: str) -> None:
         """`refusal` is why the database takes no writes, if it takes none."""

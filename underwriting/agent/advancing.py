@@ -113,7 +113,7 @@ class Advancer:
                 file.log(EventKind.CONFLICT, reason="A result that was not awaited was not stored.")
 
     def _was_issued(self, file: CaseFile, call: Call) -> bool:
-        """It has been answered before, or assessing the case asks for it still."""
+        """Whether we asked for this call: its result is stored already, or is still wanted."""
         case, caller = file.case, self.callers.get(call.kind)
         if caller is None or call.case_id != case.id or not call.id.startswith(f"{case.id}:"):
             return False
@@ -183,8 +183,11 @@ def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any
 
 
 def _stops_a_command(error: Exception, order: Advance) -> bool:
-    """A missing column or grant does not pass as an outage does. A command that meets one is
-    rejected, for while it is pending nobody can even cancel the case. Other work is retried."""
+    """Whether a pending command met an error that will not go away, such as a missing grant.
+
+    Such a command is rejected, because nobody can even cancel the case while it is pending. Other
+    work is retried.
+    """
     awaiting_a_verdict = Case.objects.filter(pk=order.case_id, pending_command__isnull=False)
     return isinstance(error, ProgrammingError) and awaiting_a_verdict.exists()
 

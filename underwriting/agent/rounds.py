@@ -95,7 +95,8 @@ def _unless_failed(
     causes = [f"{Tool(news.call.kind).label}: {news.failure}." for news in failed]
     block(file, Blocker.EVIDENCE, " ".join(causes))
     case.wake_at = None
-    # A delivery and not a timer, so that cases blocked by one outage do not all return at once.
+    # The retry is a bulk delivery and not a workflow timer. Those wait for a slot, so the cases
+    # that one outage blocked do not all call the provider at once.
     back_off = min(FIRST_RETRY * 2 ** min(case.evidence_failures - 1, 10), LONGEST_RETRY)
     asked = timedelta(seconds=max(news.retry_after_seconds for news in failed))
     now = timezone.now()

@@ -55,7 +55,7 @@ class Turn:
         self.transcript.add(Speaker.USER, prompt.describe_case(self.file, self.checked))
 
     def _is_of_use(self, kind: type[tools.Request]) -> bool:
-        """A tool that could tell the model nothing is not offered, lest it cost a call."""
+        """Whether to offer this tool. One with nothing new to tell would waste a model call."""
         if issubclass(kind, tools.RefreshEvidence):
             return self._can_refresh(kind.tool)
         return kind is tools.Submit or self.checked.offer is not None

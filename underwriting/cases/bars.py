@@ -19,7 +19,7 @@ def lending_bars(record: CaseRecord, loan: Assessment) -> list[str]:
 
 
 def uncleared_hits(record: CaseRecord) -> list[str]:
-    """These bar a loan on any terms."""
+    """A sentence for each alert that nobody has cleared. These bar a loan on any terms."""
     case, bars = record.case, []
     if case.fraud_alert and not case.identity_verified_by:
         bars.append("The credit file has a fraud alert. Record that identity was verified first.")
@@ -50,7 +50,7 @@ def prohibitions(loan: Assessment) -> list[str]:
 
 
 def payoffs_not_covered(loan: Assessment) -> list[str]:
-    """DTI would leave out debts that the loan cannot pay."""
+    """Bars a loan too small for its payoffs, since DTI would leave out debts that remain."""
     balance, proceeds = loan.facts.payoff_balance, loan.terms.proceeds
     if not balance or balance <= proceeds:
         return []

@@ -26,7 +26,7 @@ class Choices:
 
 
 def choices_for(record: CaseRecord, user: User) -> Choices:
-    """A command that is still pending is left out of account, for it may yet be rejected."""
+    """The actions to offer this person. A pending command is ignored, as it may yet be rejected."""
     choices, recalled = Choices(), cache(recalled_versions)
     for action in ACTIONS.values():
         if action.has_own_page:

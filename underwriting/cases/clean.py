@@ -1,8 +1,8 @@
 """Which approvals are clean enough to sign in a batch, without opening their cases.
 
-Whatever the case page would warn of rules a case out. What a review found cannot change, so that is
-judged once, as the review opens, and kept in `Case.review_is_clean`. What can happen afterwards is
-asked of the database, by the same query for the list and for each command.
+A case is not clean if its page would warn of anything. That is judged in two parts. The review's
+findings never change, so they are judged when it opens, and stored in `Case.review_is_clean`. Later
+events, such as a note or a hold, are found by one query, which both the list and the command use.
 """
 
 from datetime import timedelta
@@ -91,7 +91,10 @@ def why_not_clean(record: CaseRecord, user: User) -> str:
 
 
 def _obstacle(user: User) -> models.Case:
-    """The first that applies to a case, in words, or else nothing. The cheapest come first."""
+    """SQL that gives the first reason why a case cannot be signed in a batch, or "" if none.
+
+    The cheapest tests come first.
+    """
     own = {"case": OuterRef("pk")}
     obstacles = {
         "Its review is not clean, or its policy allows no batch for the amount.": ~CLEAN_REVIEW,
@@ -113,9 +116,9 @@ def _obstacle(user: User) -> models.Case:
 
 
 def _other_cases() -> models.QuerySet[Applicant]:
-    """Those that count towards the signer's limit, and recent denials and withdrawals too.
+    """A subquery for the applicants' other cases that are open or recently completed.
 
-    Neither DTI nor the review need know of them, since they may have come after it opened.
+    They may have come in after the review opened, so the review cannot be relied on to show them.
     """
     version = PolicyVersion.objects.filter(pk=OuterRef(OuterRef(OuterRef("policy_version"))))
     days = version.values(days=Cast(KT("content__recent_loan_days"), models.IntegerField()))

@@ -1,4 +1,7 @@
-"""Whose case is whose, and notes. None of this changes a case's course, so none is a command."""
+"""Claiming and reassigning cases, and adding notes.
+
+None of this moves a case on, so it is done at once and not through a command.
+"""
 
 from collections.abc import Collection
 from itertools import takewhile
@@ -105,7 +108,7 @@ def reassign_file(
 
 
 def add_note(case_id: str, user: User, text: str) -> None:
-    """Its event holds none of the text, which no mask could make safe to export."""
+    """The text stays out of the event, which is exported, because masking might miss a name."""
     with open_case(case_id) as file:
         file.log(EventKind.NOTED, note_for_next_event(file, text), actor=user.username)
 

@@ -50,8 +50,9 @@ from underwriting.record.notes import next_note
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
 _read_fields = attrgetter(*_APPLICATION_FIELDS)
-# For each case id and reference key: whether the case was purged, its fingerprint, and a reference
-# with that key. One lookup a row, as a join would scan the tables until they have been analysed.
+# For each application: whether its case was purged, the fingerprint of the stored case, and any
+# stored reference that differs only in letter case or leading zeros. It uses subqueries because,
+# until Postgres has statistics on these tables, a join would scan them whole.
 _WHAT_IS_STORED = """
 SELECT (SELECT true FROM tombstones WHERE case_id = given.id),
     (SELECT fingerprint FROM applicants WHERE case_id = given.id AND position = 1),
@@ -88,7 +89,10 @@ class Draft(NamedTuple):
 
 
 class Intake:
-    """One transaction: nothing that is added is seen, or worked on, until the block ends."""
+    """Takes applications in, as a `with` block.
+
+    The block is one transaction, so no case is seen or assessed until it ends.
+    """
 
     def __init__(
         self, *, source: Source, entered_by: User | None = None, operator: str = ""
@@ -140,7 +144,8 @@ class Intake:
         rows.insert(row for draft in added for row in draft.related)
         self._added += [draft.case.id for draft in added]
         if len(added) > 1:
-            # Plans made while these tables were small, foreign-key checks' too, scan them whole.
+            # Postgres keeps the plans that it made while these tables were small, and those scan
+            # the whole table. That includes its checks of foreign keys.
             execute("DISCARD PLANS")
         for position, draft in new.items():
             if draft.case.id not in inserted:  # Another intake stored it while we looked.
@@ -288,7 +293,10 @@ def _common_purposes() -> frozenset[str]:
 
 
 def _names_applicant(reference: str, name: str, address: str) -> bool:
-    """A reference cannot be masked. One word is no proof: Loan Nguyen may well have LOAN-7."""
+    """Whether the reference holds the applicant's name or address, which analysts would see.
+
+    One word of the name is not enough: someone named Loan Nguyen may well have LOAN-7.
+    """
     if sum(map(str.isalpha, reference)) < 5:  # Most are numbers, and cost an import nothing.
         return False
     has_two_words = sum(sum(map(str.isalpha, word)) > 1 for word in name.split()) > 1
@@ -327,10 +335,11 @@ def _mask(values: Mapping[str, Any]) -> Mask:
 
 
 def _fingerprint(values: Mapping[str, Any]) -> str:
-    """The same for 25000 and 25000.00, and unchanged when a column is added but not supplied.
+    """A hash of the application, to recognize it if it is sent again.
 
-    Of an SSN or a birth date it takes only that one was given. They have so few values that
-    anyone could try them all against a hash.
+    It is the same for 25000 and 25000.00, and columns that are empty do not affect it. It records
+    only that an SSN or birth date was given, because they have so few possible values that anyone
+    could try them all against a hash.
     """
     supplied = [
         (name, "given" if name in _SECRET else _one_spelling(value))

@@ -14,8 +14,9 @@ from django.db.models.lookups import Exact, StartsWith
 from underwriting.models import Applicant, Case
 from underwriting.models.search import ReferenceNumbers, name_query
 
-# Up to this many matches are fetched and sorted. With more, a walk down the list's own index
-# soon fills a page. Postgres cannot tell which holds for the start of a word, so we look first.
+# A search with up to this many matches is fastest if we fetch them all and sort them. With more, it
+# is faster to read the list in order until a page is full. Postgres cannot estimate how many names
+# start with some letters, so we count first.
 FEW_MATCHES = 2000
 
 
@@ -50,7 +51,8 @@ def matching(text: str) -> Q:
 
 
 def _first_ids(sql: str, parameters: tuple[Any, ...]) -> list[str]:
-    # Planned as if every match were wanted. Seeing the limit, Postgres would gamble on a scan.
+    # MATERIALIZED hides the limit from the planner. If it saw the limit, it would scan the table in
+    # the hope of finding enough matches early.
     with connection.cursor() as cursor:
         cursor.execute(
             f"WITH found AS MATERIALIZED ({sql}) SELECT * FROM found LIMIT {FEW_MATCHES + 1}",

@@ -98,7 +98,10 @@ def _unlinked_preparers(record: CaseRecord, user: User, attached_by: str) -> str
 
 
 def _doubt_about_payoffs(record: CaseRecord, loan: Assessment) -> str:
-    """Those that came with the application lower DTI, and no underwriter has vouched for them."""
+    """Why the payoffs that came with the application need a second signature, if they do.
+
+    They lower DTI, and no underwriter has checked them.
+    """
     in_force = record.case.adjustments_in_force.payoffs or ()
     supplied = Supplied.model_validate(record.case.supplied).payoffs or ()
     if not (named := [payoff for payoff in in_force if payoff in supplied]):

@@ -24,8 +24,11 @@ class Signers:
         return dict(deciders().values_list("username", "lending_limit"))
 
     def shortfall(self, case: Case, needed: Decimal) -> Shortfall | None:
-        """None if someone could sign for that much. A first signer, who owns the case, cannot
-        give the second signature, and whoever entered it can give neither."""
+        """How far the highest lending limit falls short of `needed`. None if someone could sign.
+
+        Whoever entered the case is left out. So is its owner, once they have given the first
+        signature.
+        """
         barred = (case.entered_by, case.owner if case.proposal_id else "")
         limits = (limit for name, limit in self.limits.items() if name not in barred)
         highest = max(limits, default=Decimal(0))

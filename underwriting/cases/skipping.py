@@ -8,9 +8,10 @@ from underwriting.record.casefile import CaseFile
 
 
 def income_is_worth_buying(file: CaseFile) -> bool:
-    """Not while credit is awaited. If that declines, the round goes without, and says so.
+    """Whether to order the income check now.
 
-    A person who asks for the income check gets it.
+    If the policy says so, it waits for the credit report, and is skipped if credit alone declines
+    the case. The skip is logged. A person who asks for the check always gets it.
     """
     case = file.case
     version = file.pinned_policy if case.policy_version_id else current_version_if_any()

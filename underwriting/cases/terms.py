@@ -68,7 +68,10 @@ def assess_signed(record: CaseRecord, decision: Decision) -> Assessment:
 
 
 def usual_rate(case: Case, loan: Assessment) -> Decimal | None:
-    """The rate from which this loan's is an exception. With no grid, an application may set it."""
+    """The policy's rate, if this loan's rate is an exception to it. Otherwise None.
+
+    Where the grid has no price, a rate that came with the application is no exception.
+    """
     is_priced = loan.values["priced"] or case.underwriters_rate is None
     usual = loan.grid_rate if is_priced else loan.policy.annual_rate
     return None if usual == loan.terms.annual_rate else usual

@@ -1,7 +1,7 @@
 """Where a case's latest order for a credit report stands. It outlasts the round that made it.
 
-An order has no idempotency key, and each one is billed. So the case says that it is being sent
-before it is, and only a person may have it sent again once it may have arrived.
+Each order is billed, and the bureau cannot tell a repeat from a new one. So we record that an order
+is being sent before we send it. Once it may have arrived, only a person can have it sent again.
 """
 
 from enum import StrEnum

@@ -16,7 +16,10 @@ _DEEPEST = 8
 
 
 def with_lines(report: CreditReport, given: Any, applicants: int, mask: Mask) -> FullReport:
-    """The lines decide each figure that they bear on. A flag that either raises stands."""
+    """Adds the lines to the gateway's report, and works its figures out from them.
+
+    Those figures replace the gateway's own. A flag is raised if either raises it.
+    """
     try:
         lines = CreditLines.model_validate(_masked(given, mask), extra="ignore")
         positions = sorted(borrower.position for borrower in lines.borrowers)

@@ -14,7 +14,7 @@ from underwriting.record.caserecord import CaseRecord
 
 
 def evidence_id(record: CaseRecord, tool: Tool) -> str:
-    """One id a round, so however often it is asked for, a report is bought once."""
+    """The id of this round's report. It is the same on every try, so the report is bought once."""
     return f"{record.case.review_id}:{tool}"
 
 

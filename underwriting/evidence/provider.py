@@ -29,9 +29,10 @@ Step = Call | NotReady | NeedsPerson | None
 
 
 class Provider(Caller):
-    """One that asks an outside service gives `prepare` and `perform`, as `Caller` describes them.
+    """The base of every source of evidence.
 
-    One that needs only the record gives `next_call`, and records its report there.
+    A provider that calls an outside service overrides `prepare` and `perform`, which `Caller`
+    describes. One that needs only the case overrides `next_call`, and records its report there.
     """
 
     is_paid = True
@@ -49,7 +50,7 @@ class Provider(Caller):
         return Call(case_id=file.case.id, kind=tool, id=evidence_id(file, tool))
 
     def prepare(self, file: CaseFile, call: Call) -> Any:
-        """With None, nothing is performed: so ends a call that was meant for another provider."""
+        """None means nothing to do, as for a call that was meant for another provider."""
         return None
 
     async def perform(self, call: Call, prepared: Any) -> dict[str, Any]:

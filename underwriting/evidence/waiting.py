@@ -28,7 +28,7 @@ def is_waiting(record: CaseRecord) -> NotReady | None:
 
 
 def has_waited_too_long(case: Case) -> bool:
-    """Then "not ready" counts as a failure. That blocks the case, so a person may step in."""
+    """Whether "not ready" should now count as a failure, which blocks the case for a person."""
     spent = timedelta(milliseconds=case.milliseconds_by_status.get(Status.RUNNING, 0))
     if case.status == Status.RUNNING:
         spent += timezone.now() - case.status_since

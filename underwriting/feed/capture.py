@@ -123,15 +123,18 @@ def _capture(table: Table) -> None:
             f"CREATE OR REPLACE TRIGGER {name} {event.format(table.sql)}"
             " EXECUTE FUNCTION public.capture_changes()"
         )
-    # Changes left from before a gap would undo the snapshot. An unknown shape has the table
-    # compared again once they are through.
+    # If changes from before the feed was switched off still wait, exporting them would undo the
+    # snapshot. Storing no shape makes the exporter compare the table again after them.
     left_over = FeedChange.objects.filter(table_name=table.name).exists()
     progress = {"needs_snapshot": True, "shape": "" if left_over else table.shape}
     FeedTable.objects.update_or_create(name=table.name, defaults=progress)
 
 
 def _between_writers(change: Callable[[], None]) -> None:
-    """Waiting for a table's lock stalls all who come after, so wait briefly and often."""
+    """Makes a change that needs a table's lock, without holding up the application.
+
+    While we wait for the lock, all later writers wait behind us. So we wait briefly, and try again.
+    """
     while True:
         try:
             with transaction.atomic():

@@ -1,8 +1,8 @@
 """Moving one table's changes from the outbox to Delta, exactly once.
 
-A batch is claimed in Postgres, appended to Delta together with its number, and then removed.
-After a crash, the number in Delta says whether the append happened. A batch is a list of ids and
-not a range, so a transaction that commits late is simply in a later one.
+A batch is first noted in Postgres, then appended to Delta with its number, and then removed from
+the outbox. After a crash, the number in Delta shows whether the append happened. A batch is a list
+of ids and not a range, so a change that commits late is not skipped: it goes in a later batch.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""One process at a time writes to Delta. Postgres lets go for one that dies."""
+"""A lock so that only one process writes to Delta. Postgres releases it if that process dies."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -64,9 +64,10 @@ def _decode(content: bytes) -> str:
 
 
 def _without_doubtful_bytes(content: bytes) -> tuple[bytes, str]:
-    """And the encoding that most accents are in. What may be in the other one is made unreadable.
+    """Chooses between UTF-8 and Windows-1252, by which most of the accents are in.
 
-    So a stray byte or an accident costs its own row, and no name is guessed at.
+    Returns the content and the encoding. Bytes that may be in the other one are made unreadable, so
+    their row is refused and no name is guessed at.
     """
     text = content.decode("utf-8", "surrogateescape")
     certain = _PERHAPS_AN_ACCIDENT.sub(_FITS_NEITHER, text)

@@ -225,7 +225,10 @@ def _periods(header: str) -> list[str]:
 
 
 def _likeness(header: str, column: Column, by_meaning: bool) -> float:
-    """A likeness is reported, never assumed: an APR is not the note rate."""
+    """How much a header looks like this column's, from 0 to 1.
+
+    A close one is only reported, and never read as the column: an APR is not the note rate.
+    """
     header, name, telltales = header[:100], column.name, set(column.figure.telltales.split())
     if name.startswith(CO) and not _OF_SECOND.match(header):
         return 0  # or `credit_scores` would look like `co_credit_score`

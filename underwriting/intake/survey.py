@@ -1,7 +1,7 @@
-"""What a file as a whole settles about its notation.
+"""Working out from a whole file how it writes numbers and dates.
 
-The American notation is believed on one value's word. Another needs two values that show it and
-none against, because a slip often looks like it: `21/11/2026` for `12/11/2026`.
+One value is enough to show the American notation. Any other needs two values that show it and none
+against, because a slip often looks like it: `21/11/2026` for `12/11/2026`.
 """
 
 from collections import defaultdict

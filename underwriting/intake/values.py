@@ -131,7 +131,8 @@ _TWO_READINGS = re.compile(r"\+?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _THOUSANDS = re.compile(r"\+?[1-9][0-9]{0,2}(,[0-9]{3})+")
 _DIGIT_SHORT = re.compile(r"[1-9][0-9]{0,2},[0-9]{2}")
 _MISPLACED_COMMA = re.compile(r"\+?[0-9]{0,3},[0-9]*|.*,[0-9]{3,}")
-# No slip of one key makes these of an American number, so they need no other value's word.
+# A typing slip in an American number cannot produce these, so one is enough to show a decimal
+# comma.
 _PLAINLY_COMMA_MONEY = re.compile(rf"{_GROUPED % '.'},[0-9]{{2}}")
 _PLAINLY_COMMA_PERCENT = re.compile(r"[0-9]{1,2},[0-9]{1,2}")
 _EXPONENT = re.compile(r"[0-9](\.[0-9]+)?e[-+]?[0-9]{1,2}", re.IGNORECASE)

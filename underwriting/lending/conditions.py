@@ -36,7 +36,11 @@ class Condition(Value):
 
 
 def following_rules(conditions: Sequence[Condition], loan: Assessment, by: str) -> list[Condition]:
-    """A rule's condition is open for as long as the rule fails, unless it has been waived."""
+    """Updates a case's conditions to match the rules' results on this loan.
+
+    A rule's condition stays open for as long as the rule fails, unless it has been waived.
+    Conditions that a person added are left alone.
+    """
     unmet = {rule.name: _of_rule(rule) for rule in loan.conditions}
     kept = []
     for known in conditions:
@@ -56,17 +60,21 @@ def _of_rule(rule: Rule) -> Condition:
 
 
 def value_that_meets(rule: Rule) -> dict[str, Any]:
-    """Where only one value would do, such as "verified", to say that it is met gives the figure."""
+    """The figure that follows from ticking this rule's condition as met, if there is one.
+
+    For example, meeting "income is verified" sets income verification to "verified". Nothing
+    follows for a number, because many values would pass.
+    """
     figure, passing = rule.needs.figure, rule.needs.one_of or ()
     is_plain = figure.correctable and not figure.kind.is_number and not figure.bars_lending
     return {figure.name: passing[0]} if is_plain and len(passing) == 1 else {}
 
 
 def answers_among(corrections: Corrections, loan: Assessment) -> dict[str, Any]:
-    """The corrections that only supply what an open condition asks for.
+    """Picks out the corrections that only supply what an open condition asks for.
 
-    The policy lets one person do that. To overwrite a number that was known is another matter,
-    and so is to change a figure that only says whether the rule applies.
+    One person may enter these without a new round. That does not hold for overwriting a number that
+    was already known, or for changing a figure that decides whether the rule applies.
     """
     asked_for = {needs.figure.name for rule in loan.conditions for needs in rule.requirements}
     if asked_for & {"income_shortfall", "income_verification"}:

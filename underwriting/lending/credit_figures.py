@@ -62,7 +62,10 @@ class Payment(NamedTuple):
 
 
 def monthly_payment(account: Account) -> Payment:
-    """A balance with no payment is imputed or unknown, never zero."""
+    """What the account adds to monthly debt, and why.
+
+    If it has a balance but no reported payment, the payment is estimated or unknown, never zero.
+    """
     balance = account.balance
     if account.rating in WRITTEN_OFF and not account.is_open and (balance or account.payment):
         return Payment(Decimal(0), Basis.WRITTEN_OFF)
@@ -137,11 +140,13 @@ def lines_behind(lines: CreditLines, dated: date) -> dict[str, list[Any]]:
 
 
 def summarize(lines: CreditLines, source: str, as_of: datetime) -> CreditReport:
-    """Of two borrowers, the one with the lower score gives the score, bureau and factors.
+    """Works out a report's figures from its lines.
 
-    Its `each` then has their own reports, which are what rules and notices read.
+    With two borrowers, the score, bureau and factors are those of the one with the lower score.
+    `each` then holds their separate reports, which are what rules and notices read.
     """
-    # A score is made from accounts. If it comes with none at all, they were left out.
+    # Nobody has a score without accounts. So if there is a score and no account, the sender left
+    # the accounts out, and the figures that come from them are unknown.
     is_whole = bool(lines.accounts) or not any(each.decision_score for each in lines.borrowers)
     return _summary(lines, source, as_of, is_whole=is_whole)
 
@@ -186,7 +191,10 @@ def _strength(borrower: Borrower) -> tuple[bool, int]:
 
 
 def _flags(borrowers: tuple[Borrower, ...]) -> Iterator[tuple[str, bool]]:
-    """What nobody was screened for is left unknown."""
+    """Yes if any borrower has the alert, and no if all were screened and are clear.
+
+    Otherwise the flag is left out, and so stays unknown.
+    """
     for kind in AlertKind:
         if kind is AlertKind.OTHER:
             continue
@@ -235,14 +243,17 @@ def _is_serious(account: Account) -> bool:
 
 
 def _last_delinquent(account: Account) -> date | None:
-    """Undated, it was no later than the account's last report, which is the cautious reading."""
+    """When the account was last behind.
+
+    If the report gives no date, the account's last report is used, as the latest that it could be.
+    """
     if account.rating in (Rating.LATE, Rating.SERIOUSLY_LATE):
         return account.reported or account.last_delinquent
     return account.last_delinquent or account.reported
 
 
 def _months_since(days: Iterable[date | None], dated: date) -> int | None:
-    """Since the latest. Unknown if any is undated, for that one may be the latest."""
+    """Months since the latest of these days. Unknown if one is missing, as it may be the latest."""
     listed = list(days)
     if not listed or None in listed:
         return None

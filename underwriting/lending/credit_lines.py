@@ -65,7 +65,7 @@ class BureauScore(Value):
 
 
 class AlertKind(StrEnum):
-    """But for the last, each is named as the figure that it raises."""
+    """What an alert is about. Each value but `OTHER` is the name of the figure that it sets."""
 
     FRAUD = "fraud_alert"
     OFAC = "ofac_match"
@@ -183,7 +183,11 @@ class CreditLines(Value):
     @field_validator("accounts")
     @classmethod
     def _give_ids(cls, accounts: tuple[Account, ...]) -> tuple[Account, ...]:
-        """From what does not change between reports. Accounts that are alike are numbered."""
+        """Gives each account an id that is the same in a later report.
+
+        It is made from the creditor, last four digits and opening date. Accounts that share all
+        three are told apart by their order.
+        """
         seen: Counter[str] = Counter()
         named = []
         for account in accounts:

@@ -28,7 +28,7 @@ LONGEST_OWN_TEXT = 200
 
 
 class CreditState(StrEnum):
-    """A bureau outage is none of these: then there is no report at all."""
+    """What the bureaus had on the applicant. An outage has no state, as it gives no report."""
 
     AVAILABLE = "available"
     PARTIAL = "partial"  # some bureaus gave a file and a score, and others no file
@@ -54,7 +54,7 @@ class Figures(Value):
         return getattr(self, figure.name)
 
     def of_applicant(self, position: int) -> Self:
-        """Of figures that came for two, one applicant's, under the usual names."""
+        """One applicant's figures out of a joint set, without the `co_` before their names."""
         prefix, held = "" if position == 1 else CO, type(self).model_fields
         names = (figure.name for figure in OF_EACH_APPLICANT if figure.name in held)
         own = {name: getattr(self, prefix + name) for name in names}
@@ -83,7 +83,10 @@ class Report(Figures):
 
     @classmethod
     def on_both(cls, first: Self, second: Self, **together: Any) -> Self:
-        """Its own figures are the flags that either report raises, and those given."""
+        """Joins two applicants' reports into one.
+
+        The joint report has every flag that either of them raises, and the figures in `together`.
+        """
         flags: dict[str, Any] = {
             name: True for own in (first, second) for name, value in own if value is True
         }

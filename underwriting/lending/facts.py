@@ -61,17 +61,17 @@ class Adjustments(Value):
 
     @property
     def change_figures(self) -> bool:
-        """A debt that is ticked in the credit report has the bureau's figures, not a person's."""
+        """Whether a person typed any figure. Ticking a debt in the credit report is not typing."""
         typed = (payoff for payoff in self.payoffs or () if not payoff.account)
         return any(typed) or bool(self.corrections.as_json())
 
     def beyond(self, earlier: Self) -> Self:
-        """Without the payoffs that were listed already."""
+        """These adjustments, without the payoffs that `earlier` already had."""
         added = tuple(it for it in self.payoffs or () if it not in (earlier.payoffs or ()))
         return self.model_copy(update={"payoffs": added})
 
     def then(self, later: Self) -> Self:
-        """Later values win; a list of payoffs replaces the earlier list."""
+        """Applies `later` on top of these. Its values win, and so does its list of payoffs."""
         corrections = self.corrections.as_json() | later.corrections.as_json()
         if self.corrections.fields and later.corrections.fields:
             corrections["fields"] = self.corrections.fields | later.corrections.fields
@@ -140,13 +140,17 @@ class Facts(Figures):
         return values | seconds
 
     def own_value(self, figure: Figure) -> Any:
-        """As a person would correct it: the applicant's own, and not that of both together."""
+        """The value that a correction would replace: one applicant's own, and not the joint one."""
         if not self.each or figure.origin is Origin.OWN_FIELD or figure in OF_BOTH:
             return self.value_of(figure)
         return getattr(self.each[figure.name.startswith(CO)], figure.name.removeprefix(CO))
 
     def was_corrected(self, name: str) -> bool:
-        """Of two applicants, money is added up, and otherwise one person's figure is weighed."""
+        """Whether the value that the rules weigh rests on an underwriter's correction.
+
+        Two applicants' money is added up, so a correction to either counts. Any other figure is
+        taken from one of them, so only a correction to that person's counts.
+        """
         if name in (self.corrected or ()):
             return True
         theirs = [own for own in self.each or () if own.was_corrected(name)]

@@ -24,7 +24,7 @@ def household_facts(
     earlier_credit: Sequence[CreditReport] = (),
     confirmed: ConfirmedIncome | None = None,
 ) -> Facts:
-    """`stated_annual_income` is the first applicant's."""
+    """Builds the facts that the rules weigh. `stated_annual_income` is the first applicant's."""
     corrections, is_joint = adjustments.corrections, supplied.is_joint
 
     def own_facts(position: int, stated: Decimal) -> Facts:

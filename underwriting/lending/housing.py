@@ -10,9 +10,10 @@ from underwriting.lending.money import dollars
 
 
 def with_housing(facts: Facts, housing_in_debt: Decimal | None, stated: Decimal | None) -> Facts:
-    """`stated` is the application's own monthly debt, which includes housing.
+    """Adds rent or mortgage to monthly debt, where the credit report leaves it out.
 
-    `housing_in_debt` is how much of the reported debt is housing. None means all that there is.
+    `stated` is the monthly debt on the application, which includes housing. `housing_in_debt` is
+    how much of the reported debt is housing; None means that the report claims to include it all.
     """
     reported, housing = facts.monthly_debt, facts.housing_payment
     if reported is None:

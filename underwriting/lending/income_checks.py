@@ -163,9 +163,11 @@ def year_to_date(stub: PayStub) -> Check | None:
 
 
 def frequency_borne_out(stub: PayStub, chosen: Frequency | None) -> Frequency:
-    """One that a person chose, if the year to date bears it out. Otherwise the one that pays least.
+    """The pay frequency that the stub itself supports, when it prints none.
 
-    On the year's first pay day the year to date fits every frequency, and so proves none.
+    It is the one that the person chose, if the year-to-date pay fits it. Otherwise it is monthly,
+    which gives the least income. On the year's first pay day every frequency fits, so the choice
+    counts for nothing.
     """
 
     def fits(frequency: Frequency) -> bool:

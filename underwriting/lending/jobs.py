@@ -25,7 +25,10 @@ def same_job(one: PayStub | W2, other: PayStub | W2) -> bool:
 
 
 def _same_employer(one: str | None, other: str | None) -> bool:
-    """An unknown one may be any. A firm's payroll arm tends to begin with the firm's first word."""
+    """Whether two names may be one employer's. A missing name matches any.
+
+    The same first word is enough, because a firm's payroll arm is usually named after it.
+    """
     ours, theirs = _words(one), _words(other)
     short, long = sorted(("".join(ours), "".join(theirs)), key=len)
     alike = short in long or SequenceMatcher(None, short, long).ratio() >= 0.8

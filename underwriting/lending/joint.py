@@ -37,7 +37,11 @@ def together(
     credit: CreditReport | None,
     corrections: Corrections,
 ) -> Facts:
-    """`first_income` is as it was supplied. `credit` is on both. The score is left to `scored`."""
+    """Combines two applicants' facts, except for the score, which `scored` chooses.
+
+    `first_income` is the first applicant's stated income before any correction. `credit` is the
+    report on both.
+    """
     first, second = each
     figures: dict[str, Any] = {}
     sources, partly_known = second.sources | first.sources, []
@@ -86,7 +90,10 @@ def together(
 
 
 def scored(facts: Facts, whose: JointScore) -> Facts:
-    """With the score that decides. Someone whom the bureaus cannot score is passed over."""
+    """Sets the score that decides, which the policy says is the lower, higher or first.
+
+    An applicant whom the bureaus cannot score is left out of the choice.
+    """
     if not facts.each:
         return facts
     among = facts.each[:1] if whose is JointScore.FIRST else facts.each
@@ -153,7 +160,10 @@ def _debts(
     *,
     is_corrected: bool,
 ) -> dict[str, Decimal | None]:
-    """A report on both may give their total itself. Otherwise it is worked out."""
+    """Their monthly debt together, and how much of it they share.
+
+    The joint report's own total is used if it has one and nobody has corrected a debt.
+    """
     total = credit.monthly_debt if credit and credit.each else None
     shared = _corrected("shared_monthly_debt", supplied, corrections)
     if credit and total is not None and corrections.shared_monthly_debt is None:

@@ -23,7 +23,7 @@ class Assessment:
     given_rate: Decimal | None  # a rate that stands on any terms; None if the policy set it
     values: dict[str, Any]  # every figure that a rule may weigh; None is unknown
     results: dict[str, Result]  # of the rules that apply, by name
-    # By rule, the other figures on which it had a graver result: see `_other_readings`.
+    # For each rule that got a worse result from `_other_readings`, the figures that gave it.
     read_as: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     @property
@@ -32,7 +32,7 @@ class Assessment:
 
     @property
     def dti(self) -> Decimal | None:
-        """Unknown where it would pass only because some of the debts are."""
+        """Debt to income. None if some debts are unknown, and it would pass only without them."""
         if any("dti" in self.read_as[name] for name in self.read_as if self._weighs_dti(name)):
             return None
         return self.values.get("dti")
@@ -80,7 +80,7 @@ class Assessment:
 
     @property
     def grid_rate(self) -> Decimal | None:
-        """The grid's rate, where a given one differs from it. That is an exception too."""
+        """The price grid's rate, if the loan's own differs from it. Lending so is an exception."""
         price = self.policy.price_for(self.facts.credit_score, self.terms.term_months)
         return price.annual_rate if price and price.annual_rate != self.terms.annual_rate else None
 
@@ -89,7 +89,7 @@ class Assessment:
         return any(values[needs.figure.name] is None for needs in rule.requirements)
 
     def as_read_by(self, rule: Rule) -> "Assessment":
-        """With the figures that gave this rule its result."""
+        """This assessment, with the figures on which the rule got its result."""
         other = self.read_as.get(rule.name)
         return replace(self, values=self.values | other) if other else self
 
@@ -136,10 +136,14 @@ def assess(facts: Facts, terms: Terms, policy: Policy) -> Assessment:
 
 
 def _other_readings(facts: Facts, policy: Policy) -> Iterator[dict[str, Any]]:
-    """A rule must also pass on each of these, in place of the figures of the same names."""
+    """Other values of some figures, on which each rule must pass as well.
+
+    A figure that is only partly known is tried as unknown. With two applicants, the second one's
+    state and answers to the lender's own fields are tried too.
+    """
     if unknown := _unknown_parts(facts):
         yield unknown
-    if facts.each:  # two states or two answers cannot be made into one
+    if facts.each:  # Two states, or two answers, cannot be added up or averaged.
         figures = (FIGURES["applicant_state"], *policy.own_figures)
         second = {figure.name: facts.each[1].value_of(figure) for figure in figures}
         yield {name: value for name, value in second.items() if value is not None}

@@ -7,8 +7,8 @@ from underwriting.lending.values import Value
 
 CENT = Decimal("0.01")
 
-# A few digits short of the working precision: a monthly debt that came from dividing by 12
-# then still gives a ratio exactly equal to its limit, and equality passes.
+# Ratios are worked out to fewer digits than Decimal's usual 28. Otherwise the rounding error from
+# dividing a yearly figure by 12 could push a ratio that equals its limit just over it.
 _RATIO = Context(prec=22)
 
 
@@ -72,7 +72,10 @@ def interest_rate(annual_rate: Decimal) -> str:
 
 
 def percent(ratio: Decimal, *limits: Decimal) -> str:
-    """Two decimals, or as many as it takes to tell the ratio from each limit that it is not."""
+    """A ratio as a percentage, with two decimals.
+
+    More are added if rounding would make it look equal to one of the limits when it is not.
+    """
     places = 2
     while True:
         shown = ratio.quantize(Decimal(1).scaleb(-2 - places), ROUND_HALF_UP)

@@ -18,7 +18,7 @@ GROW_WITH_THE_AMOUNT = ("amount", "monthly_payment", "payment_to_income", "dti")
 
 
 class Offer(Value):
-    """Terms that pass the rules that terms can move, if any do, and the rules that none can fix."""
+    """The nearest terms that would pass, if any, and the rules that no terms can fix."""
 
     terms: Terms | None = None
     monthly_payment: Decimal | None = None
@@ -87,7 +87,11 @@ def _unfixable(rules: list[Rule]) -> dict[str, Any]:
 
 
 def _amounts_to_try(loan: Assessment, months: int) -> Iterator[Decimal]:
-    """The amount asked, and each whole amount below it at which a dollar more changes a result."""
+    """The amounts that could be the largest to pass, so that not every dollar need be tried.
+
+    They are the amount asked, and each whole amount below it where one dollar more would change a
+    rule's result.
+    """
     facts, policy, asked = loan.facts, loan.policy, loan.terms.amount
     smaller = range(1, ceil(asked))
 

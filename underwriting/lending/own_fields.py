@@ -8,9 +8,10 @@ from underwriting.lending.figures import FIGURES
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin
 from underwriting.lending.values import Value, Words
 
-# A name or label is all that there is to go by, so this catches a slip and not a disguise.
-# Each pattern is a whole word or phrase. It also matches in the plural, and run together with
-# the words of `_BEFORE` and `_AFTER`, as in "applicantage" and "maritalstatus".
+# A lender's own field may not be about a prohibited basis. We have only its name and label to go
+# by, so this catches a mistake but not a disguise. Each pattern is a whole word or phrase. It also
+# matches in the plural, and joined to the words of `_BEFORE` and `_AFTER`, as in "applicantage" and
+# "maritalstatus".
 _PROHIBITED = {
     "race, color or national origin": r"race|racial|colou?r|ethnic\w*|hispanic|latin[oax]|ancestry"
     r"|african american|asian|caucasian|native american|minority|nationality|national ?origin"

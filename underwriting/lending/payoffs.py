@@ -46,7 +46,11 @@ def total_balance(payoffs: Iterable[Payoff]) -> Decimal:
 
 
 def not_borne_out(named: Iterable[Payoff], accounts: Iterable[Payoff]) -> list[Payoff]:
-    """Those with no account of their own that costs as much a month and is as cheap to pay off."""
+    """The named payoffs that the credit report does not support.
+
+    Each needs an account of its own, whose payment is about as high or higher and whose balance is
+    about as low or lower. Otherwise it would lower DTI by more than it should.
+    """
     spare, doubtful = sorted(accounts, key=lambda account: account.monthly_payment), []
     for payoff in named:
         fitting = (

@@ -17,8 +17,8 @@ from underwriting.lending.rule_rows import STANDARD_RULES, RuleRow, in_order, wi
 from underwriting.lending.rules import Rule
 from underwriting.lending.values import Code, Value
 
-# The context in which to validate what was stored. It was checked when it was written, and must
-# keep its own rules, whatever a later release would add or refuse.
+# Pass this as the context when validating a stored policy. It was checked when it was written, so
+# it skips today's checks and gets none of today's standard rules.
 AS_STORED = {"stored": True}
 
 
@@ -242,7 +242,10 @@ class Policy(Value):
         return sorted({asked_months, self.longest_term, *self._named_terms})
 
     def pays_off_debts(self, purpose: str) -> bool:
-        """A policy that lists no such purposes is read as the first release read it."""
+        """Whether a loan for this purpose may pay off other debts.
+
+        If the policy has no `payoff_purposes`, any purpose with "consolidation" in its name may.
+        """
         listed = self.payoff_purposes
         return "consolidation" in purpose if listed is None else purpose in listed
 
@@ -264,7 +267,7 @@ class Policy(Value):
         given_rate: Decimal | None,
         credit_score: int | None = None,
     ) -> Terms:
-        """A given rate stands. Else it is the grid's, or the default where no row fits."""
+        """The terms of a loan. Without `given_rate`, the rate is the grid's or else the default."""
         months = term_months or self.term_months
         price = self.price_for(credit_score, months)
         rate = price.annual_rate if price else self.annual_rate

@@ -45,9 +45,10 @@ def proposed_reasons(check: PolicyCheck) -> list[str]:
 
 
 def _decisive(check: PolicyCheck) -> list[Finding]:
-    """The findings that lead to the recommendation. A referral beside a decline is not one.
+    """The findings behind the recommendation. If a rule declines, those that refer are left out.
 
-    A low score is too vague to give as a reason, so the report's facts beneath it stand in.
+    A low score is too vague to give as a reason. So when the score is among them, so are the other
+    findings from the credit report.
     """
     concerns = check.concerns
     decisive = [found for found in concerns if LEADS_TO[found.result] is check.recommendation]

@@ -97,7 +97,7 @@ def _value(loan: Assessment, rule: Rule) -> str:
 
 
 def _explained(loan: Assessment, rule: Rule) -> str | None:
-    """Where there is more to say than the figure's bare value."""
+    """Words to show in place of the figure's bare value, or None if the value says enough."""
     facts, figure = loan.facts, rule.needs.figure
     match figure.name, loan.values[figure.name]:
         case "fraud_alert", True:

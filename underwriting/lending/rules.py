@@ -113,7 +113,10 @@ def _find(name: str, figures: Mapping[str, Figure]) -> Figure:
 
 
 def _further(needs: Requirement, limit: Any, settings: Mapping[Any, Any]) -> Requirement | None:
-    """The rule's one bound, moved out to the limit. What passes the rule is never declined."""
+    """The wider limit beyond which the rule declines, from `decline_beyond`.
+
+    It is never tighter than the rule's own limit, so nothing that passes is declined.
+    """
     if limit is None:
         return None
     if len(needs.bounds) != 1:

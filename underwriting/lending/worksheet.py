@@ -106,9 +106,10 @@ class ConfirmedIncome(Value):
 
 
 def one_for_each_job(entries: Iterable[Entry], kind: str) -> list[Entry]:
-    """The one that shows the least, so that a good week is not taken for the year.
+    """For each job, the stub or W-2 that shows the least pay.
 
-    Of W-2s, only those of each person's latest year.
+    That way one good week is not taken for the whole year. Only W-2s of each person's latest year
+    are considered.
     """
     known = [entry for entry in entries if entry.kind == kind and entry.yearly is not None]
     jobs: dict[tuple[int, str], Entry] = {}
@@ -130,7 +131,10 @@ def is_from_a_former_job(stub: Entry, entries: Iterable[Entry]) -> bool:
 
 
 def income_lines(entries: Sequence[Entry]) -> list[Entry]:
-    """Those that add up. A W-2 may be from a job that has ended, so it gives way to any stub."""
+    """The entries whose pay is added up.
+
+    A person's W-2s count only if they have no stub, because a W-2 may be from a job that has ended.
+    """
     stubs = one_for_each_job(entries, "pay_stub")
     have_stubs = {stub.applicant for stub in stubs}
     return stubs + [w2 for w2 in one_for_each_job(entries, "w2") if w2.applicant not in have_stubs]

@@ -11,7 +11,7 @@ from django.db import models
 
 
 class Record(models.Model):
-    """A row whose id follows from its place in a case, so writing it twice cannot double it."""
+    """A row whose id is made from its place in a case, so a retry cannot store it twice."""
 
     id = models.TextField(primary_key=True, db_collation="C")
 

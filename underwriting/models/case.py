@@ -84,7 +84,10 @@ URGENCY: tuple[models.Expression | F, ...] = (
 
 
 def ending(closed_at: str = "closed_at") -> Coalesce:
-    """When a case closed, or the far future. One range of it has all that were open after a day."""
+    """When a case closed, or the far future if it is open.
+
+    With this, one index range finds every case that was still open after a given time.
+    """
     return Coalesce(closed_at, models.Value(datetime(9999, 1, 1, tzinfo=UTC)))
 
 
@@ -93,7 +96,7 @@ def case_id_for(reference: str) -> str:
 
 
 class Chain(models.Model):
-    """The end of an audit chain. The keyed seal shows when last events have been removed."""
+    """The end of an audit chain. Its seal shows if the last events have been removed."""
 
     event_count = models.PositiveIntegerField(default=0)
     audit_head = models.TextField(default="")

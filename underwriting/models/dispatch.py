@@ -21,7 +21,7 @@ class Lane(models.IntegerChoices):
 
 
 class Delivery(models.Model):
-    """A case whose workflow must be started or woken. The row stays until that has had effect."""
+    """A request to start or wake a case's workflow. It stays until the workflow has acted."""
 
     case = models.OneToOneField(Case, models.CASCADE, primary_key=True, db_constraint=False)
     lane = models.PositiveSmallIntegerField(choices=Lane)

@@ -59,13 +59,14 @@ class QualityShares(models.Model):
 
 
 class QualityLot(models.Model):
-    """A decision's number in the draw, kept until its case has closed and a worker has looked.
+    """The random number that decides whether a decision gets a quality review.
 
-    It is stored by the decision's own statement, so every decision has exactly one, however late
-    it commits. No page shows it.
+    It is stored together with the decision, so each has exactly one. A worker uses it up once the
+    case has closed. No page shows it.
     """
 
-    # What the evidence is read through, and a later round or a cleared condition may change.
+    # The reviewer must see the case as it was decided. These fields can change afterwards, so they
+    # are copied.
     KEPT_FIELDS = (
         *("round", "event_count", "policy_version_id", "adjustments", "underwriters_rate"),
         *("document_count", "confirmed_income", "credit_score", "fraud_alert"),

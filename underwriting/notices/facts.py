@@ -48,5 +48,5 @@ class Entered(Value):
     items: tuple[str, ...] | None = None
 
     def for_a_later_review(self) -> "Entered":
-        """Another round may rest on another report."""
+        """Only the facts that still hold in a later round, which may use another credit report."""
         return Entered(addressee=self.addressee, address=self.address, lender=self.lender)

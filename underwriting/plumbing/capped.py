@@ -25,8 +25,8 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-# Time is counted on the processor, so that a busy machine does not refuse a good file.
-# The clock only stops a reader that waits, and so it allows this many times as long.
+# The time limit counts processor time, so that a busy machine does not refuse a good file. A reader
+# that only waits uses none, so it is also stopped after this many times the limit by the clock.
 CLOCK_ALLOWANCE = 5
 
 
@@ -89,7 +89,7 @@ def stream(
 
 
 def serve() -> None:
-    """The capped process's whole life."""
+    """Runs in the capped process: reads the request, applies the limits, and sends the results."""
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # What a library prints must not land among the replies.
 

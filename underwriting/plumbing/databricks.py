@@ -59,10 +59,11 @@ class NoToken(Exception):
 
 
 class Tokens:
-    """Keeps a token at hand, from a thread that starts on first use: after gunicorn's fork.
+    """Keeps a valid token ready, so that no request has to wait for one.
 
-    It is replaced at half its life, wanted or not. An outage of the token service that is shorter
-    than the other half then goes unnoticed, even if every connection drops meanwhile.
+    A thread replaces the token halfway through its life, so a short outage of the token service
+    goes unnoticed. The thread starts on first use, because one started before gunicorn forks would
+    not exist in the web processes.
     """
 
     def __init__(self, fetch: Callable[[], tuple[str, float]], kind: str) -> None:

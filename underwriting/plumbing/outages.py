@@ -1,4 +1,4 @@
-"""Telling a database that is in trouble from a fault in the work that it was given."""
+"""Deciding whether an error is the database's fault, such as an outage, or that of our own work."""
 
 import threading
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What the gateway and the model have in common: an address, a status, and a reply not trusted."""
+"""Calling outside services safely: checking addresses, limiting time, and reading replies."""
 
 import asyncio
 import json
@@ -22,7 +22,10 @@ SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
 
 
 class CallFailed(Exception):
-    """The message is stored and shown, so it holds no sentence that the other side wrote."""
+    """A call to an outside service failed.
+
+    The message is stored and shown to staff, so it must not quote what the service wrote.
+    """
 
     def __init__(self, cause: str, *, retry: bool = True, retry_after_seconds: float = 0) -> None:
         super().__init__(cause)
@@ -38,7 +41,10 @@ def is_loopback(url: str) -> bool:
 
 
 def is_private_enough(url: str) -> bool:
-    """Anywhere but on this machine, a service needs https. A password would show in messages."""
+    """Whether the address uses https or is on this machine, and has no password in it.
+
+    A password in an address would show in error messages.
+    """
     parts = urlsplit(url)
     schemes = ("https", "http") if is_loopback(url) else ("https",)
     return parts.scheme in schemes and "@" not in parts.netloc

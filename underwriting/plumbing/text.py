@@ -20,7 +20,10 @@ class InvalidValue(ValueError):
 
 
 def one_line_ending(text: str) -> str:
-    """Call it before measuring a text: a browser counts a line break once, but sends CR and LF."""
+    """Turns every line break into LF.
+
+    Call it before checking a length: a browser counts a break as one character, but sends two.
+    """
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 

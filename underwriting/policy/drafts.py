@@ -49,7 +49,10 @@ def discard_draft(draft_id: int, user: User, *, revision: int) -> None:
 
 
 def standing() -> str:
-    """Names the versions in force and scheduled: what a publisher weighs a draft against."""
+    """The numbers of the versions in force and scheduled, as one string.
+
+    The publishing form carries it, so that we can tell if they changed while it was open.
+    """
     return " ".join(str(found.number) for found in (published_in_force(), *scheduled()) if found)
 
 

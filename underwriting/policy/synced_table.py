@@ -51,7 +51,7 @@ def with_synced_limits(policy: Policy) -> Policy:
 
 
 def _read() -> list[dict[str, Any]]:
-    """In a savepoint that is always undone, so the caller keeps its transaction and timeouts."""
+    """The table's rows. The savepoint is always rolled back, to undo the short lock timeout."""
     try:
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(

@@ -21,8 +21,10 @@ from underwriting.policy.errors import NoPolicy
 from underwriting.policy.synced_table import TABLE, with_synced_limits
 from underwriting.record.chain import log_installation_event
 
-# A version from the synced table is as old as the published one whose settings it carries. So the
-# version in force is never recalled, and a recall makes one new round and no more.
+# Finds the versions whose open cases must be assessed again: those older than one that was
+# published as applying to open cases. A version made from the synced table counts as the published
+# one that it was made from. So the version in force is never recalled, and each case gets just one
+# new round.
 _RECALLED = """
 SELECT number FROM agent_policy_versions WHERE coalesce(settings_from_id, number) < (
     SELECT max(number) FROM agent_policy_versions recall

@@ -7,8 +7,9 @@ from underwriting.plumbing.services import CallFailed
 from underwriting.record.casefile import CaseFile
 from underwriting.record.messages import Call
 
-# The key of a result's part that must not pass through Temporal. If it cannot be stored, the call
-# is made again, so it suits only a call that is free to repeat.
+# A result may hold personal data under this key, which must never pass through Temporal. If the
+# database cannot store such a result at once, it is dropped and the call is made again. So use it
+# only for a call that costs nothing to repeat.
 PRIVATE = "private"
 
 

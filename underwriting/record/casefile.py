@@ -53,7 +53,11 @@ def open_case(case_id: str) -> Iterator["CaseFile"]:
 
 
 class CaseFile(CaseRecord):
-    """Set fields on `case` (JSON ones by assignment) and `log` why. Rows are written at the end."""
+    """A case that is locked for change.
+
+    Set fields on `case`, and call `log` to say why. Give a JSON field a new value, because a change
+    made inside the old one is not noticed. Everything is written when `open_case` ends.
+    """
 
     def __init__(self, case: Case) -> None:
         super().__init__(case)

@@ -1,7 +1,8 @@
-"""Appending events to a chain.
+"""Adding events to the audit trail, so that any later change can be detected.
 
-Each event's keyed hash takes in the one before it and the digests of the rows that it names. A
-case has its own chain, so cases never wait for each other.
+Events form a chain. Each has a keyed hash, which covers the hash of the event before it and a
+digest of each row that it names. A seal covers the end of the chain. Every case has its own chain,
+so cases never wait for each other.
 """
 
 from collections.abc import Iterable
@@ -20,7 +21,7 @@ from underwriting.record.signatures import can_check, current_signer, named_key,
 
 
 class MissingAuditKey(CommandError):
-    """Trouble with this process and not with the record. A command prints it as its error."""
+    """This process lacks the key that sealed a chain. A command prints the message as its error."""
 
     def __init__(self, key_id: str) -> None:
         super().__init__(
@@ -65,10 +66,10 @@ def seal(chain: Case | Installation) -> None:
 
 
 def is_sealed(chain: Case | Installation) -> bool:
-    """Seal again only what was sealed before, or the next event would bless any tampering.
+    """Whether the chain's seal is intact. Check this before a change, and seal again only if so.
 
-    Raises MissingAuditKey if this process cannot tell. To change such a chain without sealing it
-    again would break a good seal for ever.
+    Sealing a broken chain would hide the tampering. Raises MissingAuditKey if this process lacks
+    the key to tell, because a change without a new seal would break a good one for ever.
     """
     if seal_checks_out(chain):
         return True
@@ -111,7 +112,7 @@ def log_installation_event(kind: EventKind, **details: Any) -> None:
 
 
 def _lock_installation() -> Installation:
-    """Intakes take turns at this lock, so no time under it goes on building statements."""
+    """Locks the installation's chain. Every intake waits for it, so this uses a prepared query."""
     stored = first_row(Installation, "WHERE id = %s FOR UPDATE", Installation.ID)
     return stored or Installation.objects.select_for_update().get_or_create(id=Installation.ID)[0]
 

@@ -1,4 +1,7 @@
-"""Work owed to Temporal, saved in the transaction that causes it so that a crash cannot lose it."""
+"""Deliveries: rows that ask for a case's workflow to be started or woken.
+
+Each is saved in the same transaction as the change that calls for it, so a crash cannot lose it.
+"""
 
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
@@ -18,9 +21,11 @@ MOST_WOKEN_AT_ONCE = 20_000  # keeps the statement within its time limit; later 
 # But an applicant may be waiting, so they stand in line as if they had come this much earlier.
 AHEAD_OF_IMPORTS = timedelta(days=30)
 
-# A delivery is taken again, ever more slowly, until the workflow has acted and removed it. Only
-# bulk work waits for a slot, whose lease ends even if its case is stuck. The lock makes the count
-# of slots exact among workers; a claim that a crash loses is simply made again.
+# Picks the deliveries to send now. Each is sent again, at growing intervals, until the workflow has
+# acted and removed it. Bulk work (lane 2) must not slow people down, so only a few such cases hold
+# a slot at once. A stuck case loses its slot after five minutes. The advisory lock stops two
+# workers from giving out the same free slot. The commit need not be durable, because a lost claim
+# is simply made again.
 _CLAIM = """
 SET LOCAL synchronous_commit = off;
 SELECT pg_advisory_xact_lock(hashtext('claim deliveries'));

@@ -1,4 +1,4 @@
-"""How the first release's signatures differ from today's. They are checked but no longer made.
+"""Checking signatures that the first release made. No new ones are made in this format.
 
 They are a bare hash, and they take in some fields even when those hold their default. These lists
 describe what is stored, so nothing is ever added to them.

@@ -1,9 +1,8 @@
-"""The keyed hashes of the audit trail, and which values each one vouches for.
+"""The keyed hashes of the audit trail, and which values each one covers.
 
-A signature reads `<format>.<key id>.<hash>`. It leaves out every field that holds its default. So
-a column can be added without disturbing old signatures, and yet any change to a value, whether to
-the default or from it, changes the hash. In return a vouched field keeps its name and its default
-for good.
+A signature reads `<format>.<key id>.<hash>`. Fields that hold their default are left out of the
+hash, so adding a column does not break old signatures. Any change to a value still changes the
+hash. The price is that a signed field can never be renamed or given another default.
 """
 
 import hmac
@@ -93,7 +92,10 @@ def sealed_fields() -> tuple[str, ...]:
 
 
 def _unlike_default(row: Model, names: Iterable[str]) -> dict[str, Any]:
-    """An empty tuple comes back from Postgres as an empty list, so it is compared as one."""
+    """The fields that differ from their defaults.
+
+    An empty tuple counts as an empty list, because that is how Postgres gives it back.
+    """
     defaults, values = _defaults(type(row)), rows.values(row, names)
     return {name: v for name, v in values.items() if ([] if v == () else v) != defaults[name]}
 

@@ -1,4 +1,4 @@
-"""Documents that wait to be read, saved in the transaction that stores them."""
+"""The queue of documents to read. Each joins it in the transaction that stores the document."""
 
 from underwriting.models import Case, Document, UnreadDocument
 from underwriting.plumbing.prepared import execute

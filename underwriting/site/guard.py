@@ -128,7 +128,8 @@ class GuardForms(MiddlewareMixin):
         if stamp.repeatable:
             return None
         with transaction.atomic():
-            # The second click of two waits here, on the key, until the first has been answered.
+            # On a double click both requests have the same key, so the second waits here until the
+            # first has committed.
             sent, is_first = SentForm.objects.get_or_create(key=_digest_of_request(request))
             if not is_first:
                 return _same_answer(request, sent)

@@ -30,8 +30,11 @@ SILENT_CLIENT_SECONDS = 20
 
 class Worker(ThreadWorker):  # type: ignore[misc]
     def handle(self, conn: Any) -> Any:
-        """gunicorn gives a client 2 s to hang up, on the one thread that accepts connections.
-        Waiting here, on the request's own thread, leaves that one nothing to wait for."""
+        """Closes a finished connection on the request's own thread.
+
+        Otherwise gunicorn would wait up to 2 s for the client to hang up, on the one thread that
+        accepts new connections.
+        """
         kept_open = super().handle(conn)
         if not kept_open:
             with suppress(OSError):

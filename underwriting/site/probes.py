@@ -1,4 +1,4 @@
-"""What machines ask. They call by address and have no session, so they skip most middleware."""
+"""The health checks and metrics. Their callers have no session, so they skip most middleware."""
 
 from collections.abc import Callable
 from functools import cache

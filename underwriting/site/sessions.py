@@ -23,7 +23,8 @@ View = Callable[[HttpRequest], HttpResponse]
 
 SIGNED_IN_AT = "signed_in_at"
 ACTIVE_AT = "active_at"
-# Activity is noted once in this share of the timeout, which spares most requests a write.
+# The time of the last activity is saved only once it is older than this share of the idle timeout,
+# so that most requests write nothing.
 PRECISION = 1 / 30
 
 

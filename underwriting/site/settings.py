@@ -80,8 +80,8 @@ MODEL_MAX_TOKENS = env.count("UNDERWRITING_MODEL_MAX_TOKENS", 2000)
 MODEL_ATTEMPTS = env.count("UNDERWRITING_MODEL_ATTEMPTS", 4)
 MODEL_TIMEOUT_SECONDS = env.duration("UNDERWRITING_MODEL_TIMEOUT_SECONDS", 180)
 
-# Imported cases gathering at once: enough to keep the slowest service busy, and so few that a
-# person's work never stands in a long line behind them.
+# How many imported cases are assessed at once. It is enough to keep the slowest outside service
+# busy, but so few that a person's case never waits long behind them.
 _slots = GATEWAY_CONCURRENCY // 2 if GATEWAY_URL or SMARTAPI_URL else 8
 _slots = 2 * MODEL_CONCURRENCY if MODEL_URL else _slots
 BULK_SLOTS = env.count("UNDERWRITING_BULK_SLOTS", max(_slots, 1))
@@ -246,8 +246,8 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.NumericPasswordValidator"},
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
 ]
-# The pair is locked. The address alone would shut out a whole office, and the name alone would
-# let a stranger shut out its owner.
+# A lock-out applies to one user name from one address. Locking the address would shut out a whole
+# office, and locking the name would let a stranger shut out its owner.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_CLIENT_IP_CALLABLE = "underwriting.site.throttling.client_address"
 AXES_FAILURE_LIMIT = env.count("UNDERWRITING_LOGIN_ATTEMPTS", 5)

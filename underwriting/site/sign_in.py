@@ -68,7 +68,10 @@ class _Request(oidc.OIDCAuthenticationRequestView):  # type: ignore[misc]
     get_settings = staticmethod(Backend.get_settings)
 
     def get_extra_params(self, request: HttpRequest) -> dict[str, int]:
-        """Or the provider's own session would undo the idle timeout with one click."""
+        """Has the provider ask again if its own sign-in is old.
+
+        Otherwise one click would undo our idle timeout.
+        """
         return {"max_age": round(settings.IDLE_SECONDS)}
 
 

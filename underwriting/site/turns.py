@@ -1,7 +1,8 @@
 """Keeping slow clients from holding up everyone else.
 
-gunicorn gives each request a thread from its first byte, so it has many threads. Only a request
-that has wholly arrived gets one of the few turns at the database.
+gunicorn gives each request a thread from its first byte, so there are many threads but only a few
+database connections. A request waits for its turn at a connection only once all of its body has
+arrived.
 """
 
 import threading

@@ -1,4 +1,4 @@
-"""Telling divergence from ordinary lag, for a case that stood still while its history was read."""
+"""Deciding whether a case and its workflow really disagree, or one is only a little behind."""
 
 from dataclasses import dataclass
 
@@ -103,7 +103,7 @@ def _compare(case: Standing, history: History) -> Finding | None:
 
 
 def _course(case: Standing | CaseState) -> tuple[object, ...]:
-    """What only the workflow changes. Claims and notes raise the revision without it."""
+    """The fields to compare. The revision is not one, as claims and notes raise it unseen."""
     # While evidence is gathered, each "not ready yet" moves the timer before the workflow hears.
     timer = None if case.status in (Status.RUNNING, Status.BLOCKED) else case.wake_at
     return case.status, case.round, case.decision_count, timer

@@ -45,8 +45,12 @@ class Pass:
     repaired: int = 0
 
     async def choose(self, *, every_open_case: bool) -> set[str]:
-        """Ended workflows are listed from the last pass on. That time is restored along with a
-        backup, so the first pass after a restore covers all that the backup lacks."""
+        """The ids of the cases to examine in this pass.
+
+        They include workflows that ended since the last pass. The time of that pass is kept in
+        Postgres, so after a restore it is the backup's, and the next pass covers all that the
+        backup lacks.
+        """
         self._started_at = timezone.now()
         self._last = last = await in_database(last_pass)
         running = await running_cases(self.client)
@@ -75,7 +79,7 @@ class Pass:
             yield results
 
     async def finish(self) -> None:
-        """Moves on only from the pass that this one followed, which a restore would change."""
+        """Records this pass as the latest, unless a restore or another pass came between."""
         followed = Reconciliation.objects.filter(started_at=self._last.started_at)
         await in_database(
             followed.update,

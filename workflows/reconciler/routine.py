@@ -1,4 +1,7 @@
-"""The worker's own reconciling. A Temporal Schedule would vanish with the store it is to repair."""
+"""The passes that each worker makes by itself.
+
+They are not a Temporal Schedule, because that would be lost along with the workflows to repair.
+"""
 
 import asyncio
 import logging
@@ -44,7 +47,10 @@ class Reconciler:
         return self._claimed_until <= timezone.now() and self._renew()
 
     def _renew(self) -> bool:
-        """A lease, so that a worker that dies in a pass holds nobody up for long."""
+        """Keeps other workers from starting a pass for a while longer. False if one has taken over.
+
+        The claim runs out by itself, so a worker that dies during a pass holds nobody up for long.
+        """
         ours = Reconciliation.objects.filter(claimed_until=self._claimed_until)
         self._claimed_until = timezone.now() + Reconciliation.INTERVAL
         return bool(ours.update(claimed_until=self._claimed_until))

@@ -43,10 +43,11 @@ class Action(Generic[A]):
     statuses: tuple[Status, ...] = (Status.AWAITING_REVIEW,)
     roles: tuple[Role, ...] = DECIDERS
     whose: Whose = Whose.OWNER
-    decides: bool = True  # so it is never open to whoever entered the case
+    decides: bool = True  # if so, whoever entered the case may not take it
     any_round: bool = False  # it holds even if a new round began after the sender looked
     yields_to_proposal: bool = False  # it comes too late once a first signature is waiting
-    offered_if: Callable[[CaseRecord], object] = lambda record: True  # it would have a point
+    # if false, the page does not offer it
+    offered_if: Callable[[CaseRecord], object] = lambda record: True
 
     # Checks raise Refused. The first needs no arguments, so it also decides what is offered.
     check_case: Callable[[CaseRecord, User], None] = lambda record, user: None
@@ -58,7 +59,7 @@ class Action(Generic[A]):
     decided_as: str = ""  # the action that its Decision names, if not this one
     loan: Callable[[CaseRecord, A], Assessment] | None = None  # what it lends or offers
     if_no_answer: Callable[[CaseFile], None] | None = None  # the applicant's time has run out
-    safe_to_lose: bool = False  # a restored backup that lacks it breaks no promise to anyone
+    safe_to_lose: bool = False  # if a restored backup lacks it, no applicant was misled
 
     @property
     def answers_proposal(self) -> bool:
@@ -78,7 +79,7 @@ class Action(Generic[A]):
 
 @dataclass(frozen=True)
 class Order(Generic[A]):
-    """A command, with its action looked up and its arguments read."""
+    """A command that is ready to check or carry out, with its action and parsed arguments."""
 
     command: Command
     action: Action[A]

@@ -110,10 +110,11 @@ APPROVE_WITH_CONDITIONS = Action(
 
 
 def assess_again(file: CaseFile, order: Order[Any], *, close: bool) -> None:
-    """Call it from an action's effect, once the new figures are on the case.
+    """Assesses a case again after an action has put new figures on it.
 
-    While the case `awaits_conditions` and the signatures hold, it goes on waiting for those that
-    are still open, and with none open `close` approves the loan. Otherwise a new round starts.
+    Usually that starts a new round. But a conditional approval keeps its signatures if the loan is
+    no worse than the one that was signed. It then goes on waiting for its open conditions. If none
+    is left and `close` is set, the loan is approved.
     """
     case, actor = file.case, order.command.actor
     if not case.awaits_conditions:
@@ -151,7 +152,11 @@ class Cleared(Changes):
 
 
 def _answers(record: CaseRecord, cleared: Cleared) -> tuple[Adjustments, Changes]:
-    """The case's adjustments with what the conditions asked for, and the changes that go beyond."""
+    """Splits what was entered into answers to the open conditions, and everything else.
+
+    Returns the case's adjustments with the answers added, and the other changes, which need a new
+    round.
+    """
     loan, given = _loan_now(record), (cleared.adjustments or Adjustments())
     answers: dict[str, Any] = {}
     for rule in loan.conditions:

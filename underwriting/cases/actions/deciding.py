@@ -26,7 +26,10 @@ def _check_not_verified(record: CaseRecord, user: User) -> None:
 
 
 def _clear_alerts(file: CaseFile, order: Order[Arguments]) -> None:
-    """A hit is corrected to No, so it stands again if a later report raises it."""
+    """Records the verification, and clears each OFAC, deceased or address hit.
+
+    A hit is cleared by correcting it to No, so it comes back if a later report raises it.
+    """
     case = file.case
     case.identity_verified_by = case.identity_verified_by or order.command.actor
     if hits := standing_hits(file):

@@ -68,7 +68,7 @@ def _confirm(file: CaseFile, order: Order[Entries]) -> None:
 
 
 def _drop_corrections(case: Case, confirmed: ConfirmedIncome) -> None:
-    """They would hide what has just been confirmed."""
+    """Removes earlier corrections of income, which would override what was just confirmed."""
     if corrections := case.adjustments.get("corrections"):
         whose = {"" if entry.applicant == 1 else CO for entry in confirmed.entries}
         others = corrections.keys() - {each + name for each in whose for name in confirmed.figures}

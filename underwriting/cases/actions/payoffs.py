@@ -39,7 +39,10 @@ def payable_accounts(record: CaseRecord) -> dict[str, Payoff]:
 
 
 def _check_ticked(record: CaseRecord, payoffs: Sequence[Payoff]) -> None:
-    """They need no second signature, so they must be exactly the report's, and each count once."""
+    """Checks the debts that were ticked in the credit report.
+
+    Unlike typed debts they need no second signature, so each must match the report and count once.
+    """
     if not (ticked := [payoff for payoff in payoffs if payoff.account]):
         return
     if len(set(ticked) & set(payable_accounts(record).values())) < len(ticked):

@@ -61,7 +61,10 @@ def next_round_with_changes(file: CaseFile, order: Order[Changes]) -> None:
 
 
 def next_round(file: CaseFile, order: Order[Any], *, repin: bool = False) -> None:
-    """Terms are tried for one round; corrections and payoffs stay. The agent gets the rationale."""
+    """Starts a new round, and passes the command's rationale to the agent.
+
+    Terms that were tried last only one round, so they are dropped. Corrections and payoffs stay.
+    """
     command, kept = order.command, file.case.adjustments
     file.case.adjustments = {name: kept[name] for name in kept.keys() - {"amount", "term_months"}}
     start_round(file, command.rationale, actor=command.actor, repin=repin)

@@ -1,4 +1,4 @@
-"""The second signature. A first one that waits for it is the case's `proposal`."""
+"""Giving or refusing a second signature. The command that waits for it is `case.proposal`."""
 
 from underwriting.cases.actions.action import Action, Order, Refused, Whose, order_of
 from underwriting.cases.actions.arguments import Arguments, Id

@@ -133,7 +133,10 @@ def lend(
 
 
 def close_as_incomplete(file: CaseFile) -> None:
-    """Silence ends what is owed only if the applicant was told in writing what was missing."""
+    """Closes a case whose applicant did not answer in time.
+
+    If the letter that asked them was never sent, they are owed an adverse action notice.
+    """
     notice = NoticeKind.ADVERSE_ACTION if file.case.notice_owed else None
     failed_to = "meet the conditions" if file.case.conditions_due else "reply"
     close(file, Outcome.INCOMPLETE, f"The applicant did not {failed_to} in time.", notice=notice)

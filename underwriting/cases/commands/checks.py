@@ -25,7 +25,10 @@ from underwriting.record.caserecord import CaseRecord
 
 
 def check(record: CaseRecord, order: Order[Any], sender: Sender) -> None:
-    """Raises Refused. Staleness comes before ownership: it is the more useful thing to learn."""
+    """Raises Refused.
+
+    If the case has moved on and also changed hands, the sender is told that it has moved on.
+    """
     if isinstance(sender, ApiToken):
         _check_relayed(record, order, sender)
         return

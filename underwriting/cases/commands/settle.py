@@ -1,4 +1,4 @@
-"""Giving a stored command its verdict. This, under the case's lock, is the authority."""
+"""Accepting or rejecting a stored command. Only the checks made here, under the lock, are final."""
 
 from django.utils import timezone
 
@@ -47,7 +47,11 @@ def reject(file: CaseFile, command: Command, ground: VerdictCause, reason: str) 
 
 
 def _pass_deadline(file: CaseFile) -> None:
-    """Time never decides a loan: it calls in a supervisor, or ends a wait that a person set."""
+    """Acts on a deadline that has passed.
+
+    An overdue review is escalated, and never decided. A wait for the applicant ends in the way that
+    its action declared.
+    """
     case = file.case
     if case.status == Status.AWAITING_REVIEW:
         case.wake_at, case.escalated_at = None, timezone.now()

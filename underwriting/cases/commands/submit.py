@@ -1,4 +1,4 @@
-"""Storing a command. Stored is not accepted: the workflow has it settled."""
+"""Storing a command. A worker accepts or rejects it later: see `settle`."""
 
 from django.db import IntegrityError
 

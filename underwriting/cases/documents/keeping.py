@@ -74,10 +74,11 @@ def add_document(case_id: str, name: str, content: bytes, *, actor: str) -> tupl
 
 
 def _bring_back_to_owner(file: CaseFile, document: Document) -> None:
-    """Done now and not after reading, so that a document in time counts though no worker runs.
+    """If the case waits on the applicant, treats a new document as their answer.
 
-    A conditional approval keeps its signatures, and so is only marked. A document is no answer to
-    a counteroffer, which goes on standing.
+    This happens on upload and not after reading, so that it counts even while no worker runs. A
+    conditional approval is only marked, so that it keeps its signatures. A counteroffer is
+    unaffected.
     """
     case = file.case
     if case.status != Status.AWAITING_APPLICANT or (

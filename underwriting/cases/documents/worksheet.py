@@ -144,7 +144,10 @@ class Worksheet:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """What was confirmed, and what has come since, but for a stranger's or a former job's."""
+        """The stubs and W-2s that count: those confirmed, and those that have come since.
+
+        A new one is left out if it names someone else or is from a former job.
+        """
         confirmed = self.confirmed
         counted = confirmed.entries if confirmed else ()
         seen = {*(entry.part for entry in counted), *(confirmed.left_out if confirmed else ())}
@@ -162,7 +165,10 @@ class Worksheet:
         return len(self.entries) > len(self.confirmed.entries if self.confirmed else ())
 
     def is_raised(self, entries: Sequence[Entry]) -> bool:
-        """Whether these come to more than was read, be it by typing, ticking or unticking."""
+        """Whether these entries give more income than the reader found.
+
+        A person can raise it by typing a figure, by counting a document, or by leaving one out.
+        """
         read = list(self._borne_out(entries))
         counted = {entry.part for entry in entries}
         passed_over = [
@@ -192,14 +198,17 @@ class Worksheet:
         return bool(part.values and part.values.employee_name) and not self.applicant_named_on(part)
 
     def _in_a_known_job(self, entry: Entry) -> Entry:
-        """A job goes by its first document, which may have been withdrawn since."""
+        """Moves an entry to another job if the document that named its job has been withdrawn."""
         if entry.job in self.parts:
             return entry
         read = self.as_read.get(entry.part)
         return entry.model_copy(update={"job": read.job if read else entry.part})
 
     def _in_a_typed_job(self, entry: Entry, counted: Sequence[Entry]) -> Entry:
-        """A job that was only typed has no employer to compare, so it may well be this one."""
+        """Puts a newly read entry in a job that was typed by hand, if there is one.
+
+        A typed job has no employer to compare, so it may be the same job, and must not count twice.
+        """
         jobs = [each.job for each in counted if each.applicant == entry.applicant]
         typed = [job for job in jobs if job not in self.as_read]
         return (

@@ -54,7 +54,9 @@ _SHA256_OF_CONTENT = Func(
     "content", template="encode(sha256(%(expressions)s), 'hex')", output_field=TextField()
 )
 
-# One statement, so one moment. A tombstone alone excuses nothing: anyone could insert one.
+# Finds cases that were taken in and are gone, and cases that no intake lists. It is one statement,
+# so that it sees one moment. A missing case needs both a tombstone and a purge event, because
+# anyone could insert a tombstone.
 _ROLL_CALL = """
 WITH listed AS (
     SELECT kind, number, jsonb_array_elements_text(data -> 'cases') COLLATE "C" AS id

@@ -36,7 +36,10 @@ class Drawn(NamedTuple):
 
 
 def draw() -> list[Drawn]:
-    """Discards the closed cases' lots that lose. The rest stay until `open_quality_review`."""
+    """Chooses which decisions on closed cases get a quality review, and deletes the other lots.
+
+    A chosen lot stays until `open_quality_review` has used it.
+    """
     due = QualityLot.objects.filter(decision__case__closed_at__isnull=False).annotate(group=_GROUP)
     lots = list(due.values_list("pk", "decision__case_id", "group", "number")[:LOTS_AT_ONCE])
     if not lots:

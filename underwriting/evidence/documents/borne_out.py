@@ -1,7 +1,7 @@
-"""What a stub's missing figures would have to be, going by its sums and dates alone.
+"""Guessing a stub's missing figures from its sums and dates alone.
 
-Sums can come right by chance, so none of these counts until a model, which reads the labels, points
-at the same value. If the page allows two values for a figure, it has none here.
+A sum can come right by chance. So a guess is used only if a model, which reads the labels, picks
+the same value. Where two values would fit, no guess is made.
 """
 
 from collections.abc import Iterable, Iterator

@@ -49,7 +49,7 @@ def reading(content: bytes, with_gaps: bool = False) -> "Reading":
 
 
 def read_in_background(content: bytes, stop: Event, with_gaps: bool = False) -> "Reading | None":
-    """Like `reading`, but gives way to other processes. `stop` ends it after the page."""
+    """Like `reading`, but at low priority. If `stop` is set, it returns None after the page."""
     steps = capped.stream(
         _read_page_by_page, content, with_gaps, caps=replace(READING, gives_way=True)
     )

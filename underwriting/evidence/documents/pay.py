@@ -1,7 +1,7 @@
-"""Choosing a stub's money figures among its amounts.
+"""Choosing which of a stub's amounts are its gross pay, net pay and other figures.
 
-A plain label is believed even when the sums fail, because an altered stub must be read as it is
-printed if the checks are to catch it. Anything less than a plain label needs arithmetic behind it.
+A clear label is believed even when the sums fail, because the checks can catch an altered stub only
+if it is read as printed. An unclear label is believed only if the sums support it.
 """
 
 import re

@@ -122,7 +122,11 @@ class _Reader:
         return self.links.get(item.get("label", ""), set())
 
     def _about(self, item: Element) -> list[int]:
-        """By its own links, else its file's. What is linked to nobody is everybody's."""
+        """The positions of the borrowers whom an item is about.
+
+        They come from the item's own links, or else from those of its credit file. An item with no
+        links is about everyone.
+        """
         linked = self._links_of(item)
         if not linked & self.positions.keys():
             linked = linked.union(*map(self._links_of, self._files_of(item)))
@@ -179,7 +183,11 @@ class _Reader:
     def _other_identities(
         self, position: int, files: list[Element]
     ) -> Iterator[tuple[AlertKind, str]]:
-        """The borrower is only what was asked for. Each file says whom the bureau found."""
+        """Checks that each bureau found the person whom we asked about.
+
+        The report's borrower only repeats our order, whereas each file names whom its bureau found.
+        The same name with another SSN or birth date raises a fraud alert. Another name is refused.
+        """
         applicant = self.applicants[position - 1]
         for file in files:
             party = file.find("PARTY")
