@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from django.core.management import CommandError, call_command
 from PIL import ExifTags, Image
+from reportlab.lib.utils import ImageReader
 
 from tests.documents.steps import overlaid, packet, read, values
 from tests.support.documents.specimens import picture_of, saved, scanned
@@ -143,7 +144,7 @@ def test_a_pdfs_text_is_not_trusted_where_a_figure_was_typed_over(pay):
 
 def test_a_scan_with_a_line_of_text_on_it_still_needs_ocr(pay):
     sheet = Sheet()
-    sheet.canvas.drawInlineImage(picture_of(pay_stub(pay)), 0, 0, 612, 792)
+    sheet.canvas.drawImage(ImageReader(picture_of(pay_stub(pay))), 0, 0, 612, 792)
     sheet.text(50, 770, "Scanned at the branch on 07/01/2026, page 1 of 1")
 
     assert open_file(sheet.pdf()).text(1) is None
