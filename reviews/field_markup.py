@@ -1,7 +1,7 @@
 """Drawing a form field with its label, help and errors.
 
-Fields were a quarter of the case page's time. Most are empty and the same on every case, so their
-markup is kept. That of a field with a value, or of a form that was sent, never is.
+Drawing fields is slow, and most of those on a case page are empty and the same on every case. So
+the markup of empty fields is cached. A field with a value, or on a submitted form, never is.
 """
 
 import json

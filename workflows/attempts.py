@@ -41,7 +41,10 @@ class Attempt:
 
 
 def is_own_workflow(case_id: str) -> bool:
-    """An encrypted payload can be copied from one workflow's history and given to another."""
+    """Whether this activity was started by the case's own workflow.
+
+    Someone with access to Temporal could copy an encrypted payload into another workflow.
+    """
     if activity.info().workflow_id == workflow_id(case_id):
         return True
     log.error("A workflow that is not the case's own was refused", extra={"case_id": case_id})

@@ -95,12 +95,15 @@ def read_command(request: ApiRequest, reference: str, command_id: str) -> Comman
 
 
 def _stored_id(case: Case, command_id: str) -> str:
-    """So the sender's ids need be unique only within an application."""
+    """Puts the case before the sender's id, which then need be unique only within one case."""
     return f"{case.id}:api:{command_id}"
 
 
 def _round_meant(case: Case, given: Relayed, stored_id: str) -> str:
-    """A retry must be the same command, even if a new round has begun since the first try."""
+    """The review that a command without `answers` is for.
+
+    A retry gets the first try's review, or a new round would make it look like a different command.
+    """
     if not ACTIONS[given.action].any_round:
         raise invalid([("answers", "Give the `id` of the offer or request that this answers.")])
     earlier = Command.objects.filter(pk=stored_id).values_list("review_id", flat=True)

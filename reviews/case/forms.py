@@ -146,7 +146,7 @@ class CommandForm(forms.Form):
             )
 
     def full_clean(self) -> None:
-        """Sets the other actions' fields aside meanwhile, so that they can still be shown."""
+        """Validates only the chosen action's fields. The rest are put back to be shown."""
         action = ACTIONS.get(self.data.get("action", ""))
         arguments = action.arguments.model_fields if action and not action.has_own_page else {}
         adjustments = (*self._corrections, *ADJUSTMENTS)

@@ -75,7 +75,7 @@ def command(request: Request, reference: str) -> HttpResponse:
         context = {"case": stored.case, "watch": watch}
         return render(request, "case/status.html", context, status=202)
 
-    # Read after the case, a verdict is never older than the state shown beside it.
+    # The command is read after the case, so its verdict is never older than the state shown.
     case = case_or_404(reference)
     stored.refresh_from_db()
     if stored.status == Verdict.REJECTED:
@@ -166,7 +166,10 @@ def applicant_name(request: Request, reference: str) -> HttpResponse:
 
 
 def _seen(request: Request, reference: str, data: QueryDict) -> Seen:
-    """Every answer shows the case, so a request from no open page counts as opening it."""
+    """What the sender's page is showing.
+
+    A request that comes from no open page is logged as opening the case, since its answer shows it.
+    """
     seen = Seen.read(data.get("seen", ""), request.user, case_id_for(reference))
     if seen is None:
         opened_by(request.user, reference)

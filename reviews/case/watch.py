@@ -26,7 +26,7 @@ class Seen(Value):
     revision: int | None = None
     event_count: int | None = None
     form_stamp: str = ""
-    form_held: bool = False  # the form answers a review, so only its reader may replace it
+    form_held: bool = False  # the reader may be filling the form in, so a poll must not replace it
     command_id: str | None = None  # the reader's own, whose fate is on show
     verdict_due: bool = False
     in_flight: bool = False
@@ -126,7 +126,7 @@ class Watch:
 
     @cached_property
     def _form_stamp(self) -> str:
-        """Changes when the form would."""
+        """A hash of all that the decision form depends on, to tell when it must be drawn again."""
         case = self.case
         state = (case.review_id, case.status, case.proposal_id, case.notice_owed, case.conditions)
         # A newer policy adds a choice, but the case has not moved.

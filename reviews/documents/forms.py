@@ -94,9 +94,10 @@ class PartForm(forms.Form):
             field.widget = forms.HiddenInput()
 
     def _usual_job(self) -> str:
-        """The form leaves this one blank, for a reading that comes later may change it.
+        """The job that this part belongs to unless the person chooses another.
 
-        Typed figures start in a job that is already there, so that nothing adds up unasked.
+        The form sends it as a blank, because a later reading may change it. Typed figures start in
+        an existing job, so that income is not added up unless the person asks for that.
         """
         read = self.sheet.as_read
         known = [read[self.part.key]] if self.part.key in read else [*read.values()]

@@ -170,10 +170,10 @@ def _oldest(delayed: QuerySet[Any], most: int) -> list[Delayed]:
 
 
 def _beginnings(workers: Workers) -> dict[Cause, Any]:
-    """When each cause began to hold a case up, where that is not when it took its status.
+    """When each cause began to hold a case up, for those that begin later than its status did.
 
-    A case may have waited days for its reviewer, or in line, before a stall of a few seconds.
-    Greatest passes over what is unknown.
+    A case may have waited days for its reviewer before a stall of a few seconds, and only the stall
+    should be counted. Postgres's GREATEST ignores nulls.
     """
     command = Command.objects.filter(pk=OuterRef("pending_command")).values("submitted_at")
     needed = Coalesce(Subquery(command), "status_since")

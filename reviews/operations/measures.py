@@ -168,7 +168,7 @@ def _attempts() -> Attempts:
 def _commands() -> Commands:
     commands = Command.objects.annotate(lag=F("settled_at") - F("submitted_at"))
     rows, since = _latest(commands, "submitted_at", "lag", "status", "ground")
-    # Most rejections are given at the door, and would flatter the lag.
+    # Most rejections are immediate, so counting them would make the lag look shorter than it is.
     accepted = [row for row in rows if row.status == Verdict.ACCEPTED]
     return Commands(
         len(rows),

@@ -1,7 +1,8 @@
-"""Noticing when someone is shown the case whose quality review they have yet to answer.
+"""Noticing when a quality reviewer is shown the case that they have yet to answer.
 
-The queue, the mail, the reports and an applicant's other cases all tell how a case ended, and all
-link to it. So one check on what is sent covers every such page, those added later included.
+Their answer is then no longer blind. The queue, the mail, the reports and an applicant's other
+cases all tell how a case ended, and all link to it. So looking for that link in each response
+covers every such page, even one that is added later.
 """
 
 import re

@@ -62,7 +62,7 @@ class Row(Func):
 
 @dataclass(frozen=True)
 class Run:
-    """Cases in the order of an index, whose condition and keys these must match."""
+    """One stretch of a listing, such as the open cases. It must match an index to be fast."""
 
     condition: Q
     keys: Sequence[F | Expression]

@@ -57,8 +57,11 @@ def _mark_those_without_a_signer(page: Page) -> None:
 
 
 def _seconds_to_next_poll(request: Request, page: Page) -> int:
-    """One quick look follows what the reader has just done. After that a busy queue must not
-    have every open tab drawing it again every few seconds."""
+    """How soon the queue refreshes itself.
+
+    If a listed case is being worked on, the first refresh comes quickly, to show the result of what
+    the reader just did. Later ones are slow, so that open tabs do not load a busy server.
+    """
     if not any(case.is_in_flight for case in page.cases):
         return 60
     return 30 if request.headers.get("X-Poll") else 3

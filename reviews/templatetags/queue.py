@@ -18,7 +18,7 @@ def queue_link(context: RequestContext, *without: str, **changes: str) -> str:
     """The first page of this tab with the present search and filters, but for what is named."""
     query = context.request.GET.dict() | {"tab": context["tab"].name}
     if (q := query.get("q", "").strip()) and words_in(q) == q:
-        query["q"] = hidden(q)  # It came plainly, in a link, and goes no further so.
+        query["q"] = hidden(q)  # A link gave the words in the clear, so encrypt them.
     kept = {name: value for name, value in query.items() if name not in (*OF_ONE_PAGE, *without)}
     return f"?{urlencode(kept | changes)}"
 
@@ -40,6 +40,6 @@ def link_to_tab(context: RequestContext, tab: Tab) -> str:
 
 @register.filter
 def as_read(case: Case, reader: User) -> str:
-    """All that was read about a listed case, and whether it is the reader's own."""
+    """The cache key for a queue row: every loaded value, and whether the reader owns the case."""
     values = {name: value for name, value in vars(case).items() if name != "_state"}
     return repr((values, case.owner == reader.username))

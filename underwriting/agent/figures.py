@@ -57,8 +57,10 @@ def _passages(written: str, names: Names) -> Iterator[tuple[str, str | None]]:
 
 
 def _is_called(name: str, named: Named, before: str, after: str) -> bool:
-    """Whether the figure's own label is right beside it. If not, it is added, so that a model
-    cannot pass one figure off as another."""
+    """Whether the memo has the figure's own label right beside it.
+
+    If not, the label is added, so that a model cannot pass one figure off as another.
+    """
     labels = "|".join(map(re.escape, (named.label, re.sub("[._]", " ", name))))
     leads = re.search(rf"\b(?:{labels})(?: is| of|:)? $", before, re.IGNORECASE)
     return bool(leads or re.match(rf" (?:{labels})\b", after, re.IGNORECASE))

@@ -40,11 +40,11 @@ def claimed_changes(table: Table) -> list[Row]:
 
 @contextmanager
 def exported_state(table: Table) -> Iterator[Iterator[list[Row]]]:
-    """What Delta should show at this moment, in key order, without stopping any writer.
+    """The rows that Delta should hold at this moment, in key order. No writer is held up.
 
-    That is the table with its waiting changes undone: a row that has some is as the first of
-    them found it. The moment is fixed on entry. Changes from before a key was renamed have
-    no key, and are left out.
+    Delta does not yet have the changes in the outbox, so those are undone: such a row is given as
+    it was before the first of them. Changes from before a key was renamed have no key, and are left
+    out.
     """
     keys = [quoted(key) for key in table.keys]
     of_row = ", ".join(f"r.{key}" for key in keys)

@@ -79,7 +79,7 @@ def quoted(text: str) -> str:
 
 
 class Difference(str):
-    """One cell less another. Both wait as text until the file's notation is known."""
+    """One cell minus another. It is worked out later, once the file's notation is known."""
 
     whole: str
     part: str

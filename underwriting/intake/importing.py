@@ -106,7 +106,7 @@ def _take_turn() -> bool:
 
 
 def _drafted(source: ApplicationFile, intake: Intake) -> Iterator[tuple[list[Row], list[Draft]]]:
-    """Works one batch ahead in a thread, which runs while the caller waits for Postgres."""
+    """Each batch with its drafts. A thread prepares the next while Postgres stores this one."""
     batches = (
         (batch, [intake.draft(row.application) for row in batch if row.application])
         for batch in source.batches(intake.policy_purpose)

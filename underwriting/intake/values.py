@@ -192,7 +192,10 @@ def _number(digits: str, text: str, mark: DecimalMark | None) -> Decimal:
 def _refuse_two_readings(
     digits: str, text: str, mark: DecimalMark | None, *, three_places: bool
 ) -> None:
-    """Pass `1.234` or `1,234` only where the notation gives the reading that suits the column."""
+    """Refuses `1.234` or `1,234` unless the file's notation reads it as the column expects.
+
+    A percentage may have three decimals, and any other number may have a thousands separator.
+    """
     found = _TWO_READINGS.fullmatch(digits)
     if not found or isinstance(text, NumberCell):
         return

@@ -185,7 +185,7 @@ def key_factors(score: BureauScore) -> tuple[str, ...]:
 
 
 def _strength(borrower: Borrower) -> tuple[bool, int]:
-    """A borrower with no score is passed over, unless nobody has one."""
+    """A sort key that puts the lowest score first, and a borrower with no score last."""
     score = borrower.decision_score
     return score is None, score.points or 0 if score else 0
 

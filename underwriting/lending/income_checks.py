@@ -183,7 +183,7 @@ def frequency_borne_out(stub: PayStub, chosen: Frequency | None) -> Frequency:
 
 
 def frequency_fits(stub: PayStub) -> Check | None:
-    """Only speaks up when the period is longer than the frequency allows, which overstates pay."""
+    """Fails if the period is longer than the frequency allows, which would overstate pay."""
     by_period = pay_frequency(stub.model_copy(update={"frequency": None}))
     if (
         stub.frequency
@@ -196,7 +196,7 @@ def frequency_fits(stub: PayStub) -> Check | None:
 
 
 def dates_in_order(stub: PayStub) -> Check | None:
-    """Only speaks up when they are not."""
+    """Fails if the dates are out of order. Gives None if they are fine."""
     start, end, paid = stub.period_start, stub.period_end, stub.pay_date
     if start and end and end < start:
         return _check("dates", False, "The pay period ends before it starts.")
@@ -242,7 +242,7 @@ def stub_age(stub: PayStub, applied_on: date, today: date) -> Check | None:
 
 
 def w2_age(w2: W2, applied_on: date) -> Check | None:
-    """Only speaks up when there should be a later one. They are sent by the end of January."""
+    """Fails if a later W-2 should exist by now. Employers send them by the end of January."""
     latest = applied_on.year - (1 if applied_on.month > 2 else 2)
     if not w2.tax_year or w2.tax_year >= latest:
         return None

@@ -65,7 +65,7 @@ class Figure:
     column_label: str = ""  # if not the label
     help: str = ""
     spellings: Mapping[Any, str] = field(default_factory=dict)  # each choice's, in lower case
-    telltales: str = ""  # words that make another header look meant for this column
+    telltales: str = ""  # an unknown header with one of these words is queried
 
     weighable: bool = True  # by a rule
     personal: bool = False  # so it stays out of `agent_ops`, the prompt and the rules

@@ -16,7 +16,8 @@ Listed = Annotated[tuple[Scalar, ...], Field(min_length=1, max_length=200)]
 
 BOUNDS = ("at_least", "at_most", "decline_beyond")
 LISTS = ("one_of", "none_of")
-# A file has no null, so it takes one of these keys from a standard rule by giving `false`.
+# TOML has no null, so a policy file removes one of these keys from a standard rule by giving
+# `false`.
 REMOVABLE = (*BOUNDS, "reason", "label", "next_step", "ask_for")
 
 

@@ -1,4 +1,4 @@
-"""Telling a fact that can go into a letter from one that was typed to get past a form."""
+"""Catching text that is not fit for a letter, such as "N/A" or half an address."""
 
 import re
 from collections.abc import Iterable

@@ -21,8 +21,8 @@ from underwriting.models import (
 )
 from underwriting.plumbing.prepared import all_rows, execute, row_by_key, rows_with
 
-# A case counts whether it is still open or has just been approved. So two of one applicant's cases
-# that are settled at the same moment each count the other, with no lock between them.
+# An applicant's other cases count whether they are open or just approved. So if two are decided at
+# the same moment, each counts the other, and no lock between them is needed.
 _OTHER_LOANS = """
 SELECT coalesce(d.amount, c.amount), coalesce(d.monthly_payment, c.monthly_payment)
 FROM agent_runs c

@@ -51,7 +51,10 @@ def _unwrapped(wrapped_key: str) -> bytes:
 
 
 def _installation_keys() -> MultiFernet:
-    """The audit keys serve where no others are set, because those are kept for good already."""
+    """The data keys, and then the audit keys, which are used if no data key is set.
+
+    An installation must keep its audit keys for good anyway, so they are a safe default.
+    """
     return MultiFernet(map(_derived, (*settings.DATA_KEYS, *settings.AUDIT_KEYS)))
 
 

@@ -13,7 +13,7 @@ from underwriting.record import encryption
 
 
 def sealed_name(name: str) -> str:
-    """That of the hidden field which carries this field's value."""
+    """The name of the hidden field that carries this field's encrypted value."""
     return f"_sealed_{name}"
 
 

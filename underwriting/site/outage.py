@@ -85,7 +85,10 @@ def unavailable(request: HttpRequest, error: BaseException | None = None) -> Htt
 
 
 def _kept(request: HttpRequest) -> dict[str, Any]:
-    """The form, to send again. It keeps the CSRF token that it came with: nothing has checked
-    that yet, and a fresh one would vouch for another site's form."""
+    """The form, to send again.
+
+    It keeps the CSRF token that it came with. That token has not been checked yet, and a fresh one
+    would let another site's form through.
+    """
     fields = posted_fields(request)
     return {"posted": True, "fields": fields, "typed": typed_fields(fields)}

@@ -130,7 +130,7 @@ class Page(admin.ModelAdmin):  # type: ignore[type-arg]
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **options: Any
     ) -> Any:
-        """Gives the form's guard the row as stored: a refused form has typed over the original."""
+        """Gives `{% guard %}` the stored row. After a refused form, `obj` has the typed values."""
         row = options["obj"]
         if row and request.method == "POST":
             row = self.get_object(request, row.pk)

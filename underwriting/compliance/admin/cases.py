@@ -66,7 +66,7 @@ class CaseAdmin(RecordAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Case]:
         cases = cast(CaseQuerySet, super().get_queryset(request)).with_applicant()
-        # Says the same thing again, in the words of the index of open cases.
+        # Every open status implies `closed_at=None`, but Postgres needs it said to use the index.
         return cases.filter(closed_at=None) if request.GET.get("status") in OPEN else cases
 
     def search(self, rows: QuerySet[Any], words: str) -> QuerySet[Any]:

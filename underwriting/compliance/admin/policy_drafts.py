@@ -75,7 +75,8 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
     def show(
         self, request: HttpRequest, row: PolicyDraft, form: PublishForm | None = None
     ) -> HttpResponse:
-        # Read before what it stands for, so that a race can only make publishing fail.
+        # Read first. If a version is published while the page is drawn, publishing this draft is
+        # then refused, and never goes ahead against a policy that was not shown.
         seen = {"revision": row.revision, "seen_standing": drafts.standing()}
         in_force = published_in_force()
         against = in_force if row.is_open else row.base

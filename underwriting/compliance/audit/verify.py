@@ -171,7 +171,10 @@ def _removed_on_purpose(case: Case, events: Sequence[Event]) -> set[str]:
 def _altered_documents(
     held: list[Model], events: Sequence[Event], file_hashes: Mapping[str, str]
 ) -> Iterator[str]:
-    """A document's digest leaves out its file, and its withdrawal, which has an event."""
+    """Checks each document's file against its SHA-256, and its withdrawal against the events.
+
+    The document's own digest covers neither.
+    """
     withdrawn = [withdrawal.get("document") for withdrawal in _withdrawals(events)]
     for document in held:
         if isinstance(document, Document):
@@ -186,7 +189,7 @@ def _is_pending(row: Model, case: Case) -> bool:
 
 
 def _unreadable(held: list[Model]) -> Iterator[str]:
-    """A row's wrapped key changes when keys rotate, so no event vouches for it."""
+    """Checks that encrypted values can be read. No event covers their keys, which can rotate."""
     for row in held:
         try:
             if isinstance(row, Applicant) and row.identifiers:
@@ -198,7 +201,7 @@ def _unreadable(held: list[Model]) -> Iterator[str]:
 
 
 def _misdated_notices(held: list[Model], events: Sequence[Event]) -> Iterator[str]:
-    """A notice's digest leaves out its sending, which comes later, in an event of its own."""
+    """Checks each notice's sending against its event, as the notice's digest does not cover it."""
     sent = {
         event.data.get("notice"): (event.data.get("sent_on"), event.data.get("method"), event.actor)
         for event in events

@@ -12,7 +12,7 @@ from underwriting.models import Case, QualityReview, ToolCall
 
 
 class EvidenceAsDecided(Dossier):
-    """What came later is left out: the decider did not have it, and it hints at what they did."""
+    """A dossier without anything that came after the decision, which could give it away."""
 
     def __init__(self, review: QualityReview) -> None:
         case = copy(review.case)

@@ -43,7 +43,11 @@ def last_decisions(scope: Scope) -> QuerySet[Decision]:
 
 
 def _timed(scope: Scope) -> QuerySet[Decision]:
-    """No case closes before its decision. Saying so lets Postgres read the cases from one index."""
+    """The decisions whose time is measured.
+
+    The filter on `ending` excludes nothing, as no case closes before its decision. It is there so
+    that Postgres can read the cases from one index.
+    """
     return _decisions(scope).alias(ending=ending("case__closed_at")).filter(ending__gte=scope.start)
 
 

@@ -169,7 +169,11 @@ def _as_recorded(lent: QuerySet[Decision]) -> Iterator[Loan]:
 
 
 def _from_first_release(scope: Scope) -> Iterator[Loan]:
-    """It recorded no exceptions, so its reviews are read. They are the ones that hold no APR."""
+    """The loans that the first release made outside policy.
+
+    It did not record exceptions, so they are worked out from its reviews, which are told from later
+    ones by having no APR.
+    """
     earliest = Case.objects.filter(loans_made(scope)).order_by("closed_at").values("pk")[:1]
     if not Review.objects.filter(~Q(policy_call__result__has_key="apr"), case=earliest).exists():
         return  # All of these loans came after the upgrade.

@@ -10,7 +10,7 @@ from underwriting.models import Case, Event, EventKind, Notice, NoticeKind
 
 
 def running_clocks() -> QuerySet[Case]:
-    """Each half of the condition has its own partial index."""
+    """The cases that have a legal deadline. Each half of the `or` has its own partial index."""
     return Case.objects.filter(Q(closed_at=None) | ~Q(notice_owed=""), due_on__isnull=False)
 
 

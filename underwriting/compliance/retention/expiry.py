@@ -18,7 +18,11 @@ NEEDED = ("reference", "outcome", "received_on", "notified_on", "closed_at")
 
 
 def kept_through(case: Case, months: int) -> date:
-    """A withdrawn case counts from receipt. Any other never counts from before it closed."""
+    """The last day on which the case must be kept.
+
+    The months count from the notice, or from receipt if there was none. Unless the case was
+    withdrawn, they never count from before it closed.
+    """
     start = case.notified_on or case.received_on
     if case.outcome != Outcome.WITHDRAWN:
         start = max(start, timezone.localdate(case.closed_at))
