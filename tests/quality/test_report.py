@@ -3,12 +3,14 @@ from decimal import Decimal
 from types import SimpleNamespace
 
 from tests.notices.letters import approved, decide, denied
+from tests.reviews.test_dead_ends import covering, put_in_force
 from tests.support.audit import tamper
-from tests.support.cases import assessed
+from tests.support.cases import advance, assessed, in_days
 from tests.support.pages import case_page, signed_in
 from tests.support.quality import answered, drawn
 from underwriting.compliance.quality import reviewing
-from underwriting.compliance.reports.quality import estimate
+from underwriting.compliance.reports.quality import estimate, quality_control
+from underwriting.compliance.reports.tables import Scope
 from underwriting.embedded.samples import BORDERLINE
 
 
@@ -71,3 +73,13 @@ def test_the_tables_count_what_happened(policy, underwriter, underwriter2, super
     assert each[0].endswith("100.0,Refer,Approve,supervisor,Counteroffer,Yes")
     assert table("Findings") == ["A-9,underwriter,supervisor,Minor fault,'=SUM(A1)"]
     assert "WAITING" not in signed_in(compliance).get("/admin/reports/quality/").text
+
+
+def test_a_purpose_that_came_before_its_policy_is_found_by_name(underwriter):
+    case = assessed(purpose="harp")
+    put_in_force(covering("harp"))
+    advance(case)
+    drawn(decide(case, underwriter, "approve"))
+    assert case.purpose == "[unlisted]"
+    by_underwriter = quality_control(Scope(in_days(-1), in_days(1), purpose="harp"))[0]
+    assert [row[:2] for row in by_underwriter.source] == [("underwriter", 1), ("(everyone)", 1)]

@@ -53,7 +53,7 @@ def quality_control(scope: Scope) -> list[Table]:
     drawn = list(
         QualityReview.objects.filter(
             **scope.during("decision__decided_at"),
-            **scope.narrowed(underwriter="decision__decided_by", purpose="case__purpose"),
+            **scope.narrowed(underwriter="decision__decided_by", purpose="case__purpose__given"),
         )
         .select_related("case", "decision", "answer", "finding")
         .order_by("-decision__decided_at")
