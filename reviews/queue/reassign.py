@@ -1,6 +1,7 @@
 """The page on which a supervisor looks over many cases, and gives them to someone or to nobody."""
 
 import re
+from http import HTTPStatus
 
 from django import forms
 from django.contrib import messages
@@ -15,6 +16,7 @@ from reviews.access import Request, role_required
 from reviews.queue.filters import NOBODY
 from underwriting.cases.ownership import deciders
 from underwriting.cases.reassigning import reassign_many
+from underwriting.lending.money import dollars
 from underwriting.models import Case, Role, User
 from underwriting.models.case import URGENCY
 
@@ -31,7 +33,10 @@ class Recipient(forms.Form):
         self.fields["to"].choices = [  # type: ignore[attr-defined]
             ("", "Choose…"),
             (NOBODY, "Nobody: back to the queue"),
-            *((name, name) for name in self.people),
+            *(
+                (name, f"{name} (limit {dollars(person.lending_limit)})")
+                for name, person in self.people.items()
+            ),
         ]
 
 
@@ -40,8 +45,11 @@ class Recipient(forms.Form):
 def reassign(request: Request) -> HttpResponse:
     """The address names cases as `case=<id>`, or all of one person's as `owner=<name>`."""
     back = reverse("queue", query=QueryDict(request.GET.get("back", "")))
-    if request.method == "POST":
-        return redirect(back if _carry_out(request) else request.get_full_path())
+    was_sent = request.method == "POST"
+    form, ticks = Recipient(request.POST if was_sent else None), request.POST.getlist("case")
+    seen = {tick[1]: int(tick[2]) for tick in map(TICK.fullmatch, ticks) if tick}
+    if was_sent and _carry_out(request, form, seen):
+        return redirect(back)
     wanted = Q(pk__in=[pk.replace("\0", "") for pk in request.GET.getlist("case")])
     if owner := request.GET.get("owner", "").replace("\0", ""):
         wanted = Q(owner=owner, closed_at=None)
@@ -50,16 +58,17 @@ def reassign(request: Request) -> HttpResponse:
     context = {
         "cases": cases[:MOST_AT_ONCE],
         "has_more": len(cases) > MOST_AT_ONCE,
-        "form": Recipient(),
+        "form": form,
+        "ticked": seen if was_sent else {case.id for case in cases},
+        "voids": request.POST.getlist("voids"),
         "back": back,
     }
-    return render(request, "queue/reassign.html", context)
+    status = HTTPStatus.UNPROCESSABLE_ENTITY if was_sent else HTTPStatus.OK
+    return render(request, "queue/reassign.html", context, status=status)
 
 
-def _carry_out(request: Request) -> bool:
+def _carry_out(request: Request, form: Recipient, seen: dict[str, int]) -> bool:
     """Returns whether the form made sense. Messages say what happened."""
-    form, ticks = Recipient(request.POST), map(TICK.fullmatch, request.POST.getlist("case"))
-    seen = {tick[1]: int(tick[2]) for tick in ticks if tick}
     if not (form.is_valid() and seen):
         slip = "Tick at least one case." if form.is_valid() else "Choose someone from the list."
         messages.error(request, f"Nothing was changed. {slip}")

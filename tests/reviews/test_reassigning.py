@@ -12,6 +12,7 @@ from tests.support.locks import locked
 from tests.support.pages import Form, parsed, signed_in, text_of
 from underwriting.cases import ownership
 from underwriting.compliance.audit.verify import verify_cases
+from underwriting.compliance.staff import set_authority
 from underwriting.models import Case, Event, EventKind
 
 pytestmark = pytest.mark.usefixtures("policy")
@@ -115,6 +116,19 @@ def test_a_slip_changes_nothing_and_is_explained(underwriter, supervisor, compli
     answer = all_of(underwriter, supervisor).send(**{"to": "supervisor"} | slip, follow=True)
     assert said(answer).startswith("Nothing was changed.")
     assert owners() == {"HELD": "underwriter"}
+
+
+def test_a_slip_keeps_the_ticks_as_they_were_sent(underwriter, underwriter2, supervisor):
+    held_by(underwriter, "UNTICKED")
+    do(signed := assessed(reference="SIGNED", amount=Decimal(60_000)), underwriter, "approve")
+    form, tick = all_of(underwriter, supervisor), f"{signed.id}:{signed.event_count}"
+    set_authority(underwriter2, actor="compliance", is_active=False)
+
+    answer = form.send(to="underwriter2", case=tick, voids=signed.proposal_id, follow=True)
+
+    page = parsed(answer)
+    assert [box["value"] for box in page.select("main [checked]")] == [tick, signed.proposal_id]
+    assert text_of(page, "[name=to] [value=supervisor]") == "supervisor (limit $100,000)"
 
 
 def test_a_double_click_reassigns_once_and_an_old_page_undoes_nothing(
