@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.db.models import OuterRef, Q, Subquery
+from django.db.models.lookups import IsNull
 from django.http import QueryDict
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from reviews.queue.paging import Run
 from reviews.queue.selections import Selection, SelectionField
 from underwriting.cases.search import matching, with_reference
 from underwriting.lending.purposes import is_ordinary
-from underwriting.models import DECIDERS, User
+from underwriting.models import DECIDERS, Case, User
 from underwriting.models.case import RECOMMENDATIONS
 from underwriting.plumbing.search_box import LONGEST_SEARCH, words_in
 
@@ -51,8 +52,12 @@ def _urgent(kind: str) -> Q:
 
 
 def _owners() -> list[tuple[str, str]]:
-    """Those who have left are listed too, for their closed cases."""
-    people = User.objects.filter(roles__overlap=list(DECIDERS)).order_by("-is_active", "username")
+    """Those who have left, or lost the role, are listed too, for their closed cases."""
+    closed = Case.objects.filter(owner=OuterRef("username"), closed_at__isnull=False)
+    # Ordered as the index is, so that finding none does not read every case.
+    has_closed = Q(IsNull(Subquery(closed.order_by("closed_at", "id").values("id")[:1]), False))
+    people = User.objects.filter(Q(roles__overlap=list(DECIDERS)) | has_closed)
+    people = people.order_by("-is_active", "username")
     return [(NOBODY, "Nobody"), *people.values_list("username", "username")]
 
 

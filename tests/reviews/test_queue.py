@@ -10,6 +10,7 @@ from reviews.queue import counting, filters, paging
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.pages import Form, parsed, signed_in, text_of
 from underwriting.cases import ownership
+from underwriting.compliance.staff import set_authority
 from underwriting.embedded.samples import DECLINE
 from underwriting.record.casefile import open_case
 
@@ -161,6 +162,15 @@ def test_a_busy_queue_is_polled_quickly_only_once(underwriter):
     assert milliseconds() == "60000"
     take_in()
     assert [milliseconds(), milliseconds(**{"X-Poll": "1"})] == ["3000", "30000"]
+
+
+def test_someone_who_lost_the_role_is_still_offered_as_an_owner(
+    underwriter, underwriter2, compliance
+):
+    do(assessed(), underwriter2, "approve")
+    set_authority(underwriter2, actor="compliance", roles=[])
+    menu = text_of(parsed(signed_in(underwriter).get("/")), "[name=owner] option")
+    assert menu == "Any owner Nobody underwriter underwriter2"
 
 
 def test_the_owner_filter_finds_open_and_closed_cases(listed, underwriter, underwriter2):
