@@ -5,12 +5,14 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
+from tests.notices.letters import approved
 from tests.support.browser import assert_accessible
 from tests.support.cases import assessed, do, in_days
 from tests.support.documents.on_case import stub, with_documents
+from tests.support.quality import answered, drawn
 from tests.support.record import add_user
 from underwriting.embedded.samples import BORDERLINE
-from underwriting.models import Role
+from underwriting.models import Role, User
 
 LONG = {
     "reference": "BROKER-PORTAL-2027-" + "W" * 40,
@@ -41,6 +43,26 @@ def test_long_text_pushes_no_column_off_a_laptops_screen(visit, long_rows, compl
     ):
         page.goto(address)
         assert right_edge(page, column) <= right_edge(page, frame) <= 1280, address
+
+
+def test_someone_with_every_role_has_a_masthead_of_one_line(visit, db):
+    page = visit(add_user("maximiliana.featherstonehaugh@lender.example.com", Role.UNDERWRITER, 9))
+    User.objects.update(roles=Role.values)
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.reload()
+    expect(page.get_by_role("link", name="Compliance")).to_be_visible()
+    assert page.locator(".masthead").bounding_box()["height"] < 50
+
+
+def test_the_team_and_quality_pages_fit_a_narrow_window(visit, policy, underwriter, supervisor):
+    drawn(approved(underwriter))
+    answered(supervisor)
+    page = visit(supervisor)
+    page.set_viewport_size({"width": 480, "height": 720})
+    for address in ("/quality/", "/team/?days=30"):
+        page.goto(address)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 480, address
+    assert 0 < right_edge(page, "#flow a") <= 480  # today's column
 
 
 @pytest.mark.parametrize("width", [480, 900])
