@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,7 +16,15 @@ from underwriting.cases.ownership import DeskRefusal, record_view
 from underwriting.compliance.quality import reviewing
 from underwriting.compliance.quality.comparing import second_person_agrees, tried_other_terms
 from underwriting.compliance.quality.evidence import EvidenceAsDecided
-from underwriting.models import EventKind, QualityReview, QualityShares, Role, User
+from underwriting.models import (
+    EventKind,
+    QualityAnswer,
+    QualityFinding,
+    QualityReview,
+    QualityShares,
+    Role,
+    User,
+)
 from underwriting.policy.rule_sentences import rules_in_words
 from underwriting.policy.wording import limits_in_words, settings_in_words
 from underwriting.record.readings import log_reading
@@ -29,15 +37,12 @@ REVIEWS_LISTED = 50
 def overview(request: Request) -> HttpResponse:
     """Those that wait are only counted, since a list would say which cases they are."""
     user = request.user
-    listed = _readable_by(user).select_related("case", "decision", "answer", "finding")
-    listed = listed.alias(to_finish=Q(answer__answered_by=user.username, finding=None))
-    listed = listed.order_by("-to_finish", "-answer__answered_at")[:REVIEWS_LISTED]
     context = {
         "held": reviewing.held_by(user),
         "waiting": reviewing.unanswered().count(),
         "open_to_them": reviewing.open_to(user).count(),
         "is_drawing": QualityShares.objects.filter(ordinary__gt=0).exists(),
-        "answered": [(review, second_person_agrees(review)) for review in listed],
+        "answered": [(review, second_person_agrees(review)) for review in _listed_for(user)],
         "most": REVIEWS_LISTED,
     }
     return render(request, "quality/overview.html", context)
@@ -103,6 +108,21 @@ def _readable_by(user: User) -> QuerySet[QualityReview]:
         return answered
     signed = Q(decision__decided_by=name) | Q(decision__countersigned_by=name)
     return answered.filter(Q(answer__answered_by=name) | signed & Q(finding__isnull=False))
+
+
+def _listed_for(user: User) -> list[QualityReview]:
+    """Those that they have yet to finish, then the latest. Only these are read in full."""
+    noted = QualityFinding.objects.filter(pk=OuterRef("pk"))
+    to_finish = QualityAnswer.objects.filter(~Exists(noted), answered_by=user.username)
+    to_finish = to_finish.order_by("-answered_at")
+    latest = _readable_by(user).order_by("-answer__answered_at")[:REVIEWS_LISTED]
+    ids = dict.fromkeys(
+        [*to_finish.values_list("pk", flat=True), *latest.values_list("pk", flat=True)]
+    )
+    shown = list(ids)[:REVIEWS_LISTED]
+    reviews = QualityReview.objects.select_related("case", "decision", "answer", "finding")
+    found = reviews.in_bulk(shown)
+    return [found[pk] for pk in shown if pk in found]
 
 
 def _record(

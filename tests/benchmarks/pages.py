@@ -20,10 +20,12 @@ from tests.benchmarks.installation import (
     print_table,
     timed_command,
 )
+from tests.benchmarks.quality import add_quality_reviews
 from underwriting.cases.backtest import open_cases, past_cases
 from underwriting.embedded.samples import load_starter_policy
 
 TABS = ("mine", "unassigned", "signature", "applicant", "blocked", "notices", "open", "closed")
+OWNED = ("open", "closed", "all")  # the tabs in which a person's cases are looked for
 ADMIN_LISTS = ("case", "toolcall", "review", "decision", "command", "event")
 REQUESTS = 40
 OPEN_TABS = 200
@@ -53,6 +55,7 @@ def pages(stack, desk):
     for tab in ("open", "closed"):
         yield f"Queue: {tab}, deep page", "underwriter", [deep_page(desk, tab)]
     yield "Queue: filtered", "underwriter", ["/?tab=closed&recommendation=decline&purpose=medical"]
+    yield "Queue: by owner", "supervisor", [f"/?tab={tab}&owner=underwriter" for tab in OWNED]
     yield "Search: reference", "underwriter", [f"/?q={reference}" for reference in closed]
     yield "Search: whole name", "underwriter", [f"/?q={name}" for name in names]
     yield "Search: common name", "underwriter", [f"/?q={name.split()[1]}" for name in names]
@@ -64,6 +67,8 @@ def pages(stack, desk):
     searches = [f"/admin/underwriting/event/?q={reference}" for reference in closed]
     yield "Admin: event search", "compliance", searches
     yield "Operations", "engineer", ["/operations/"]
+    for username in ("underwriter", "supervisor"):
+        yield f"Quality control: {username}", username, ["/quality/"]
     for days in (7, 14, 30):
         yield f"Team: {days} days", "supervisor", [f"/team/?days={days}"]
     team_page = BeautifulSoup(signed_in(stack, "supervisor").get("/team/").text, "html.parser")
@@ -108,8 +113,10 @@ def main():
         load_starter_policy(max_batch_amount=Decimal(50_000))
         add_originals()
         add_copies(stack, "S", closed=700, opened=200)
+        add_quality_reviews(stack)
         small = time_pages(stack)
         add_copies(stack, "L", closed=options.closed, opened=options.open)
+        add_quality_reviews(stack)
         large = time_pages(stack)
         size = f"{options.closed:,} closed and {options.open:,} open"
         print_table(["p95, ms", "1,000 cases", size], [[k, small[k], large[k]] for k in small])

@@ -301,3 +301,18 @@ def test_the_audit_check_finds_tampering(underwriter, underwriter2, sql):
     tamper(sql)
     [problem] = verify_cases([case.id])
     assert problem.what.startswith("quality_")
+
+
+def test_a_review_left_unfinished_heads_the_list_however_old(underwriter, supervisor, monkeypatch):
+    monkeypatch.setattr("reviews.quality.views.REVIEWS_LISTED", 3)
+    for reference in ("UNFINISHED", "OLD", "NEWER", "NEWEST"):
+        drawn(approved(underwriter, reference=reference, applicant_id=""))
+        review = answered(supervisor)
+        if reference != "UNFINISHED":
+            reviewing.record_finding(review, supervisor, severity="none", text="")
+
+    def listed(user):
+        return text_of(parsed(signed_in(user).get("/quality/")), "[data-row]")
+
+    assert listed(supervisor) == "UNFINISHED NEWEST NEWER"
+    assert listed(underwriter) == "NEWEST NEWER OLD"

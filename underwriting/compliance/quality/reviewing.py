@@ -32,7 +32,8 @@ _SHOWS_ONLY_EVIDENCE = Q(kind=EventKind.VIEWED, data__has_key="document") | Q(
 
 
 def unanswered() -> QuerySet[QualityReview]:
-    return QualityReview.objects.filter(answer=None)
+    """Postgres plans this far better than `answer=None`."""
+    return QualityReview.objects.filter(~Exists(QualityAnswer.objects.filter(pk=OuterRef("pk"))))
 
 
 def held_by(user: User) -> QualityReview | None:
