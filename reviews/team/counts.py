@@ -15,11 +15,12 @@ from django.utils.dateformat import format as formatted
 
 from reviews.queue.filters import NOBODY
 from reviews.queue.selections import ANSWERS, Selection, rule_labels
+from underwriting.cases.ownership import deciders
 from underwriting.compliance.reports.decisions import last_decisions, median_times
 from underwriting.compliance.reports.exceptions import count_outside_policy
 from underwriting.compliance.reports.tables import Scope, share
 from underwriting.lending.deadlines import start_of_day
-from underwriting.models import DECIDERS, Case, Outcome, User
+from underwriting.models import Case, Outcome
 from underwriting.models.case import ending
 
 # The fewest and the most days in each column. None is no limit.
@@ -117,9 +118,8 @@ class Team:
     @cached_property
     def people(self) -> list[Work]:
         """Everyone who may decide, and anyone else who holds a case or has decided one."""
-        deciders = User.objects.filter(is_active=True, roles__overlap=list(DECIDERS))
         names = {
-            *deciders.values_list("username", flat=True),
+            *deciders().values_list("username", flat=True),
             *(group.owner for group in self._open),
             *self._medians,
             *self._exceptions[1],

@@ -10,7 +10,6 @@ from datetime import date
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db import OperationalError, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -26,10 +25,9 @@ from underwriting.notices.draft import (
     owed_key,
     owed_to,
 )
-from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
 from underwriting.plumbing.prepared import row_by_key
-from underwriting.record import rows
 from underwriting.record.chain import MissingAuditKey
+from underwriting.record.impatient import CaseLocked, giving_up
 
 MOST_IN_A_BATCH = 250  # so that issuing one is over long before a proxy gives up on the request
 MOST_CASES_LOOKED_AT = 10_000
@@ -169,12 +167,9 @@ def _mark_sent(notice: Notice, user: User, method: SendingMethod, day: date) -> 
 def _locked(case_id: str) -> Iterator[Case]:
     """One letter's transaction. Raises Blocked for trouble that need not stop the others."""
     try:
-        with transaction.atomic():
-            rows.execute("SET LOCAL lock_timeout = '1s'")
+        with giving_up(case_id, after_milliseconds=1000):
             yield row_by_key(Case, case_id, lock=True)
     except MissingAuditKey as error:
         raise Blocked(str(error)) from None
-    except OperationalError as error:
-        if database_trouble(error) != DatabaseTrouble.LOCKED:
-            raise
+    except CaseLocked:
         raise Blocked(BUSY) from None
