@@ -13,8 +13,7 @@ from typing import Any
 from django.db.models import Model
 from pydantic_core import to_json
 
-from underwriting.plumbing.prepared import execute as execute
-from underwriting.plumbing.prepared import where
+from underwriting.plumbing.prepared import execute, where
 
 
 @cache
