@@ -7,6 +7,7 @@ from datetime import timedelta
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.model import calls, submits
 from tests.support.worker import running_worker
+from underwriting.agent.prompt import PROMPT_VERSION
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import AttemptMetric
 
@@ -17,7 +18,7 @@ def test_a_plain_case_costs_one_model_call(policy, model, worker):
     assert (review.memo_source, review.memo_note) == ("model", "")
     assert [figure["evidence"] for figure in review.memo_figures] == ["monthly_payment"]
     assert len(model.requests) == turn.model_calls == 1
-    assert (turn.model, turn.prompt_version) == ("loopback-model", "3")
+    assert (turn.model, turn.prompt_version) == ("loopback-model", PROMPT_VERSION)
     assert (turn.input_tokens, turn.output_tokens) == (700, 60)
 
 

@@ -9,6 +9,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import pytest
 
 from tests.intake.files import ANN, HEADER, as_csv, as_xlsx, rewritten
+from tests.support.policies import LONG_DOTTED_KEYS
 from underwriting.intake import limits
 
 READ_UNDER_A_CAP = """
@@ -115,7 +116,7 @@ def test_a_costly_file_is_refused_or_read_within_bounded_memory_and_time(tmp_pat
 @pytest.mark.parametrize(
     ("toml", "refusal"),
     [
-        ("a." * 20_000 + "a = 1", "The column map takes more than the limit"),
+        (LONG_DOTTED_KEYS, "The column map takes more than the limit"),
         (f"a = {'[' * 5000}{']' * 5000}", "nested more than 20 deep"),
         (f"columns.reference.pattern = '{'{amount}' * 130_000}'", "at most 500 characters"),
         (f"columns.reference.pattern = '{'{notes}' * 70}'", "makes more than 500 characters"),

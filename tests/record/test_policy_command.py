@@ -3,6 +3,7 @@ from django.core.management import CommandError
 
 from tests.support.cases import advance, assessed
 from tests.support.commands import manage
+from tests.support.policies import LONG_DOTTED_KEYS
 from underwriting.models import PolicyVersion
 
 
@@ -31,7 +32,9 @@ def test_what_is_shown_can_be_edited_and_loaded(policy, tmp_path):
         ("= 36", "= = 36", "not valid TOML"),
         ("max_dti = 0.43", "max_dti = 1e999999999", "more than 30 digits"),
         pytest.param("= 36", f"= {'[' * 5000}{']' * 5000}", "nested more than 20", id="nested"),
-        pytest.param("min_amount", "a." * 20_000 + "a", "takes more than the limit", id="dotted"),
+        pytest.param(
+            "min_amount", f"{LONG_DOTTED_KEYS}min_amount", "takes more than the limit", id="dotted"
+        ),
     ],
 )
 def test_nonsense_is_refused_with_its_cause(policy, tmp_path, old, new, cause):

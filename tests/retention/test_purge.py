@@ -111,8 +111,9 @@ def test_a_quality_review_goes_with_its_case_unless_that_is_held(
     role, underwriter, supervisor, later
 ):
     load_sample_lender()
-    cases = [denied(underwriter, reference=word) for word in ("GONE", "HELD")]
-    for case in cases:
+    cases = []
+    for word in ("GONE", "HELD"):  # One at a time, or the supervisor could be handed either.
+        cases.append(case := denied(underwriter, reference=word))
         send_off(issue(case, underwriter, **CREDIT_FACTS), underwriter)
         drawn(case)
         review = answered(supervisor, rationale=f"{case}-answer")

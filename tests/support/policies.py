@@ -7,6 +7,9 @@ from underwriting.policy.versions import publish, read_policy
 
 STARTER = (files("underwriting.policy") / "starter.toml").read_text("utf-8")
 
+# TOML that takes gigabytes to parse. Newer Pythons refuse a key of over 1,000 parts by themselves.
+LONG_DOTTED_KEYS = "".join(f"k{number}{'.a' * 900} = 1\n" for number in range(500))
+
 INQUIRIES = """
 [fields.inquiries_6m]
 kind = "count"
