@@ -6,7 +6,6 @@ from typing import Any
 
 from django import forms
 from django.db.models import OuterRef, Q, Subquery
-from django.db.models.lookups import IsNull
 from django.http import QueryDict
 from django.utils import timezone
 
@@ -53,10 +52,11 @@ def _urgent(kind: str) -> Q:
 
 def _owners() -> list[tuple[str, str]]:
     """Those who have left, or lost the role, are listed too, for their closed cases."""
-    closed = Case.objects.filter(owner=OuterRef("username"), closed_at__isnull=False)
-    # Ordered as the index is, so that finding none does not read every case.
-    has_closed = Q(IsNull(Subquery(closed.order_by("closed_at", "id").values("id")[:1]), False))
-    people = User.objects.filter(Q(roles__overlap=list(DECIDERS)) | has_closed)
+    # Asking for the next owner in order keeps Postgres to `closed_cases_by_owner`. Asked for an
+    # equal one, it may read every case to learn that someone has none.
+    closed = Case.objects.filter(owner__gte=OuterRef("username"), closed_at__isnull=False)
+    next_owner = Subquery(closed.order_by("owner").values("owner")[:1])
+    people = User.objects.filter(Q(roles__overlap=list(DECIDERS)) | Q(username=next_owner))
     people = people.order_by("-is_active", "username")
     return [(NOBODY, "Nobody"), *people.values_list("username", "username")]
 
