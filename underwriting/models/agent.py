@@ -8,6 +8,7 @@ from underwriting.lending.findings import PolicyCheck
 from underwriting.lending.offers import Offer
 from underwriting.models.base import Record
 from underwriting.models.case import RECOMMENDATIONS, Case
+from underwriting.plumbing.prepared import rows_by_key
 
 
 class Tool(models.TextChoices):
@@ -102,6 +103,12 @@ class Review(Record):
     @cached_property
     def policy_check(self) -> PolicyCheck:
         return PolicyCheck.model_validate(self.policy_call.result)
+
+    @cached_property
+    def evidence_calls(self) -> dict[str, ToolCall]:
+        """Those that were relied on, by tool."""
+        calls = rows_by_key(ToolCall, self.evidence.values())
+        return {tool: calls[id] for tool, id in self.evidence.items()}
 
     @cached_property
     def offer(self) -> Offer | None:

@@ -10,11 +10,11 @@ from underwriting.evidence.gathering import facts_of, latest_evidence
 from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport, Supplied
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.key_factors import factors_to_disclose
-from underwriting.models import CreditBureau, Decision, Tool, ToolCall
+from underwriting.models import Decision, Tool, ToolCall
+from underwriting.notices.directory import Directory
 from underwriting.notices.facts import Fact, ScoreBasis
 from underwriting.notices.sense import is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print
-from underwriting.plumbing.prepared import first_row
 from underwriting.record.caserecord import CaseRecord
 
 # Figures and reasons that can only have come from a credit report. Monthly debt is not among
@@ -41,7 +41,7 @@ class CreditUse:
     only_debt: bool = False  # so there may have been no report, and a person must say
 
     @classmethod
-    def in_decision(cls, decision: Decision, position: int) -> Self | None:
+    def in_decision(cls, decision: Decision, position: int, directory: Directory) -> Self | None:
         """Of one applicant's own report and score. None when it played no part."""
         review = decision.review
         together = review.policy_check.facts if review else facts_of(CaseRecord(decision.case))
@@ -61,7 +61,7 @@ class CreditUse:
             if not used:
                 has_debt = facts.monthly_debt is not None or together.monthly_debt is not None
                 return cls(None, only_debt=True) if has_debt else None
-            bureau = _listed_bureau(supplied.credit_bureau)
+            bureau = directory.bureau(supplied.credit_bureau)
             unlisted = "" if bureau else supplied.credit_bureau or ""
             use = cls(score, corrected, bureau, unlisted_bureau=unlisted)
             if corrected or report is None:
@@ -103,14 +103,9 @@ class CreditUse:
 
 def relied_on(decision: Decision, tool: Tool) -> ToolCall | None:
     if decision.review:
-        return first_row(ToolCall, "WHERE id = %s", decision.review.evidence.get(tool))
+        return decision.review.evidence_calls.get(tool)
     # It was denied while no policy covered it, with the evidence on the page.
     return latest_evidence(CaseRecord(decision.case)).get(tool)
-
-
-def _listed_bureau(name: str | None) -> Bureau | None:
-    listed = name and first_row(CreditBureau, "WHERE active AND lower(name) = lower(%s)", name)
-    return Bureau(name=listed.name, address=listed.address, phone=listed.phone) if listed else None
 
 
 def if_printable(bureau: Bureau | None) -> Bureau | None:

@@ -1,11 +1,10 @@
 """The notice that a case owes: the facts in hand, and what stands in the way of issuing it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from datetime import date
 from functools import cached_property
 from operator import attrgetter
 
-from django.db.models import prefetch_related_objects
 from django.utils import timezone
 
 from underwriting.cases.actions.conditional import CLEAR_CONDITIONS
@@ -15,13 +14,14 @@ from underwriting.cases.conditions import still_needed
 from underwriting.lending.reasons import INCOMPLETE
 from underwriting.lending.values import Value
 from underwriting.models import (
+    Applicant,
     Case,
     Decision,
     DenialReason,
     Event,
     EventKind,
-    Lender,
     Notice,
+    NoticeFacts,
     NoticeKind,
     Outcome,
     Status,
@@ -29,12 +29,14 @@ from underwriting.models import (
 )
 from underwriting.notices import envelope
 from underwriting.notices.credit import CreditUse
+from underwriting.notices.directory import Directory
 from underwriting.notices.facts import Creditor, Entered, Fact, ScoreBasis
 from underwriting.notices.income import IncomeUse
 from underwriting.notices.letter import long_date
 from underwriting.notices.owed import FIRST, events_for, positions_concerned
 from underwriting.notices.sense import is_mailable, is_placeholder, list_items, score_date_problem
 from underwriting.notices.typeface import cannot_print, tidy
+from underwriting.plumbing.prepared import all_rows, rows_among
 
 AWAIT_AN_ANSWER = (
     NoticeKind.COUNTEROFFER,
@@ -70,14 +72,17 @@ def awaiting_dispatch(case: Case, position: int = FIRST) -> Notice | None:
 def all_awaiting_dispatch(cases: Collection[Case]) -> dict[tuple[str, int], Notice]:
     """By case id and applicant's position, in two queries however many cases there are."""
     owed = {(case.review_id, case.notice_owed) for case in cases}
-    issued = Notice.objects.filter(case__in=cases).defer("pdf", "letter").order_by("number")
+    issued = rows_among(Notice, "case_id", [it.id for it in cases], without=("pdf", "letter"))
+    issued.sort(key=attrgetter("number"))
     latest = {(it.case_id, it.applicant): it for it in issued if (it.review_id, it.kind) in owed}
     unsent = {whose: notice for whose, notice in latest.items() if not notice.sent_on}
-    corrections = Event.objects.filter(case_id__in={id for id, _ in unsent}, kind__in=CORRECTIONS)
-    for case_id, number, data in corrections.values_list("case_id", "number", "data"):
-        for position in positions_concerned(data):
-            if (notice := unsent.get((case_id, position))) and notice.position < number:
-                del unsent[case_id, position]
+    ids, kinds = [id for id, _ in unsent], list(map(str, CORRECTIONS))
+    wanted = "WHERE case_id = ANY (%s) AND kind = ANY (%s)"
+    for event in all_rows(Event, wanted, ids, kinds) if ids else ():
+        for position in positions_concerned(event.data):
+            whose = str(event.case_id), position
+            if (notice := unsent.get(whose)) and notice.position < event.number:
+                del unsent[whose]
     return unsent
 
 
@@ -108,21 +113,15 @@ class Draft:
     def __init__(self, case: Case, position: int = FIRST) -> None:
         self.case, self.position = case, position
         self.kind = NoticeKind(case.notice_owed)
-        self.applicant = next(it for it in case.applicants.all() if it.position == position)
+        self.directory = Directory()
 
-    @classmethod
-    def all_owed_by(cls, cases: Sequence[Case]) -> list["Draft"]:
-        """One for each applicant who is owed a notice. What all of them need is read at once."""
-        prefetch_related_objects(list(cases), "applicants", "notice_facts")
-        decisions = _DECISIONS.prefetch_related("review__policy_version").in_bulk(
-            [Decision.id_for(case.id, case.round) for case in cases]
-        )
-        drafts = [cls(case, position) for case in cases for position in owed_to(case)]
-        for draft in drafts:
-            draft.decision = decisions[Decision.id_for(draft.case.id, draft.case.round)]
-            draft.decision.case = draft.case
-            draft._lender_on_record = drafts[0]._lender_on_record
-        return drafts
+    @cached_property
+    def applicant(self) -> Applicant:
+        return next(it for it in self.case.applicants.all() if it.position == self.position)
+
+    @cached_property
+    def entries(self) -> list[NoticeFacts]:
+        return [it for it in self.case.notice_facts.all() if it.applicant == self.position]
 
     @cached_property
     def decision(self) -> Decision:
@@ -132,8 +131,7 @@ class Draft:
 
     @cached_property
     def entered(self) -> Entered:
-        theirs = (it for it in self.case.notice_facts.all() if it.applicant == self.position)
-        latest = max(theirs, key=attrgetter("position"), default=None)
+        latest = max(self.entries, key=attrgetter("position"), default=None)
         if latest is None:
             return Entered()
         entered = Entered.model_validate(latest.facts)
@@ -160,7 +158,7 @@ class Draft:
     def credit(self) -> CreditUse | None:
         if not (self.is_adverse or self.is_priced_by_risk):
             return None
-        use = CreditUse.in_decision(self.decision, self.position)
+        use = CreditUse.in_decision(self.decision, self.position, self.directory)
         return None if use and use.only_debt and not self.is_adverse else use
 
     @property
@@ -172,14 +170,9 @@ class Draft:
     def income(self) -> IncomeUse | None:
         return IncomeUse.in_decision(self.decision, self.position) if self.is_adverse else None
 
-    @cached_property
-    def _lender_on_record(self) -> Creditor | None:
-        found = Lender.objects.values(*Creditor.model_fields).first()
-        return Creditor.model_validate(found) if found else None
-
     @property
     def lender(self) -> Creditor | None:
-        return self._lender_on_record or self.entered.lender
+        return self.directory.lender or self.entered.lender
 
     @property
     def addressee(self) -> str:
@@ -224,7 +217,7 @@ class Draft:
             Fact.ADDRESSEE: cannot_print(name)
             or is_placeholder(name)
             or not envelope.fits(name, within=2),
-            Fact.LENDER: not self._lender_on_record,
+            Fact.LENDER: not self.directory.lender,
             Fact.ITEMS: cannot_print(*self.items_as_typed),
         }
         return [
@@ -274,8 +267,8 @@ class Draft:
     @property
     def obstacle(self) -> str:
         """Why it cannot be issued as things stand. Empty if it is ready."""
-        if self.overtaken:
-            return self.overtaken
+        if overtaken := self.overtaken:
+            return overtaken
         if missing := self.missing:
             needs = f"The notice needs {'; '.join(missing)}."
             if Fact.BUREAU in missing and self.credit and self.credit.unlisted_bureau:

@@ -1,6 +1,7 @@
 """Fitting an address to the window of a #10 envelope."""
 
 import re
+from collections.abc import Sequence
 
 from reportlab.lib.units import inch
 from reportlab.lib.utils import simpleSplit
@@ -32,6 +33,10 @@ def wrapped(*lines: str) -> list[str]:
 
 
 def fits(*lines: str, within: int = MOST_LINES) -> bool:
-    parts = wrapped(*lines)
-    narrow = all(stringWidth(part, typeface.REGULAR, FONT_SIZE) <= WIDTH for part in parts)
-    return narrow and len(parts) <= within
+    def fit_as_they_are(parts: Sequence[str]) -> bool:
+        widths = (stringWidth(part, typeface.REGULAR, FONT_SIZE) for part in parts)
+        return len(parts) <= within and all(width <= WIDTH for width in widths)
+
+    typeface.load()
+    # Wrapping measures every word, which is slow, and few addresses need it.
+    return fit_as_they_are("\n".join(lines).split("\n")) or fit_as_they_are(wrapped(*lines))

@@ -34,6 +34,7 @@ from underwriting.notices.draft import (
 )
 from underwriting.notices.facts import Entered
 from underwriting.notices.letter import Letter, long_date
+from underwriting.notices.loading import drafts_owed_by
 from underwriting.notices.owed import about
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import CaseFile, open_case
@@ -159,9 +160,9 @@ def _require_authority(sender: Sender) -> None:
 def draft_for(case: Case, user: User, owed: str) -> Draft:
     """Raises Blocked unless the case still owes the notice that `owed` names."""
     _require_authority(user)
-    for position in owed_to(case):
-        if owed == owed_key(case, position):
-            return Draft(case, position)
+    for draft in drafts_owed_by([case]):
+        if owed == owed_key(case, draft.position):
+            return draft
     raise Blocked("That notice is no longer owed: it was sent, or the case has moved on.")
 
 

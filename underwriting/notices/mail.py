@@ -25,6 +25,7 @@ from underwriting.notices.draft import (
     owed_key,
     owed_to,
 )
+from underwriting.notices.loading import drafts_owed_by
 from underwriting.plumbing.prepared import row_by_key
 from underwriting.record.chain import MissingAuditKey
 from underwriting.record.impatient import CaseLocked, giving_up
@@ -61,7 +62,7 @@ def owing_cases() -> QuerySet[Case]:
 
 def owed_by(cases: Sequence[Case]) -> Owed:
     owed, waiting = Owed([], [], []), all_awaiting_dispatch(cases)
-    for draft in Draft.all_owed_by(cases):
+    for draft in drafts_owed_by(cases):
         if notice := waiting.get((draft.case.id, draft.position)):
             owed.issued.append((draft, notice))
         elif obstacle := draft.obstacle:

@@ -34,8 +34,9 @@ def tidy(text: str) -> str:
 
 def cannot_print(*texts: str) -> str:
     """Names the characters that would come out as boxes. Empty when there are none."""
-    printable = load() | {"\n"}
-    found = list(dict.fromkeys(each for each in tidy("\n".join(texts)) if each not in printable))
+    printable, used = load(), dict.fromkeys(tidy("\n".join(texts)))
+    if not (found := [each for each in used if each not in printable and each != "\n"]):
+        return ""
     named = (f"{each if each.isprintable() else ''} (U+{ord(each):04X})" for each in found[:5])
     listed = ", ".join(name.strip() for name in named) + (" and others" if found[5:] else "")
-    return f"Notices cannot print {listed}." if found else ""
+    return f"Notices cannot print {listed}."

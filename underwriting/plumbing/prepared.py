@@ -1,12 +1,13 @@
-"""Cheap reads, for the few that every case or API request makes. All others use the ORM.
+"""Cheap reads, for those that every case, letter or API request makes. Others use the ORM.
 
 Each statement is prepared once for a connection. The ORM, even through `raw`, spends several times
 as long on building one and reading its columns as Postgres does on answering.
 """
 
 import json
+from collections.abc import Collection
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -41,30 +42,52 @@ def first_row(model: type[M], clauses: str, *parameters: Any) -> M | None:
     return next(iter(all_rows(model, clauses, *parameters)), None)
 
 
-def all_rows(model: type[M], clauses: str, *parameters: Any) -> list[M]:
+def rows_among(
+    model: type[M], column: str, values: Collection[Any], *, without: tuple[str, ...] = ()
+) -> list[M]:
+    """As `model.objects.filter(column__in=values).defer(*without)`, in no particular order."""
+    clauses = f'WHERE "{column}" = ANY (%s)'
+    return all_rows(model, clauses, list(values), without=without) if values else []
+
+
+def rows_by_key(
+    model: type[M], keys: Collection[Any], *, without: tuple[str, ...] = ()
+) -> dict[Any, M]:
+    """As `model.objects.in_bulk(keys)`."""
+    return {row.pk: row for row in rows_among(model, model._meta.pk.attname, keys, without=without)}
+
+
+def all_rows(
+    model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()
+) -> list[M]:
     """`clauses` is the SQL after the table's name, and is written in the source."""
-    return [_loaded(model, row) for row in execute(f"{_select(model)} {clauses}", *parameters)]
+    reading = _reading(model, without)
+    found = []
+    for row in execute(f"{reading.select} {clauses}", *parameters):
+        values = list(row)
+        for position in reading.json_positions:
+            values[position] = values[position] and json.loads(values[position])
+        found.append(model.from_db(DEFAULT_DB_ALIAS, reading.names, values))
+    return found
 
 
 def where(column_values: dict[str, Any]) -> str:
     return "WHERE " + " AND ".join(f'"{column}" = %s' for column in column_values)
 
 
-def _loaded(model: type[M], row: tuple[Any, ...]) -> M:
-    values = list(row)
-    for position in _json_positions(model):
-        values[position] = values[position] and json.loads(values[position])
-    return model.from_db(DEFAULT_DB_ALIAS, (), values)  # names are needed only if some are left out
+class _Reading(NamedTuple):
+    select: str
+    names: list[str]
+    json_positions: list[int]
 
 
 @cache
-def _json_positions(model: type[Model]) -> list[int]:
-    fields = model._meta.concrete_fields
-    return [position for position, field in enumerate(fields) if isinstance(field, JSONField)]
-
-
-@cache
-def _select(model: type[Model]) -> str:
-    """Not `*`, which a prepared statement refuses once a migration has added a column."""
-    listed = ", ".join(f'"{field.column}"' for field in model._meta.concrete_fields)
-    return f"SELECT {listed} FROM {model._meta.db_table}"
+def _reading(model: type[Model], without: tuple[str, ...]) -> _Reading:
+    fields = [field for field in model._meta.concrete_fields if field.name not in without]
+    # Not `*`, which a prepared statement refuses once a migration has added a column.
+    listed = ", ".join(f'"{field.column}"' for field in fields)
+    return _Reading(
+        f"SELECT {listed} FROM {model._meta.db_table}",
+        [field.attname for field in fields],
+        [position for position, field in enumerate(fields) if isinstance(field, JSONField)],
+    )

@@ -1,5 +1,6 @@
 """Asking the applicant for what the application lacks, and their reply."""
 
+import json
 from typing import Annotated
 
 from pydantic import Field
@@ -14,7 +15,8 @@ from underwriting.cases.actions.steps import (
     close_as_incomplete,
     take_as_complete,
 )
-from underwriting.models import Case, EventKind, NoticeKind, Status, User, Verdict
+from underwriting.models import Case, EventKind, NoticeKind, Status, User
+from underwriting.plumbing.prepared import execute
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
 
@@ -87,11 +89,18 @@ class CorrectedItems(Arguments):
     items: Items
 
 
+_ITEMS_ASKED_FOR = """
+SELECT typed.arguments ->> 'items'
+FROM agent_commands command JOIN typed_commands typed ON typed.command_id = command.id
+WHERE case_id = %s AND review_id = %s AND status = 'accepted' AND command.arguments ? 'items'
+ORDER BY settled_at DESC LIMIT 1
+"""
+
+
 def items_asked_for(case: Case) -> tuple[str, ...]:
     """In this round, as they were typed, or as they were last corrected."""
-    accepted = case.commands.filter(review_id=case.review_id, status=Verdict.ACCEPTED)
-    lists = accepted.filter(arguments__has_key="items").order_by("settled_at")
-    return tuple(lists.values_list("typed__arguments__items", flat=True).last() or ())
+    found = execute(_ITEMS_ASKED_FOR, case.id, case.review_id)
+    return tuple(json.loads(found[0][0])) if found else ()
 
 
 def _check_items_differ(record: CaseRecord, order: Order[CorrectedItems]) -> None:
