@@ -10,6 +10,8 @@ from decimal import Decimal
 from bs4 import BeautifulSoup
 from django.utils import timezone
 
+from reviews.mail.views import CASES_ON_A_PAGE
+from reviews.queue.paging import PAGE_SIZE
 from tests.benchmarks.browsing import attribute, milliseconds, signed_in
 from tests.benchmarks.features import time_backtest, time_reports
 from tests.benchmarks.history import add_copies, add_originals
@@ -60,6 +62,7 @@ def pages(stack, desk):
     yield "Search: whole name", "underwriter", [f"/?q={name}" for name in names]
     yield "Search: common name", "underwriter", [f"/?q={name.split()[1]}" for name in names]
     yield "Clean approvals", "underwriter", ["/approvals/"]
+    yield "Mail", "underwriter", ["/mail/"]
     yield "Open case", "underwriter", [f"/cases/{reference}/" for reference in opened]
     yield "Closed case", "underwriter", [f"/cases/{reference}/" for reference in closed]
     for model in ADMIN_LISTS:
@@ -76,9 +79,31 @@ def pages(stack, desk):
     yield "Queue: from the team page", "supervisor", random.Random(0).choices(links, k=REQUESTS)
 
 
+def owe_letters(stack, count):
+    """The latest decisions' letters are made unsent. The denials among them lack facts."""
+    stack.sql(
+        "UPDATE agent_runs SET notified_on = NULL, due_on = current_date + 10, notice_owed ="
+        " CASE outcome WHEN 'approved' THEN 'approval' ELSE 'adverse_action' END WHERE id IN"
+        " (SELECT id FROM agent_runs WHERE closed_at IS NOT NULL ORDER BY closed_at DESC LIMIT %s)",
+        count,
+    )
+    stack.sql("VACUUM ANALYZE agent_runs")
+
+
+def check_lists_are_full(desk):
+    """A page with few rows would be quick for no good reason."""
+    for path, row, wanted in (
+        ("/approvals/", "[name=review_id]", PAGE_SIZE),
+        ("/mail/", "#ready tbody tr, #lacking tbody tr", CASES_ON_A_PAGE),
+    ):
+        shown = len(BeautifulSoup(desk.get(path).text, "html.parser").select(row))
+        assert shown == wanted, f"{path} has {shown} rows"
+
+
 def time_pages(stack):
     people = ("underwriter", "supervisor", "compliance", "engineer")
     browsers = {name: signed_in(stack, name) for name in people}
+    check_lists_are_full(browsers["underwriter"])
     p95 = {}
     for label, username, paths in pages(stack, browsers["underwriter"]):
         turns = itertools.islice(itertools.cycle(paths), REQUESTS + 4)
@@ -114,9 +139,11 @@ def main():
         add_originals()
         add_copies(stack, "S", closed=700, opened=200)
         add_quality_reviews(stack)
+        owe_letters(stack, 200)
         small = time_pages(stack)
         add_copies(stack, "L", closed=options.closed, opened=options.open)
         add_quality_reviews(stack)
+        owe_letters(stack, 5000)
         large = time_pages(stack)
         size = f"{options.closed:,} closed and {options.open:,} open"
         print_table(["p95, ms", "1,000 cases", size], [[k, small[k], large[k]] for k in small])
