@@ -19,8 +19,9 @@ from underwriting.models import DECIDERS, Case, MailBatch, Notice, SendingMethod
 from underwriting.notices import issuing, pdf
 from underwriting.notices import mail as service
 
-CASES_ON_A_PAGE = 200
+CASES_ON_A_PAGE = 150  # a day's letters, and few enough to check each on every load
 BATCHES_ON_A_PAGE = 8
+MOST_NAMED = 30  # in one message
 
 
 @require_GET
@@ -119,8 +120,12 @@ def mark_sent(request: Request, number: int) -> HttpResponse:
 def _batch_page(request: Request, shown: MailBatch, form: SentForm | None = None) -> HttpResponse:
     letters = service.letters_in(shown)
     to_send = [it.notice for it in letters if it.is_to_send]
+    # Issuing also downloads the PDF: once, and with no script.
+    is_mine = shown.is_complete and shown.issued_by == request.user.username
+    downloads_now = is_mine and to_send and not shown.downloaded_at
     context = {
         "batch": shown,
+        "downloads_now": downloads_now,
         "letters": letters,
         "to_send": len(to_send),
         "sent": sum(bool(it.notice.sent_on) for it in letters),
@@ -131,9 +136,7 @@ def _batch_page(request: Request, shown: MailBatch, form: SentForm | None = None
     }
     status = HTTPStatus.UNPROCESSABLE_ENTITY if form else HTTPStatus.OK
     response = render(request, "mail/batch.html", context, status=status)
-    # Issuing also downloads the PDF: once, and with no script.
-    is_mine = shown.is_complete and shown.issued_by == request.user.username
-    if is_mine and to_send and not shown.downloaded_at:
+    if downloads_now:
         response["Refresh"] = f"0; url={reverse('mail:to_send', args=[shown.id])}"
     return response
 
@@ -144,4 +147,9 @@ def _report(request: Request, what: str, problems: service.Problems) -> None:
     for reference, why in dict.fromkeys(problems):
         references[why].append(reference)
     for why, named in references.items():
-        messages.warning(request, f"{what}: {', '.join(named)}. {why}")
+        messages.warning(request, f"{what}: {_some_of(named)}. {why}")
+
+
+def _some_of(references: list[str]) -> str:
+    named, others = references[:MOST_NAMED], references[MOST_NAMED:]
+    return ", ".join(named) + (f" and {len(others):,} more" if others else "")

@@ -24,13 +24,15 @@ from tests.notices.letters import (
 from tests.support.audit import tamper
 from tests.support.cases import assessed, in_days
 from tests.support.pages import Form, parsed, signed_in, text_of
+from underwriting.cases.lifecycle import block
 from underwriting.compliance.audit.verify import verify_all
 from underwriting.compliance.retention.expiry import Retention
 from underwriting.compliance.retention.removal import remove_cases
 from underwriting.compliance.retention.role import ROLE, create_purge_role
-from underwriting.models import Case, Event, EventKind, MailBatch, Notice
+from underwriting.models import Blocker, Case, Event, EventKind, MailBatch, Notice
 from underwriting.notices import mail
 from underwriting.notices.draft import owed_to
+from underwriting.record.casefile import open_case
 
 pytestmark = pytest.mark.usefixtures("lender")
 NEW_ADDRESS = "9 Right Road\nReno, NV 89501"
@@ -122,6 +124,38 @@ def test_an_offer_that_has_run_out_is_held_back_before_its_case_catches_up(under
     assert "time to answer ended" in letter.held_back
 
 
+def test_an_offer_left_out_of_the_pdf_while_blocked_is_not_marked_sent(underwriter, supervisor):
+    offer = countered(underwriter, reference="OFFER")
+    approved(underwriter, reference="OTHER")
+    client = signed_in(underwriter)
+    address = Form(client, "/mail/", ISSUE).send().url
+    with open_case(offer.id) as file:
+        block(file, Blocker.FAULT, "The workflow failed.")
+    assert "OFFER" not in read(client.get(f"{address}to-send.pdf").content)
+    offer.refresh_from_db()
+    decide(offer, supervisor, "retry")
+
+    answer = Form(client, address, MARK_SENT).send(follow=True)
+    assert sent_references() == ["OTHER"]
+    assert f"Held back: OFFER. {mail.PERHAPS_UNPRINTED}" in answer.text
+    assert "OFFER" in read(client.get(f"{address}to-send.pdf").content)
+    Form(client, address, MARK_SENT).send()
+    assert sent_references() == ["OFFER", "OTHER"]
+
+
+def test_issuing_names_what_lacks_a_fact_on_any_page(underwriter, monkeypatch):
+    monkeypatch.setattr(views, "CASES_ON_A_PAGE", 1)
+    monkeypatch.setattr(views, "MOST_NAMED", 2)
+    for age in range(4):
+        lacking = {"applicant_address": ""} if age < 3 else {}
+        approved(underwriter, reference=f"AGE-{age}", received_on=in_days(-age), **lacking)
+    client = signed_in(underwriter)
+    assert "Ready: 1 on this page" in client.get("/mail/").text
+    answer = Form(client, "/mail/", ISSUE).send(follow=True)
+    assert f"Not issued: AGE-2, AGE-1 and 1 more. {mail.NOT_READY}" in answer.text
+    assert Notice.objects.get().case.reference == "AGE-3"
+
+
 def test_two_applicants_each_get_their_own_and_again_when_it_is_owed_again(underwriter):
     case = assessed(COUPLE)
     decide(case, underwriter, "ask_applicant", respond_by=in_days(9), items=["A pay stub"])
@@ -154,7 +188,9 @@ def test_it_is_not_marked_sent_unprinted_or_on_an_impossible_day(underwriter):
     approvals(underwriter, 1)
     client = signed_in(underwriter)
     address = Form(client, "/mail/", ISSUE).send().url
-    assert client.get(address)["Refresh"].endswith("to-send.pdf")
+    first_sight = client.get(address)
+    assert first_sight["Refresh"].endswith("to-send.pdf")
+    assert "Your browser is downloading" in first_sight.text
     form = Form(client, address, MARK_SENT)
     assert "Download and mail the letters first" in form.send(follow=True).text
     client.get(f"{address}to-send.pdf")
@@ -214,12 +250,13 @@ def test_a_full_batch_takes_the_most_urgent_that_are_ready_from_any_page(underwr
     assert "AGE-0" in text_of(parsed(client.get("/mail/?page=3")), "#ready")
 
 
-def test_the_pages_queries_do_not_grow_with_the_approvals(underwriter):
+def test_the_pages_queries_do_not_grow_with_the_approvals_and_denials(underwriter):
     client, counts = signed_in(underwriter), []
     for numbers in ((1,), (2, 3, 4)):
         for number in numbers:
             approved(underwriter, reference=f"LN-{number}")
+            denied(underwriter, reference=f"NO-{number}", **score_details())
         with CaptureQueriesContext(connection) as queries:
-            assert f"Ready: {number}" in client.get("/mail/").text
+            assert f"Ready: {2 * number}" in client.get("/mail/").text
         counts.append(len(queries))
     assert counts[1] <= counts[0]

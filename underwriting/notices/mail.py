@@ -33,6 +33,10 @@ from underwriting.record.impatient import CaseLocked, giving_up
 MOST_IN_A_BATCH = 250  # so that issuing one is over long before a proxy gives up on the request
 MOST_CASES_LOOKED_AT = 10_000
 BUSY = "Something else was changing the case. Try again in a moment."
+NOT_READY = "The mail page says what is missing."
+PERHAPS_UNPRINTED = (
+    "Its case was blocked, so the PDF may have lacked it. Download it again, and mail one copy."
+)
 
 Problems = list[tuple[str, str]]  # a case's reference, and why its letter was left out
 
@@ -76,7 +80,7 @@ def issue_batch(user: User, key: UUID) -> tuple[MailBatch | None, Problems]:
     """Starts the batch with this key, or goes on with it. There is none if nothing was ready."""
     found, problems = MailBatch.objects.filter(key=key), Problems()
     if not found.filter(is_complete=True).exists():
-        for draft in _all_ready():
+        for draft in _all_ready(problems):
             try:
                 if not _add_to_batch(draft, user, key):
                     break
@@ -86,13 +90,15 @@ def issue_batch(user: User, key: UUID) -> tuple[MailBatch | None, Problems]:
     return found.first(), problems
 
 
-def _all_ready() -> Iterator[Draft]:
-    """Lazily, so that a full batch ends the search."""
+def _all_ready(problems: Problems) -> Iterator[Draft]:
+    """Lazily, so that a full batch ends the search. Those that are not join `problems`."""
     ids = list(owing_cases().values_list("id", flat=True))
     for start in range(0, len(ids), MOST_IN_A_BATCH):
         some = ids[start : start + MOST_IN_A_BATCH]
         cases = Case.objects.in_bulk(some)
-        yield from owed_by([cases[id] for id in some if id in cases]).ready
+        owed = owed_by([cases[id] for id in some if id in cases])
+        problems += [(draft.case.reference, NOT_READY) for draft, _ in owed.lacking]
+        yield from owed.ready
 
 
 def _add_to_batch(draft: Draft, user: User, key: UUID) -> bool:
@@ -146,13 +152,15 @@ def mark_batch_sent(batch: MailBatch, user: User, method: SendingMethod, day: da
         if not notice.sent_on:
             try:
                 with suppress(Case.DoesNotExist):  # It was obsolete, and is purged.
-                    _mark_sent(notice, user, method, day)
+                    _mark_sent(notice, batch, user, method, day)
             except Blocked as why:
                 problems.append((notice.case.reference, str(why)))
     return problems
 
 
-def _mark_sent(notice: Notice, user: User, method: SendingMethod, day: date) -> None:
+def _mark_sent(
+    notice: Notice, batch: MailBatch, user: User, method: SendingMethod, day: date
+) -> None:
     with _locked(notice.case_id) as case:
         is_waiting = notice == awaiting_dispatch(case, notice.applicant)
         if not is_waiting:  # perhaps because a colleague has just marked it
@@ -160,6 +168,9 @@ def _mark_sent(notice: Notice, user: User, method: SendingMethod, day: date) -> 
         notice.case = case
         if why := _held_back(notice, is_waiting=is_waiting):
             raise Blocked(why)
+        # Only a block and its retry move a case and leave the same letter waiting.
+        if is_waiting and batch.downloaded_at and case.status_since > batch.downloaded_at:
+            raise Blocked(PERHAPS_UNPRINTED)
         if not notice.sent_on:
             issuing.mark_sent(case.id, user, notice.number, method, day)
 
