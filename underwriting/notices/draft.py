@@ -87,7 +87,10 @@ def all_awaiting_dispatch(cases: Collection[Case]) -> dict[tuple[str, int], Noti
 
 
 def answered_on(notice: Notice) -> date | None:
-    """For an offer or request that was fit to send, and was answered before it was marked sent."""
+    """The day on which the applicant answered a letter that was never marked sent, if they did.
+
+    Such a letter can still be marked sent afterwards, unless it had been corrected or replaced.
+    """
     if notice.sent_on or notice.kind not in AWAIT_AN_ANSWER:
         return None
     case = notice.case
@@ -135,7 +138,8 @@ class Draft:
         if latest is None:
             return Entered()
         entered = Entered.model_validate(latest.facts)
-        # A printable spelling gives way to a later correction of what it stood for.
+        # A name or item that was retyped so as to print is dropped if the original was corrected
+        # since.
         if self.applicant.as_of(latest.position).name != self.applicant.name:
             entered = entered.model_copy(update={"addressee": None})
         later = self.case.events.filter(number__gt=latest.position)

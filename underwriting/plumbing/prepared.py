@@ -17,7 +17,7 @@ M = TypeVar("M", bound=Model)
 
 
 def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
-    """Runs one statement, prepared, and returns its rows. `sql` is written in the source."""
+    """Runs one prepared statement and returns its rows. Pass any value as a parameter."""
     backend: Any = connections[DEFAULT_DB_ALIAS]
     with backend.preparing_cursor() as cursor:
         cursor.execute(sql, parameters)
@@ -60,7 +60,7 @@ def rows_by_key(
 def all_rows(
     model: type[M], clauses: str, *parameters: Any, without: tuple[str, ...] = ()
 ) -> list[M]:
-    """`clauses` is the SQL after the table's name, and is written in the source."""
+    """`clauses` is the SQL after the table's name. Pass any value as a parameter, never in it."""
     reading = _reading(model, without)
     found = []
     for row in execute(f"{reading.select} {clauses}", *parameters):
