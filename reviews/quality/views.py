@@ -4,7 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -18,13 +18,12 @@ from underwriting.compliance.quality.comparing import second_person_agrees, trie
 from underwriting.compliance.quality.evidence import EvidenceAsDecided
 from underwriting.models import (
     EventKind,
-    QualityAnswer,
-    QualityFinding,
     QualityReview,
     QualityShares,
     Role,
     User,
 )
+from underwriting.models.quality import QualityStage
 from underwriting.policy.rule_sentences import rules_in_words
 from underwriting.policy.wording import limits_in_words, settings_in_words
 from underwriting.record.readings import log_reading
@@ -107,14 +106,15 @@ def _readable_by(user: User) -> QuerySet[QualityReview]:
     if user.has_role(Role.SUPERVISOR, Role.COMPLIANCE):
         return answered
     signed = Q(decision__decided_by=name) | Q(decision__countersigned_by=name)
-    return answered.filter(Q(answer__answered_by=name) | signed & Q(finding__isnull=False))
+    return answered.filter(Q(answer__answered_by=name) | signed & Q(stage=QualityStage.FINISHED))
 
 
 def _listed_for(user: User) -> list[QualityReview]:
     """Those that they have yet to finish, then the latest. Only these are read in full."""
-    noted = QualityFinding.objects.filter(pk=OuterRef("pk"))
-    to_finish = QualityAnswer.objects.filter(~Exists(noted), answered_by=user.username)
-    to_finish = to_finish.order_by("-answered_at")
+    unfinished = QualityReview.objects.filter(stage=QualityStage.ANSWERED)
+    to_finish = unfinished.filter(answer__answered_by=user.username).order_by(
+        "-answer__answered_at"
+    )
     latest = _readable_by(user).order_by("-answer__answered_at")[:REVIEWS_LISTED]
     ids = dict.fromkeys(
         [*to_finish.values_list("pk", flat=True), *latest.values_list("pk", flat=True)]

@@ -52,6 +52,13 @@ def test_an_escalated_case_is_passed_over_by_nobody(underwriter):
     assert ownership.take_next_case(underwriter).reference == "LARGE"
 
 
+def test_among_escalated_cases_one_that_can_be_signed_comes_first(underwriter):
+    for reference, amount in (("LARGE", 58_000), ("SMALL", 9_000)):
+        with open_case(assessed(reference=reference, amount=Decimal(amount)).id) as file:
+            file.case.escalated_at = timezone.now()
+    assert ownership.take_next_case(underwriter).reference == "SMALL"
+
+
 def in_the_admin(compliance, user, **change):
     form = Form(signed_in(compliance), f"/admin/underwriting/user/{user.pk}/change/", "Save")
     return form.send(reason="Moved on", follow=True, **change).text

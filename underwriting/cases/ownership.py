@@ -45,18 +45,17 @@ def with_a_way_in() -> QuerySet[User]:
 def take_next_case(user: User) -> Case | None:
     """Claims the most urgent available case within their limit, or else the most urgent of all.
 
-    An escalated case is never passed over, so a large loan cannot wait for ever behind small ones.
+    Escalated cases come before all others, so a large loan cannot wait for ever behind small ones.
     People who ask together skip each other's.
     """
     available = Case.objects.filter(AVAILABLE, closed_at=None).exclude(entered_by=user.username)
     available = available.order_by(*URGENCY)
-    suitable = available.filter(Q(amount__lte=user.lending_limit) | Q(escalated_at__isnull=False))
+    small = available.filter(amount__lte=user.lending_limit)
     # The applicant's other loans count too, and are added up one case at a time.
-    too_large = takewhile(
-        lambda case: not (case.escalated_at or is_within_limit(case, user)),
-        suitable[:MOST_PASSED_OVER],
-    )
-    for cases in (suitable.exclude(pk__in=[case.id for case in too_large]), available):
+    too_large = takewhile(lambda case: not is_within_limit(case, user), small[:MOST_PASSED_OVER])
+    signable = small.exclude(pk__in=[case.id for case in too_large])
+    escalated = Q(escalated_at__isnull=False)
+    for cases in (signable.filter(escalated), available.filter(escalated), signable, available):
         if case := cases.select_for_update(skip_locked=True, no_key=True).first():
             claim(case.id, user)
             return case

@@ -88,8 +88,14 @@ class QualityLot(models.Model):
         return cls(decision_id=decision.id, number=secrets.randbelow(LOTS), case_as_decided=kept)
 
 
+class QualityStage(models.TextChoices):
+    WAITING = "waiting"
+    ANSWERED = "answered"
+    FINISHED = "finished"  # its findings are noted too
+
+
 class QualityReview(Record):
-    """A decision that was drawn. Only who holds it can change."""
+    """A decision that was drawn. Only who holds it and how far it has come can change."""
 
     case = models.ForeignKey(Case, models.PROTECT, related_name="quality_reviews")
     decision = models.OneToOneField(Decision, models.PROTECT, related_name="+")
@@ -100,11 +106,18 @@ class QualityReview(Record):
 
     holder = models.TextField(default="")
     taken_at = models.DateTimeField(null=True)
+    # It follows from the answer and the finding, and is kept so that an index can find open ones.
+    stage = models.TextField(choices=QualityStage, default=QualityStage.WAITING)
 
-    changing_fields = ("holder", "taken_at")
+    changing_fields = ("holder", "taken_at", "stage")
 
     class Meta:
         db_table = "quality_reviews"
+        indexes = [
+            models.Index(
+                fields=["stage"], condition=~Q(stage="finished"), name="open_quality_reviews"
+            )
+        ]
 
     @staticmethod
     def id_for(decision_id: str) -> str:
@@ -130,7 +143,7 @@ class QualityAnswer(Record):
     rationale = models.TextField()
     had_looked = models.BooleanField()  # they may have known the decision or the recommendation
     answered_by = models.TextField()
-    answered_at = models.DateTimeField(default=timezone.now)
+    answered_at = models.DateTimeField(default=timezone.now, db_index=True)
 
     class Meta:
         db_table = "quality_answers"

@@ -20,6 +20,7 @@ from underwriting.models import (
     Verdict,
     WaitingReading,
 )
+from underwriting.models.quality import QualityStage
 from underwriting.record.casefile import CaseFile, open_case
 
 HELD_FOR = timedelta(days=3)  # then someone else may take it, in case its holder is away
@@ -32,8 +33,7 @@ _SHOWS_ONLY_EVIDENCE = Q(kind=EventKind.VIEWED, data__has_key="document") | Q(
 
 
 def unanswered() -> QuerySet[QualityReview]:
-    """Postgres plans this far better than `answer=None`."""
-    return QualityReview.objects.filter(~Exists(QualityAnswer.objects.filter(pk=OuterRef("pk"))))
+    return QualityReview.objects.filter(stage=QualityStage.WAITING)
 
 
 def held_by(user: User) -> QualityReview | None:
@@ -66,7 +66,7 @@ def take_next_review(user: User) -> QualityReview | None:
         return review
     if review := open_to(user).select_for_update(skip_locked=True, of=["self"]).first():
         review.holder, review.taken_at = user.username, timezone.now()
-        review.save(update_fields=review.changing_fields)
+        review.save(update_fields=("holder", "taken_at"))
     else:
         _mark(user, holds_one=False)
     return review
@@ -90,6 +90,7 @@ def record_answer(review: QualityReview, user: User, *, choice: str, rationale: 
             answered_by=user.username,
         )
         file.log(EventKind.QUALITY_ANSWERED, answer, actor=user.username, quality_review=review.id)
+        QualityReview.objects.filter(pk=review.id).update(stage=QualityStage.ANSWERED)
 
 
 def record_finding(review: QualityReview, user: User, *, severity: str, text: str) -> None:
@@ -106,6 +107,7 @@ def record_finding(review: QualityReview, user: User, *, severity: str, text: st
             text=text,
         )
         file.log(EventKind.QUALITY_FINISHED, found, actor=user.username, quality_review=review.id)
+        QualityReview.objects.filter(pk=review.id).update(stage=QualityStage.FINISHED)
 
 
 @contextmanager
