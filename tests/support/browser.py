@@ -9,6 +9,20 @@ from axe_playwright_python.sync_playwright import Axe
 from django.db import connections
 from playwright.sync_api import sync_playwright
 
+# Chromium draws its own toolbar with web pages, and keeps a spare process. No test uses either.
+UNUSED_FEATURES = """
+    InitialWebUI PreloadTopChromeWebUI WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIOmniboxPopup
+    WebUIReloadButton SpareRendererForSitePerProcess
+"""
+# Chromium reads only the last such list, so ours must repeat the one that Playwright gives it.
+PLAYWRIGHT_DISABLES = """
+    AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
+    DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable HttpsUpgrades LensOverlay
+    MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
+    SuppressFullscreenFromUnfocusedView TcpPortRandomizationWin ThirdPartyStoragePartitioning
+"""
+FLAGS = [f"--disable-features={','.join((UNUSED_FEATURES + PLAYWRIGHT_DISABLES).split())}"]
+
 
 @pytest.fixture(scope="module")
 def browser(django_db_blocker):
@@ -28,7 +42,7 @@ def running_chromium(django_db_blocker):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
-        with playwright.chromium.launch(executable_path=chromium) as launched:
+        with playwright.chromium.launch(executable_path=chromium, args=FLAGS) as launched:
             yield launched
         # Under an event loop Django opens separate connections, which nothing else would close.
         with django_db_blocker.unblock():
