@@ -8,6 +8,11 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
 
+OTHER_USES = [
+    *("content_commitment", "key_encipherment", "data_encipherment", "key_agreement"),
+    *("crl_sign", "encipher_only", "decipher_only"),
+]
+
 
 class Authority:
     def __init__(self, folder):
@@ -22,6 +27,12 @@ class Authority:
     def _write(self, name, key):
         now = datetime.now(UTC)
         addresses = [x509.IPAddress(ip_address("127.0.0.1"))]
+        signer = x509.AuthorityKeyIdentifier.from_issuer_public_key(self._key.public_key())
+        usage = x509.KeyUsage(
+            digital_signature=True,
+            key_cert_sign=key is self._key,
+            **dict.fromkeys(OTHER_USES, False),
+        )
         certificate = (
             x509.CertificateBuilder(
                 issuer_name=_named("authority"),
@@ -33,6 +44,10 @@ class Authority:
             )
             .add_extension(x509.BasicConstraints(key is self._key, None), critical=True)
             .add_extension(x509.SubjectAlternativeName(addresses), critical=False)
+            # Since Python 3.13, `ssl` refuses a chain without these three.
+            .add_extension(usage, critical=True)
+            .add_extension(signer, critical=False)
+            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
             .sign(self._key, hashes.SHA256())
         )
         pem, plain = serialization.Encoding.PEM, serialization.NoEncryption()
