@@ -35,6 +35,8 @@ LONGEST_FILES = [
     "tests/embedded/test_demo.py",
     "tests/site/test_every_form.py",
     "tests/api/test_connecting_page.py",
+    "tests/intake/test_limits.py",
+    "tests/operations/test_outage.py",
 ]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
