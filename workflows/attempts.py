@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from datetime import timedelta
 
 from temporalio import activity
 
@@ -13,6 +14,8 @@ from underwriting.record.casefile import CaseFile
 from underwriting.record.workflow_ids import workflow_id
 
 log = logging.getLogger(__name__)
+
+LONGEST_BETWEEN_HEARTBEATS = timedelta(seconds=1.5)
 
 
 class Attempt:

@@ -73,7 +73,8 @@ class _CallAttempt(Attempt):
         self._advancer = Advancer(callers, self.record, prepared.add)
 
     async def make(self) -> CallResult | None:
-        """None tells the workflow only to look at the record again."""
+        """None tells the workflow to look at the record again. The call found no turn, was no
+        longer needed, or stored its result while the case still waits for something else."""
         call, caller = self._call, self._caller
         if not await _wait_for_turn(caller):
             return None
@@ -123,7 +124,10 @@ async def _wait_for_turn(caller: Caller) -> bool:
 
 
 async def _in_time(call: Call, work: Callable[[], T]) -> T:
-    """Runs database work under its own limit, so that a hang does not use up the call's time."""
+    """Runs database work under its own limit, so that a hang does not use up the call's time.
+
+    Work that is given up on may still commit. That is safe, as each result is stored only once.
+    """
     try:
         async with asyncio.timeout(settings.DATABASE_TIMEOUT_SECONDS):
             return await for_case(call.case_id, work)

@@ -96,7 +96,7 @@ class CaseWorkflow:
         return unstored
 
     async def advance(self, *results: CallResult) -> CaseState:
-        """Has the record settle what is due and go as far as it can, however long that takes."""
+        """Runs the database step, and tries again until it succeeds."""
         budget, pause = self.start.budgets.database, 1
         order = Advance(
             case_id=self.start.first.case_id,

@@ -11,6 +11,7 @@ from temporalio.service import RPCError
 
 from underwriting.models import Lane
 from underwriting.record import deliveries
+from underwriting.record.deliveries import Imports
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
 from workflows.listening import POLL_SECONDS, Listener
@@ -50,18 +51,17 @@ class Dispatcher:
                 return []
             self._temporal_failed = False
         try:
-            return await in_database(deliveries.claim_due, self._most_imports())
+            return await in_database(deliveries.claim_due, self._imports_allowed())
         except DatabaseDown:
             return []
 
-    def _most_imports(self) -> int | None:
-        """How many may start now. None is as many as there are free slots."""
+    def _imports_allowed(self) -> Imports:
         if (now := monotonic()) >= self._give_way_until:
-            return None
+            return Imports.ALL_THAT_FIT
         if now < self._next_import_at:
-            return 0
+            return Imports.NONE
         self._next_import_at = now + 1 / SLOW_IMPORTS_PER_SECOND
-        return 1
+        return Imports.ONE
 
     async def _deliver(self, delivery: deliveries.Claimed) -> None:
         """A delivery that fails stays stored, and is claimed again."""
@@ -74,3 +74,5 @@ class Dispatcher:
         except RPCError as error:
             self._temporal_failed = True
             log.warning("Temporal took no delivery: %s", error, extra={"case_id": case_id})
+        except Exception:
+            log.exception("A delivery hit a fault", extra={"case_id": case_id})

@@ -24,7 +24,7 @@ from underwriting.models import Applicant
 from underwriting.plumbing.capped import CLOCK_ALLOWANCE
 from underwriting.record import unread
 from underwriting.record.casefile import open_case
-from workflows.attempts import heartbeating
+from workflows.attempts import LONGEST_BETWEEN_HEARTBEATS, heartbeating
 from workflows.case_workflow import HEARTBEAT_TIMEOUT
 from workflows.client import RPC_TIMEOUT, WORKFLOW_TASK_TIMEOUT
 from workflows.database import DatabaseDown, for_case, in_database
@@ -125,7 +125,7 @@ def reading_worker(client: Client) -> Worker:
         activities=[read_document, give_up_reading],
         workflow_runner=UnsandboxedWorkflowRunner(),
         max_concurrent_activities=AT_ONCE,
-        max_heartbeat_throttle_interval=timedelta(seconds=1.5),
+        max_heartbeat_throttle_interval=LONGEST_BETWEEN_HEARTBEATS,
         max_cached_workflows=0,  # its history is a few events, and any worker may go on with it
     )
 

@@ -12,6 +12,7 @@ from underwriting.agent import configured_model
 from underwriting.evidence.kinds import configured_providers
 from underwriting.record.callers import Caller
 from workflows.activities import activities
+from workflows.attempts import LONGEST_BETWEEN_HEARTBEATS
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import connect
 from workflows.database import DatabaseDown, in_database
@@ -39,11 +40,11 @@ def temporal_worker(client: Client) -> Worker:
         task_queue=settings.TASK_QUEUE,
         workflows=[CaseWorkflow],
         activities=activities(configured_callers()),
-        # The sandbox would import the workflow's module again for every case. The module imports
-        # nothing but its messages, and saved histories are replayed in the tests.
+        # The sandbox would import the workflow's module again for every case. The tests replay
+        # saved histories instead, to check that it stays deterministic.
         workflow_runner=UnsandboxedWorkflowRunner(),
         max_concurrent_activities=1000,  # each caller has its own limit
-        max_heartbeat_throttle_interval=timedelta(seconds=1.5),
+        max_heartbeat_throttle_interval=LONGEST_BETWEEN_HEARTBEATS,
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         graceful_shutdown_timeout=DRAIN_TIME,
     )

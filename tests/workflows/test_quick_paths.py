@@ -11,7 +11,7 @@ from tests.support.recovery import events, latest_run, rests
 from tests.support.worker import running_worker
 from underwriting.agent import advancing
 from underwriting.models import Case, Delivery, Source
-from underwriting.record.deliveries import claim_due
+from underwriting.record.deliveries import Imports, claim_due
 from workflows import dispatcher
 
 
@@ -54,12 +54,12 @@ def test_holding_imports_back_does_not_hold_back_the_api(policy):
     posted = [take_in(reference=f"A-{number}", source=Source.API) for number in range(2)]
     Delivery.objects.update(due_at=F("due_at") - timedelta(minutes=1))  # before the test's now()
 
-    def claimed(most):
-        return {delivery.case_id for delivery in claim_due(most)}
+    def claimed(imports):
+        return {delivery.case_id for delivery in claim_due(imports)}
 
-    assert claimed(0) == {case.id for case in posted}
-    assert claimed(1) == {imported[0].id}
-    assert claimed(None) == {case.id for case in imported[1:]}
+    assert claimed(Imports.NONE) == {case.id for case in posted}
+    assert claimed(Imports.ONE) == {imported[0].id}
+    assert claimed(Imports.ALL_THAT_FIT) == {case.id for case in imported[1:]}
 
 
 def test_an_import_gives_way_while_people_work(policy, underwriter, temporal, monkeypatch):
@@ -72,3 +72,18 @@ def test_an_import_gives_way_while_people_work(policy, underwriter, temporal, mo
         send(case, underwriter, "approve")
         reaches(case, outcome="approved")
     assert Case.objects.filter(source=Source.IMPORT, status="queued").count() >= 2
+
+
+def test_a_fault_in_one_delivery_stops_no_other(policy, temporal, monkeypatch, caplog):
+    unlucky, start_case = take_in(reference="UNLUCKY"), dispatcher.start_case
+
+    async def fail_for_one(client, case_id, **options):
+        if case_id == unlucky.id:
+            raise ZeroDivisionError
+        await start_case(client, case_id, **options)
+
+    monkeypatch.setattr(dispatcher, "start_case", fail_for_one)
+    with running_worker():
+        eventually(lambda: "A delivery hit a fault" in caplog.text)
+        reaches(take_in(), status="awaiting_review")
+    assert Delivery.objects.filter(case=unlucky).exists()

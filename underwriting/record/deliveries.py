@@ -4,6 +4,7 @@ Each is saved in the same transaction as the change that calls for it, so a cras
 """
 
 from datetime import datetime, timedelta
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from django.conf import settings
@@ -57,12 +58,21 @@ class Claimed(NamedTuple):
     attempts: int
 
 
-def claim_due(most_imports: int | None = None) -> list[Claimed]:
-    """The most urgent first. A mass wake-up counts as an import."""
+class Imports(Enum):
+    """How many imported cases one claim may start. A mass wake-up counts as an import."""
+
+    NONE = auto()
+    ONE = auto()
+    ALL_THAT_FIT = auto()  # in the free slots
+
+
+def claim_due(imports: Imports = Imports.ALL_THAT_FIT) -> list[Claimed]:
+    """The most urgent first."""
     limits: dict[str, Any] = {
         "slots": settings.BULK_SLOTS,
-        "most": most_imports or None,
-        "waited": AHEAD_OF_IMPORTS if most_imports == 0 else timedelta(0),
+        "most": 1 if imports is Imports.ONE else None,
+        # Only the API's cases seem to have waited this long.
+        "waited": AHEAD_OF_IMPORTS if imports is Imports.NONE else timedelta(0),
     }
     with connection.cursor() as cursor:
         cursor.execute(_CLAIM, limits)
