@@ -43,6 +43,9 @@ def temporal_worker(client: Client) -> Worker:
         # The sandbox would import the workflow's module again for every case. The tests replay
         # saved histories instead, to check that it stays deterministic.
         workflow_runner=UnsandboxedWorkflowRunner(),
+        # Despite its name, this runs the workflow on the event loop. Otherwise each of its short
+        # steps goes to another thread, to be watched for a deadlock.
+        debug_mode=True,
         max_concurrent_activities=1000,  # each caller has its own limit
         max_heartbeat_throttle_interval=LONGEST_BETWEEN_HEARTBEATS,
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),

@@ -56,8 +56,12 @@ class DecisionPanel:
         return Option(
             action,
             suggest(self.dossier, self.user) if suggest else "",
-            try_terms(self.dossier, self.user) if action.loan and lends_as_asked else None,
+            self._trial_as_asked if action.loan and lends_as_asked else None,
         )
+
+    @cached_property
+    def _trial_as_asked(self) -> Trial:
+        return try_terms(self.dossier, self.user)
 
     @cached_property
     def shown_for(self) -> dict[str, str]:

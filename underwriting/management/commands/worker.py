@@ -4,6 +4,7 @@ import signal
 from contextlib import suppress
 from typing import Any
 
+import uvloop
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management.base import BaseCommand, CommandError
@@ -31,7 +32,7 @@ class Command(BaseCommand):
         limit_waits(lock=0.5, statement=settings.DATABASE_TIMEOUT_SECONDS, idle_transaction=10)
         collect_garbage_less_often()
         try:
-            asyncio.run(_run_until_signalled())
+            uvloop.run(_run_until_signalled())
         except* ImproperlyConfigured as refusal:
             raise CommandError(refusal.exceptions[0]) from None
 
