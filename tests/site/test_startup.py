@@ -150,15 +150,15 @@ def test_another_installation_takes_nothing_from_the_demo(tmp_path, given, is_th
 def test_a_worker_starts_without_loading_the_pages():
     """Its start-up counts towards recovery from a crash."""
     until_it_would_run = """
-import asyncio, sys
-asyncio.run = lambda worker: print(worker.close(), *sys.modules)
+import sys, uvloop
+uvloop.run = lambda worker: print(worker.close(), *sys.modules)
 from underwriting.site.cli import main
 main()
 """
     environment = NOTHING | PRODUCTION | {"TEMPORAL_ADDRESS": "127.0.0.1:1"}
     command = [sys.executable, "-c", until_it_would_run, "worker"]
 
-    loaded = set(subprocess.check_output(command, env=environment, text=True).split())
+    loaded = set(subprocess.check_output(command, env=environment, text=True, timeout=120).split())
 
     assert "workflows.worker" in loaded
     assert not loaded & {
