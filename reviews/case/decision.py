@@ -83,8 +83,11 @@ class DecisionPanel:
 
     @cached_property
     def form(self) -> CommandForm:
-        if self.sent:
-            return self.sent
+        form = self.sent or CommandForm(initial=self._initial() | self.preset, dossier=self.dossier)
+        form.add_adjustments(self.dossier)
+        return form
+
+    def _initial(self) -> dict[str, Any]:
         case, payoffs = self.dossier.case, self.dossier.adjustments.payoffs or ()
         initial = {
             "command_id": uuid4(),
@@ -102,7 +105,7 @@ class DecisionPanel:
         if self.dossier.in_review:
             check = findings_as_asked(self.dossier)
             initial |= {"reasons": proposed_reasons(check), **as_typed(self.terms_to_offer)}
-        return CommandForm(initial=initial | self.preset, dossier=self.dossier)
+        return initial
 
     @property
     def corrections(self) -> list[BoundField]:

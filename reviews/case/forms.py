@@ -18,7 +18,7 @@ from underwriting.cases.signatures import Trial, try_terms
 from underwriting.intake.columns import column_for
 from underwriting.intake.payoffs import read_payoffs
 from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT
-from underwriting.lending.kinds import Origin
+from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.payoffs import Payoff
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.models import EVIDENCE, DenialReason, User
@@ -131,6 +131,15 @@ class CommandForm(forms.Form):
         self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)
+        self._corrections: dict[str, Figure] = {}
+        action = ACTIONS.get(self.data.get("action", ""))
+        if action and action.takes("adjustments"):
+            self.add_adjustments(dossier)
+
+    def add_adjustments(self, dossier: Dossier) -> None:
+        """The case's own figures and accounts. Reading most actions needs none of them."""
+        if self._corrections:
+            return
         self._payable = (
             payable_accounts(dossier) if dossier.credit_view and dossier.pays_off_debts else {}
         )

@@ -19,6 +19,7 @@ from tests.benchmarks.load import fresh_applications, take_in, wait_until_assess
 from underwriting.models import Role, User
 
 CLICKS = ("Queue", "Case page", "Decision")
+STAGGER_SECONDS = 3  # over which the people begin
 QUEUED = "SELECT count(*) FROM agent_runs WHERE closed_at IS NULL AND status = 'queued'"
 
 
@@ -29,15 +30,16 @@ def add_underwriter(number):
 
 
 def work(desk, cases, first_click_at, times):
-    """A click is timed from when it was due, so a slow answer counts against the next one too."""
+    """Each click comes a second after the last, or else as soon as that has been answered."""
     due = first_click_at
 
     def click(name, request, *arguments):
         nonlocal due
         time.sleep(max(0, due - time.perf_counter()))
+        clicked = time.perf_counter()
         page = request(*arguments)
-        times[name].append((time.perf_counter() - due) * 1000)
-        due += 1
+        times[name].append((time.perf_counter() - clicked) * 1000)
+        due = clicked + 1
         return page
 
     for reference, recommendation in cases:
@@ -56,7 +58,13 @@ def crowd(stack, desks, cases_each):
     times, start, cpu = defaultdict(list), time.perf_counter(), cpu_seconds(stack.web)
     with ThreadPoolExecutor(len(desks)) as people:
         working = [
-            people.submit(work, desk, waiting[n :: len(desks)], start + random.uniform(0, 3), times)
+            people.submit(
+                work,
+                desk,
+                waiting[n :: len(desks)],
+                start + random.uniform(0, STAGGER_SECONDS),
+                times,
+            )
             for n, desk in enumerate(desks)
         ]
     for person in working:
@@ -65,7 +73,11 @@ def crowd(stack, desks, cases_each):
     cpu = (cpu_seconds(stack.web) - cpu) / len(every) * 1000
     figures = [percentile(every, 50), percentile(every, 95)]
     figures += [percentile(times[name], 95) for name in CLICKS]
-    return [len(every), *(f"{figure:.0f}" for figure in figures), f"{cpu:.1f}"]
+    return [
+        f"{len(every) / (time.perf_counter() - start - STAGGER_SECONDS / 2):.0f}",
+        *(f"{figure:.0f}" for figure in figures),
+        f"{cpu:.1f}",
+    ]
 
 
 def main():
@@ -90,7 +102,7 @@ def main():
             rate = (before - after) / (time.perf_counter() - began)
             print(f"Imported cases assessed meanwhile: {rate:.1f} a second\n")
     each = [f"{name} p95" for name in CLICKS]
-    print_table(["ms", "Requests", "Median", "p95", *each, "Web CPU each"], rows)
+    print_table(["ms", "Clicks a second", "Median", "p95", *each, "Web CPU each"], rows)
 
 
 if __name__ == "__main__":

@@ -164,6 +164,7 @@ TEMPLATES = [
         },
     }
 ]
+FORM_RENDERER = "underwriting.site.widgets.QuickRenderer"
 # Both are in each process's memory. The second keeps markup that many pages share.
 _IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
 CACHES = {
