@@ -7,7 +7,8 @@ def add_quality_reviews(stack):
         """
         INSERT INTO quality_reviews
             (id, case_id, decision_id, "group", share, case_as_decided, drawn_at, holder, stage)
-        SELECT left(md5(id), 24), case_id, id, 'ordinary', 6.3, '{}', decided_at, '',
+        SELECT left(md5(id), 24), case_id, id, 'ordinary', 6.3, '{"adjustments": {}}',
+            decided_at, '',
             CASE WHEN decided_at < now() - interval '3 days' THEN 'finished' ELSE 'waiting' END
         FROM agent_review_decisions WHERE action IN ('approve', 'deny') AND md5(id) < '1'
         ON CONFLICT DO NOTHING;
