@@ -13,6 +13,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError
 
 from underwriting.agent.advancing import Advancer
+from underwriting.evidence.credit_orders import halt_if_forgotten, is_order
 from underwriting.plumbing.services import CallFailed
 from underwriting.record.callers import PRIVATE, Caller
 from underwriting.record.casefile import open_case
@@ -20,6 +21,7 @@ from underwriting.record.messages import MODEL, Call, CallResult
 from workflows.attempts import Attempt, heartbeating, is_own_workflow
 from workflows.database import DatabaseDown, for_case
 from workflows.messages import DATABASE_DOWN
+from workflows.order_tally import read_tally, write_tally
 from workflows.prepared_calls import PreparedCalls
 
 log = logging.getLogger(__name__)
@@ -40,7 +42,7 @@ def call_activity(
     async def call_out(call: Call) -> CallResult | None:
         if not is_own_workflow(call.case_id):
             return None
-        attempt = _CallAttempt(call, callers, prepared)
+        attempt = (_OrderAttempt if is_order(call) else _CallAttempt)(call, callers, prepared)
         async with heartbeating():
             try:
                 return await attempt.make()
@@ -76,11 +78,10 @@ class _CallAttempt(Attempt):
         """None tells the workflow to look at the record again. The call found no turn, was no
         longer needed, or stored its result while the case still waits for something else."""
         call, caller = self._call, self._caller
-        if not await _wait_for_turn(caller):
+        if not await self._wait_for_turn():
             return None
         try:
-            ready = self._prepared.take(call) if self.is_first else None
-            if (request := ready or await _in_time(call, self._prepare)) is None:
+            if (request := await self._request()) is None:
                 return None
             result = await caller.perform(call, request)
         finally:
@@ -98,6 +99,24 @@ class _CallAttempt(Attempt):
             self._caller.note_failure(file, self._call, failure)
             self.record(file, str(failure))
 
+    async def _wait_for_turn(self) -> bool:
+        """Waits until fewer than the provider's limit of calls are under way. False if it gave up.
+
+        Time in this queue must not count as a failed attempt. So a first attempt soon gives up,
+        and the workflow asks for the call afresh. A retry waits on: asking afresh would restore
+        its attempts, and a failing provider would be tried for ever.
+        """
+        limit = self._info.start_to_close_timeout
+        patience = limit.total_seconds() * SHARE_SPENT_QUEUEING if limit and self.is_first else None
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                return await self._caller.turns.acquire()
+        return False
+
+    async def _request(self) -> Any:
+        ready = self._prepared.take(self._call) if self.is_first else None
+        return ready or await _in_time(self._call, self._prepare)
+
     def _prepare(self) -> Any:
         """None if an earlier attempt got the result, which is then not bought again."""
         with open_case(self._call.case_id) as file:
@@ -107,20 +126,20 @@ class _CallAttempt(Attempt):
             return None
 
 
-async def _wait_for_turn(caller: Caller) -> bool:
-    """Waits until fewer than the provider's limit of calls are under way. False if it gave up.
+class _OrderAttempt(_CallAttempt):
+    """An order for a credit report is counted in Postgres, then in Temporal, and only then sent."""
 
-    Time in this queue must not count as a failed attempt. So a first attempt soon gives up, and
-    the workflow asks for the call afresh. A retry waits on: asking afresh would restore its
-    attempts, and a failing provider would be tried for ever.
-    """
-    info = activity.info()
-    limit = info.start_to_close_timeout
-    patience = limit.total_seconds() * SHARE_SPENT_QUEUEING if limit and info.attempt == 1 else None
-    with suppress(TimeoutError):
-        async with asyncio.timeout(patience):
-            return await caller.turns.acquire()
-    return False
+    async def _request(self) -> Any:
+        call, client = self._call, activity.client()
+        if sends := await read_tally(client, call.case_id):
+            await _in_time(call, partial(self._halt_if_forgotten, sends))
+        if request := await super()._request():
+            await write_tally(client, call.case_id, request.sends)
+        return request
+
+    def _halt_if_forgotten(self, sends: int) -> None:
+        with open_case(self._call.case_id) as file:
+            halt_if_forgotten(file.case, sends)
 
 
 async def _in_time(call: Call, work: Callable[[], T]) -> T:

@@ -24,7 +24,6 @@ class CaseWorkflow:
     def __init__(self, start: CaseStart) -> None:
         self.start = start
         self.decisions_seen = start.first.decisions_seen
-        self.revision_seen = start.first.revision_seen
         self.woken = False
 
     @workflow.signal
@@ -37,7 +36,6 @@ class CaseWorkflow:
     async def run(self, start: CaseStart) -> CaseState:
         case = await self.advance(*start.first.results)
         while not case.closed:
-            self.revision_seen = case.revision
             if case.calls:
                 case = await self.gather(case.calls)
             else:
@@ -99,10 +97,7 @@ class CaseWorkflow:
         """Runs the database step, and tries again until it succeeds."""
         budget, pause = self.start.budgets.database, 1
         order = Advance(
-            case_id=self.start.first.case_id,
-            decisions_seen=self.decisions_seen,
-            revision_seen=self.revision_seen,
-            results=results,
+            case_id=self.start.first.case_id, decisions_seen=self.decisions_seen, results=results
         )
         while True:
             if workflow.info().is_continue_as_new_suggested():
@@ -126,7 +121,7 @@ class CaseWorkflow:
                 await self.wait_until_woken(pause, progress.RETRYING)
                 pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
             else:
-                self.decisions_seen, self.revision_seen = case.decision_count, case.revision
+                self.decisions_seen = case.decision_count
                 return case
 
     async def wait_until_woken(self, seconds: float | None, why: str) -> None:

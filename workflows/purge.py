@@ -15,6 +15,7 @@ from underwriting.feed.erase import erase_from_delta
 from underwriting.models import UnfinishedPurge
 from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT, connect
+from workflows.order_tally import tally_id
 
 ROUND = 10_000  # each round rewrites the Delta files that it touches
 AT_ONCE = 8
@@ -39,7 +40,9 @@ def finish_purges() -> int:
 
 async def _delete_workflows(case_ids: Sequence[str]) -> None:
     client = await connect()
-    left = await _delete_runs(client, [workflow_id(case_id) for case_id in case_ids])
+    left = await _delete_runs(
+        client, [name(each) for each in case_ids for name in (workflow_id, tally_id)]
+    )
     while left:
         before = len(left)
         async with asyncio.timeout(PATIENCE_SECONDS):

@@ -20,6 +20,7 @@ from workflows.dispatcher import Dispatcher
 from workflows.documents import reading_worker, start_readings
 from workflows.heartbeat import Heartbeat
 from workflows.housekeeping import do_chores
+from workflows.order_tally import OrderTally
 from workflows.reconciler.routine import Reconciler
 from workflows.task_queue import adopt_task_queue
 from workflows.webhook_sender import WebhookSender
@@ -38,7 +39,7 @@ def temporal_worker(client: Client) -> Worker:
     return Worker(
         client,
         task_queue=settings.TASK_QUEUE,
-        workflows=[CaseWorkflow],
+        workflows=[CaseWorkflow, OrderTally],
         activities=activities(configured_callers()),
         # The sandbox would import the workflow's module again for every case. The tests replay
         # saved histories instead, to check that it stays deterministic.

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from temporalio.service import RPCError, RPCStatusCode, WorkflowService
 
 from tests.bureau.steps import APPLICATION, NOOR, attach, make, report_on, step, work
 from tests.support.cases import eventually, reaches, send, take_in
@@ -12,7 +13,7 @@ from tests.support.commands import manage
 from tests.support.pages import Form, case_page, signed_in, text_of
 from tests.support.recovery import database_down, events, reconcile
 from tests.support.smartapi import SSN, XML
-from tests.support.worker import running_worker
+from tests.support.worker import running_worker, with_client
 from underwriting.embedded import synthetic_reports as synthetic
 from underwriting.embedded.ports import free_port
 from underwriting.evidence import bureau_reports
@@ -22,6 +23,7 @@ from underwriting.models import Applicant, Case, Delivery, EventKind
 from underwriting.plumbing.capped import Caps
 from underwriting.record.applicants import set_identifiers
 from underwriting.record.casefile import open_case
+from workflows.order_tally import tally_id, write_tally
 
 
 @pytest.fixture
@@ -46,6 +48,42 @@ def test_a_real_worker_orders_once_and_polls_on_a_timer(case, bureau, worker):
     assert not case.events.filter(kind=EventKind.BLOCKED)
     assert reconcile()[0]
     manage("verify_audit")
+
+
+@pytest.mark.parametrize(
+    "fault", ["bureau", "describe_workflow_execution", "start_workflow_execution"]
+)
+def test_an_order_that_was_held_back_is_not_taken_for_one_that_a_restore_lost(
+    case, bureau, temporal, underwriter, monkeypatch, fault
+):
+    bureau.polls_until_ready, faults = 0, [fault]
+    if fault == "bureau":
+        bureau.before["Submit"] = lambda: faults and faults.pop() and (429, b"", {})
+    else:
+        ask = getattr(WorkflowService, fault)
+
+        async def fails_once(service, request, **options):
+            answer = await ask(service, request, **options) if "start" in fault else None
+            if faults and tally_id(case.id) in str(request):
+                raise RPCError(faults.pop(), RPCStatusCode.UNAVAILABLE, b"")
+            return answer or await ask(service, request, **options)
+
+        monkeypatch.setattr(WorkflowService, fault, fails_once)
+    with running_worker():
+        reaches(case, status="awaiting_review")
+        assert (faults, len(bureau.orders)) == ([], 1)
+        send(case, underwriter, "request_more_info", refresh=["credit"])
+        reaches(case, status="awaiting_review", round=2)
+    assert len(bureau.orders) == 2
+
+
+def test_nothing_is_ordered_while_temporals_count_cannot_be_read(case, bureau, temporal, settings):
+    keys, settings.PAYLOAD_KEYS = settings.PAYLOAD_KEYS, ["a key that was dropped too soon"]
+    with_client(lambda client: write_tally(client, case.id, 1))
+    settings.PAYLOAD_KEYS, settings.TOOL_ATTEMPTS = keys, 1
+    with running_worker():
+        reaches(case, blocked_on="evidence")
+    assert ("cannot be read" in case.blocked_detail, bureau.requests) == (True, [])
 
 
 def test_a_report_that_cannot_be_stored_is_asked_for_again(case, bureau, temporal):

@@ -1,17 +1,31 @@
 """A real dump, restored under a Temporal that has gone on since."""
 
 import subprocess
+import threading
 from contextlib import contextmanager
 
 from django.db import connection
+from django.db.models import Q
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 
-from tests.bureau.steps import APPLICATION
+from tests.bureau.steps import APPLICATION, step
 from tests.support.cases import eventually, reaches, send, take_in
-from tests.support.recovery import administrator, findings, latest_run, reconcile, rests
-from tests.support.worker import process_environment, running_worker
+from tests.support.commands import manage
+from tests.support.recovery import administrator, events, findings, latest_run, reconcile, rests
+from tests.support.worker import (
+    WorkerProcess,
+    process_environment,
+    running_worker,
+    with_client,
+    with_workflow,
+)
 from underwriting.embedded import programs
 from underwriting.embedded.samples import load_starter_policy
-from underwriting.models import Command, Decision, EventKind
+from underwriting.models import Case, Command, Decision, Delivery, EventKind, Lane
+from underwriting.record import deliveries
+from underwriting.record.workflow_ids import workflow_id
+from workflows.client import start_case
 
 
 def postgres_tool(name, *arguments):
@@ -120,3 +134,67 @@ def test_a_report_ordered_since_the_backup_is_not_ordered_again_unasked(
         send(case, underwriter, "order_again")
         reaches(case, status="awaiting_review")
         assert len(bureau.orders) == 2
+
+
+def delete_workflow(case):
+    async def delete(client):
+        execution = WorkflowExecution(workflow_id=workflow_id(case.id))
+        await client.workflow_service.delete_workflow_execution(
+            DeleteWorkflowExecutionRequest(namespace=client.namespace, workflow_execution=execution)
+        )
+
+    with_client(delete)
+    eventually(lambda: not latest_run(case), "the workflow to go")
+
+
+def test_an_order_that_died_with_its_worker_is_not_repeated_after_a_restore(
+    bureau, temporal, tmp_path, settings
+):
+    """Each case reaches its order again in another way. The last had not yet sent one."""
+    load_starter_policy()
+    names = ("retried", "out-of-attempts", "terminated", "deleted", "entered-again", "unsent")
+    ssns = {name: f"66600000{number}" for number, name in enumerate(names)}
+
+    def enter(name):
+        return take_in(APPLICATION, reference=name, ssn=ssns[name])
+
+    def orders():
+        return {name: bureau.orders_for(ssn) for name, ssn in ssns.items()}
+
+    _, out_of_attempts, terminated, deleted = backed_up = [enter(name) for name in names[:4]]
+    unsent = enter("unsent")
+    for case in (*backed_up, unsent):
+        assert step(case)  # So the backup has all that its workflow will hear of.
+    Delivery.objects.filter(case=unsent).delete()
+    postgres_tool("pg_dump", "--format=custom", f"--file={tmp_path / 'dump'}")
+
+    enter("entered-again")
+    attempts, settings.TOOL_ATTEMPTS = settings.TOOL_ATTEMPTS, 1
+    with_client(lambda client: start_case(client, out_of_attempts.id))
+    settings.TOOL_ATTEMPTS = attempts
+    dead, bureau.polls_until_ready = threading.Event(), 0
+    bureau.after["Submit"] = lambda: dead.wait(60) and None
+    with WorkerProcess(tmp_path, GATEWAY_CONCURRENCY=5, **bureau.settings) as process:
+        eventually(lambda: len(bureau.orders) == 5, "every turn to be taken by an order")
+        with_client(lambda client: start_case(client, unsent.id))
+        eventually(lambda: events(unsent, "activity_task_scheduled"))
+        process.kill()
+    dead.set()
+    assert orders() == dict.fromkeys(names, 1) | {"unsent": 0}
+    with_workflow(terminated, lambda workflow: workflow.terminate())
+    delete_workflow(deleted)
+
+    with restored(tmp_path / "dump"):
+        reconcile("--repair")
+        assert terminated.events.filter(kind=EventKind.REPAIRED).exists()
+        ordered = [*backed_up, enter("entered-again")]
+        with running_worker():
+            reaches(out_of_attempts, evidence_failures=1)
+            deliveries.send(out_of_attempts.id, Lane.FORM)  # its next try, without the wait
+            at_rest = Q(status="awaiting_review") | Q(blocked_on="credit_order")
+            eventually(lambda: not Case.objects.exclude(at_rest), "every case to rest")
+        assert orders() == dict.fromkeys(names, 1)
+        for case in ordered:
+            assert "restored from a backup" in reaches(case, status="blocked").blocked_detail
+        reaches(unsent, status="awaiting_review")
+        manage("verify_audit")

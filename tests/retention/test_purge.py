@@ -1,6 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from functools import partial
 
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
@@ -42,6 +43,7 @@ from underwriting.record.casefile import open_case
 from underwriting.record.workflow_ids import workflow_id
 from underwriting.webhooks.changes import publish
 from workflows.client import start_case
+from workflows.order_tally import read_tally, write_tally
 from workflows.purge import finish_purges
 
 YEARS_LATER = timedelta(days=6 * 365)
@@ -145,6 +147,8 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
             cases.append(case)
         gone, held = cases
         run_again(gone)
+        for case in cases:
+            with_client(partial(write_tally, case_id=case.id, sends=1))
     eventually(lambda: len(runs_of(gone)) == 2)
     export_round()
     with open_case(gone.id) as file:  # this change is still in the outbox at the purge
@@ -165,6 +169,7 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
     naming = sql("SELECT kind FROM agent_events t WHERE t::text LIKE %s", [f"%{gone.id}%"])
     assert sorted(naming) == [("intake",), ("purged",)]
     assert runs_of(gone) == []
+    assert [with_client(partial(read_tally, case_id=case.id)) for case in cases] == [0, 1]
     with pytest.raises(RPCError, match="not found"):
         history_of(gone)
     assert "matches Postgres" in manage("change_feed", "--verify")
@@ -345,7 +350,7 @@ def test_temporal_is_asked_for_many_cases_in_one_listing(temporal, monkeypatch):
 
     monkeypatch.setattr(Client, "list_workflows", counted)
     assert finish_purges() == 250
-    assert len(queries) == 2
+    assert len(queries) == 3  # of 200 ids each, with a workflow and a tally for each case
 
 
 def lose(*cases):

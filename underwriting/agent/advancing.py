@@ -15,7 +15,6 @@ from django.db import ProgrammingError, transaction
 from underwriting.agent.rounds import assess
 from underwriting.cases.commands.settle import reject, settle_due
 from underwriting.cases.lifecycle import block, start_round
-from underwriting.evidence.credit_orders import halt_after_restore
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.models import (
     GATHERING,
@@ -56,9 +55,7 @@ class Advancer:
             return self._advance(order)
         except Case.DoesNotExist:
             # The workflow waits, as evidence, for the reconciler to report it.
-            return CaseState(
-                status=MISSING, decision_count=order.decisions_seen, revision=order.revision_seen
-            )
+            return CaseState(status=MISSING, decision_count=order.decisions_seen)
         except Exception as error:
             if _stops_a_command(error, order):
                 note_failure(error, order.case_id)
@@ -193,8 +190,6 @@ def _stops_a_command(error: Exception, order: Advance) -> bool:
 
 
 def _block_if_diverged(file: CaseFile, order: Advance) -> None:
-    if order.revision_seen > file.case.revision:
-        halt_after_restore(file)
     if order.decisions_seen > file.case.decision_count and not file.case.is_closed:
         block(file, Blocker.DIVERGED, LOST_DECISION)
 

@@ -4,14 +4,12 @@ Each order is billed, and the bureau cannot tell a repeat from a new one. So we 
 is being sent before we send it. Once it may have arrived, only a person can have it sent again.
 """
 
+import re
 from enum import StrEnum
 
-from django.conf import settings
-
-from underwriting.evidence.gathering import evidence_wanted
 from underwriting.lending.values import Value
-from underwriting.models import Case, Tool
-from underwriting.record.caserecord import CaseRecord
+from underwriting.models import Case
+from underwriting.record.messages import Call
 
 RESTORED = "The database was restored from a backup. The report may have been ordered since."
 
@@ -28,6 +26,7 @@ class CreditOrder(Value):
     state: OrderState = OrderState.UNSENT
     vendor_id: str = ""
     trouble: str = ""  # why it is halted, for a person
+    sends: int = 0  # tries at sending this order and earlier ones; see workflows/order_tally.py
 
     @property
     def may_be_billed(self) -> bool:
@@ -38,7 +37,7 @@ def credit_order_of(case: Case) -> CreditOrder:
     return CreditOrder.model_validate(case.credit_order)
 
 
-def update_order(case: Case, state: OrderState, **details: str) -> None:
+def update_order(case: Case, state: OrderState, **details: str | int) -> None:
     changes = {"state": state, "trouble": ""} | details
     case.credit_order = credit_order_of(case).model_copy(update=changes).as_json()
 
@@ -46,11 +45,20 @@ def update_order(case: Case, state: OrderState, **details: str) -> None:
 def end_order(case: Case) -> None:
     """Nothing more is awaited of it. The next report that is wanted is ordered anew."""
     if (order := credit_order_of(case)).may_be_billed:
-        case.credit_order = CreditOrder(number=order.number + 1).as_json()
+        case.credit_order = CreditOrder(number=order.number + 1, sends=order.sends).as_json()
 
 
-def halt_after_restore(record: CaseRecord) -> None:
-    """The case had got further than its record shows, so an unsent order may have been sent."""
-    is_unsent = settings.SMARTAPI_URL and not credit_order_of(record.case).may_be_billed
-    if is_unsent and Tool.CREDIT in evidence_wanted(record):
-        update_order(record.case, OrderState.HALTED, trouble=RESTORED)
+def order_call_id(case: Case) -> str:
+    return f"{case.id}:order:{credit_order_of(case).number}"
+
+
+def is_order(call: Call) -> bool:
+    """Whether the call would send an order, and not merely ask after one."""
+    return re.fullmatch(r"\w+:order:\d+", call.id) is not None
+
+
+def halt_if_forgotten(case: Case, sends: int) -> None:
+    """`sends` is Temporal's count. If the record's is lower, a restore has lost an order."""
+    order = credit_order_of(case)
+    if sends > order.sends and not order.may_be_billed:
+        update_order(case, OrderState.HALTED, trouble=RESTORED, sends=sends)

@@ -48,5 +48,4 @@ class CallResult(Message):
 class Advance(Message):
     case_id: str
     decisions_seen: int = 0
-    revision_seen: int = 0  # if the case's is lower, the database was restored from a backup
     results: tuple[CallResult, ...] = ()

@@ -8,7 +8,6 @@ from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 
 from underwriting.agent.advancing import LOST_DECISION
 from underwriting.cases.lifecycle import block
-from underwriting.evidence.credit_orders import halt_after_restore
 from underwriting.models import Blocker, Delivery, DivergenceKind, EventKind, Lane
 from underwriting.record import deliveries
 from underwriting.record.casefile import open_case
@@ -63,7 +62,6 @@ def _record_repair(case_id: str, finding: Finding, run_id: str, revision: int, a
         if not (owed and last_event.filter(kind=EventKind.REPAIRED, data=data).exists()):
             file.log(EventKind.REPAIRED, actor=actor, reason=finding.detail, **data)
         if finding.kind == DivergenceKind.LOST_DECISION:
-            halt_after_restore(file)
             block(file, Blocker.DIVERGED, LOST_DECISION)
         if not owed:
             deliveries.send(case_id, Lane.COMMAND if case.pending_command_id else Lane.BULK)

@@ -15,7 +15,13 @@ import httpx
 from django.conf import settings
 
 from underwriting.evidence.bureau_reports import keep_report, read_within_caps, use_report
-from underwriting.evidence.credit_orders import OrderState, credit_order_of, end_order, update_order
+from underwriting.evidence.credit_orders import (
+    OrderState,
+    credit_order_of,
+    end_order,
+    order_call_id,
+    update_order,
+)
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.evidence.provider import NeedsPerson, Provider, Step
 from underwriting.evidence.smartapi import orders
@@ -59,6 +65,7 @@ class Request:
     mask: Mask
     vendor_id: str  # with none, it is an order
     may_wait: bool
+    sends: int  # the case's tries at sending an order, with this one
 
 
 class SmartApi(Provider):
@@ -93,15 +100,16 @@ class SmartApi(Provider):
             return None
         people = [person_of(applicant) for applicant in file.applicants]
         if order.state is OrderState.UNSENT:
-            update_order(case, OrderState.SENDING)
+            update_order(case, OrderState.SENDING, sends=order.sends + 1)
             file.log(EventKind.ORDERING, order=order.number)
-        return Request(people, file.mask, order.vendor_id, not has_waited_too_long(case))
+        may_wait = not has_waited_too_long(case)
+        return Request(people, file.mask, order.vendor_id, may_wait, credit_order_of(case).sends)
 
     async def perform(self, call: Call, prepared: Request) -> dict[str, Any]:
         return await (self._ask_after(prepared) if prepared.vendor_id else self._order(prepared))
 
     def note_failure(self, file: CaseFile, call: Call, failure: CallFailed) -> None:
-        if isinstance(failure, NeverArrived) and call.id == _order_id(file):
+        if isinstance(failure, NeverArrived) and call.id == order_call_id(file.case):
             update_order(file.case, OrderState.UNSENT)
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
@@ -184,13 +192,9 @@ class SmartApi(Provider):
         )
 
 
-def _order_id(file: CaseFile) -> str:
-    return f"{file.case.id}:order:{credit_order_of(file.case).number}"
-
-
 def _awaited_call(file: CaseFile) -> Call:
     step = ":status" if credit_order_of(file.case).vendor_id else ""
-    return Call(case_id=file.case.id, kind=Tool.CREDIT, id=_order_id(file) + step)
+    return Call(case_id=file.case.id, kind=Tool.CREDIT, id=order_call_id(file.case) + step)
 
 
 def _lacking(file: CaseFile) -> str:
