@@ -25,7 +25,7 @@ from underwriting.record.casefile import open_case
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import start_case
 from workflows.reconciler import passes, record
-from workflows.reconciler.history import running_cases
+from workflows.reconciler.history import cases_ended_since, running_cases
 from workflows.reconciler.routine import Reconciler
 
 
@@ -170,6 +170,14 @@ def test_a_history_that_cannot_be_read_is_never_restarted(policy, temporal, sett
     assert not clean
     assert "UNDERWRITING_PAYLOAD_KEYS" in output
     assert latest_run(case).ending
+
+
+def test_running_workflows_are_not_listed_among_those_that_ended(policy, worker):
+    began = timezone.now()
+    waits, ends = (rests(take_in(reference=name), status="awaiting_review") for name in "AB")
+    with_workflow(ends, lambda workflow: workflow.terminate())
+    listed(waits.id)
+    assert with_client(lambda client: cases_ended_since(client, began)) == {ends.id}
 
 
 def test_a_routine_pass_reads_no_history_of_a_case_that_only_waits(

@@ -115,7 +115,9 @@ async def running_cases(client: Client) -> set[str]:
 
 
 async def cases_ended_since(client: Client, since: datetime) -> set[str]:
-    return await _listed(client, f"CloseTime >= '{since.isoformat()}'")
+    # Where the index is kept in SQL, a running workflow counts as closing in the year 9999.
+    ended = f"CloseTime >= '{since.isoformat()}' AND ExecutionStatus != 'Running'"
+    return await _listed(client, ended)
 
 
 async def _listed(client: Client, condition: str) -> set[str]:

@@ -18,7 +18,8 @@ from workflows.reconciler.diagnosis import NEEDS_SUPERVISOR, Finding, diagnose
 from workflows.reconciler.history import History, cases_ended_since, read_history, running_cases
 from workflows.reconciler.repair import repair
 
-BATCH = 20
+BATCH = 100  # cases that share each query to Postgres
+HISTORIES_AT_ONCE = 20
 VISIBILITY_LAG = timedelta(minutes=2)  # and any difference between the two servers' clocks
 THE_BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -94,7 +95,7 @@ class Pass:
         # The two stores share no snapshot. A case that is the same before and after its history
         # is read can be compared with it; one that moved is being worked on.
         before = await in_database(record.standings, case_ids)
-        histories = await asyncio.gather(*(read_history(self.client, id_) for id_ in case_ids))
+        histories = await self._histories(case_ids)
         after = await in_database(record.standings, case_ids)
         purged = await in_database(record.purged, case_ids)
         results = []
@@ -113,6 +114,15 @@ class Pass:
                         raise
             results.append(Result(case_id, case.reference if case else "", finding, repaired))
         return results
+
+    async def _histories(self, case_ids: list[str]) -> list[History | None]:
+        turns = asyncio.Semaphore(HISTORIES_AT_ONCE)
+
+        async def read(case_id: str) -> History | None:
+            async with turns:
+                return await read_history(self.client, case_id)
+
+        return await asyncio.gather(*map(read, case_ids))
 
     async def _repair(
         self, case_id: str, finding: Finding, history: History | None, revision: int
