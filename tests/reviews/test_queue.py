@@ -90,9 +90,10 @@ def test_pages_run_from_the_most_urgent_without_gap_or_repeat(listed, underwrite
     assert listed(q="x-") == still_open + closed
 
 
-@pytest.mark.parametrize("few", [0, 2000])
-def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few):
+@pytest.mark.parametrize(("few", "common"), [(0, 30), (2000, 30), (2000, 1)])
+def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few, common):
     monkeypatch.setattr("underwriting.cases.search.FEW_MATCHES", few)
+    monkeypatch.setattr("underwriting.cases.search.COMMON_IN_SAMPLE", common)
     take_in(reference="LN-77", applicant_name="Inés O’Brien-Søndergård", applicant_id="C 42")
     take_in(reference="OTHER", applicant_name="Ivo Brien")
     for text in ("ln-7", "INES", "inés", "sondergard ines", "o'brien", "obri", "C 42"):
@@ -144,7 +145,7 @@ def test_filters_narrow_a_tab(listed):
     assert len(listed(tab="nonsense", after="forged")) == 3
 
 
-@pytest.mark.parametrize(("query", "count"), [("tab=open", 10), ("q=noor", 15)])
+@pytest.mark.parametrize(("query", "count"), [("tab=open", 10), ("q=noor", 16)])
 def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_queries, query, count):
     for number in range(5):
         assessed(reference=f"LN-{number}")

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib.postgres.fields.array import ArrayContains  # type: ignore[attr-defined]
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import BooleanField, Count, Exists, Func, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact, StartsWith
 
@@ -17,7 +17,10 @@ from underwriting.models.search import ReferenceNumbers, name_query
 # A search with up to this many matches is fastest if we fetch them all and sort them. With more, it
 # is faster to read the list in order until a page is full. Postgres cannot estimate how many names
 # start with some letters, so we count first.
-FEW_MATCHES = 2000
+FEW_MATCHES = 8000
+# The index of names gathers every match before it gives the first, which is slow for a very common
+# name. A sample of the applicants shows such a name sooner.
+SAMPLE, COMMON_IN_SAMPLE = 2000, 30
 
 
 def with_reference(text: str) -> list[str]:
@@ -31,26 +34,36 @@ def matching(text: str) -> Q:
     by_reference = Q(StartsWith(Lower("reference"), text.lower()))
     if re.fullmatch(r"[0-9 ._#-]+", text) and (numbers := re.findall("[1-9][0-9]*", text)):
         by_reference |= Q(ArrayContains(ReferenceNumbers("reference"), numbers))
-    named = Applicant.objects.filter(name_words=name_query(text))
+    by_name = Q(name_words=name_query(text))
+    named = Applicant.objects.filter(by_name)
+    in_sample = Applicant.objects.all()[:SAMPLE].aggregate(n=Count("position", filter=by_name))["n"]
     with_id = Applicant.objects.filter(lender_id=text).exclude(lender_id="")
     # EXISTS, because a join would list a case twice if both of its applicants matched.
     searches = (
-        (by_reference, Case.objects.filter(by_reference).values("pk")),
-        (Q(Exists(named.filter(case=OuterRef("pk")))), named.values("case_id")),
-        (Q(Exists(with_id.filter(case=OuterRef("pk")))), with_id.values("case_id")),
+        (by_reference, _few_ids(Case.objects.filter(by_reference).values("pk"))),
+        (
+            Q(Exists(named.filter(case=OuterRef("pk")))),
+            _few_ids(named.values("case_id")) if in_sample < COMMON_IN_SAMPLE else None,
+        ),
+        (Q(Exists(with_id.filter(case=OuterRef("pk")))), _few_ids(with_id.values("case_id"))),
     )
-    ids: list[str] = []
-    broad = []
-    for condition, matches in searches:
-        found = _first_ids(*matches.query.sql_with_params())
-        if len(found) > FEW_MATCHES:
-            broad.append(condition)
-        else:
-            ids += found
-    return reduce(or_, broad, Q(pk__in=ids))
+    ids = [case_id for _, found in searches for case_id in found or ()]
+    broad = [condition for condition, found in searches if found is None]
+    return reduce(or_, broad, _among(ids))
 
 
-def _first_ids(sql: str, parameters: tuple[Any, ...]) -> list[str]:
+def _among(ids: list[str]) -> Q:
+    """As `pk__in`, but with the ids in one value. Django takes too long over thousands of them."""
+    if not ids:
+        return Q(pk__in=[])  # which Django leaves out of an OR
+    array = Value("{" + ",".join(ids) + "}")
+    sql = {"template": "%(expressions)s::text[])", "arg_joiner": " = ANY ("}
+    return Q(Func("pk", array, output_field=BooleanField(), **sql))
+
+
+def _few_ids(matches: QuerySet[Any, Any]) -> list[str] | None:
+    """None if there are more than a few."""
+    sql, parameters = matches.query.sql_with_params()
     # MATERIALIZED hides the limit from the planner. If it saw the limit, it would scan the table in
     # the hope of finding enough matches early.
     with connection.cursor() as cursor:
@@ -58,4 +71,5 @@ def _first_ids(sql: str, parameters: tuple[Any, ...]) -> list[str]:
             f"WITH found AS MATERIALIZED ({sql}) SELECT * FROM found LIMIT {FEW_MATCHES + 1}",
             parameters,
         )
-        return [case_id for (case_id,) in cursor.fetchall()]
+        found = [case_id for (case_id,) in cursor.fetchall()]
+    return found if len(found) <= FEW_MATCHES else None
