@@ -1,11 +1,12 @@
-"""The team page's numbers. Each is read from an index, over the period or the open cases only."""
+"""The team page's numbers. Each is read over the period or the open cases only."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from functools import cached_property
+from statistics import median
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -15,13 +16,11 @@ from django.utils.dateformat import format as formatted
 
 from reviews.queue.filters import NOBODY
 from reviews.queue.selections import ANSWERS, Selection, rule_labels
+from reviews.team.days import read_days
 from underwriting.cases.ownership import deciders
-from underwriting.compliance.reports.decisions import last_decisions, median_times
-from underwriting.compliance.reports.exceptions import count_outside_policy
 from underwriting.compliance.reports.tables import Scope, share
 from underwriting.lending.deadlines import start_of_day
-from underwriting.models import Case, Outcome
-from underwriting.models.case import ending
+from underwriting.models import Case
 
 # The fewest and the most days in each column. None is no limit.
 AGES = {
@@ -84,16 +83,15 @@ class Team:
         self.today = timezone.localdate()
         self.days = [self.today - timedelta(days=ago) for ago in reversed(range(days))]
         self.scope = Scope(self.days[0], self.today)
+        self._each_day = read_days(self.days)
 
     @cached_property
     def entered(self) -> dict[str, Number]:
-        cases = Case.objects.filter(**self.scope.during("created_at"))
-        by_day = cases.values_list(_day_of("created_at", self.days)).annotate(n=Count("*"))
-        return self._by_day("entered", dict(by_day))
+        return self._by_day("entered", [day.totals.entered for day in self._each_day])
 
     @cached_property
     def closed(self) -> dict[str, Number]:
-        return self._by_day("closed", {day: closed for day, closed, _ in self._endings})
+        return self._by_day("closed", [day.totals.closed for day in self._each_day])
 
     @cached_property
     def by_age(self) -> dict[str, Number]:
@@ -122,7 +120,7 @@ class Team:
             *deciders().values_list("username", flat=True),
             *(group.owner for group in self._open),
             *self._medians,
-            *self._exceptions[1],
+            *self._exceptions,
         }
         return [self._work(name) for name in sorted(names - {""}, key=str.casefold)]
 
@@ -136,7 +134,7 @@ class Team:
 
     @cached_property
     def exception_rate(self) -> Rate:
-        loans = sum(lent for _, _, lent in self._endings)
+        loans = sum(day.loans for day in self._each_day)
         return Rate(self.total.exceptions, self._in_period("lent", loans))
 
     @cached_property
@@ -154,19 +152,21 @@ class Team:
     def _work(self, name: str | None) -> Work:
         """With no name, the whole team's."""
         by = name or ""
-        actions = _totals((action, n) for who, action, n in self._decided if name in (None, who))
+        actions = _totals(
+            (action, n) for (who, action), n in self._decided.items() if name in (None, who)
+        )
         decided = self._in_period("decided", actions.total(), by)
         answers = {
             answer: Rate(self._in_period(answer, sum(actions[it] for it in its), by), decided)
             for answer, its in ANSWERS.items()
         }
-        in_all, by_person = self._exceptions
+        outside = self._exceptions[by] if by else sum(day.exceptions for day in self._each_day)
         return Work(
             by,
             **self._load(name),
             decided=decided,
             answers=answers,
-            exceptions=self._in_period("exceptions", by_person[by] if by else in_all, by),
+            exceptions=self._in_period("exceptions", outside, by),
             median_time=self._medians.get(by),
         )
 
@@ -189,26 +189,24 @@ class Team:
         return list(map(OpenCases._make, groups.annotate(n=Count("*"))))
 
     @cached_property
-    def _endings(self) -> list[tuple[int, int, int]]:
-        """Each day's number, the cases that closed on it, and how many of those were loans."""
-        cases = Case.objects.alias(ending=ending()).filter(**self.scope.during("ending"))
-        lent = Count("outcome", filter=Q(outcome=Outcome.APPROVED))
-        return list(
-            cases.values_list(_day_of("closed_at", self.days)).annotate(n=Count("*"), lent=lent)
-        )
-
-    @cached_property
-    def _decided(self) -> list[tuple[str, str, int]]:
-        decisions = last_decisions(self.scope).values_list("decided_by", "action")
-        return list(decisions.annotate(n=Count("*")))
+    def _decided(self) -> Counter[tuple[str, str]]:
+        """Cases, by who made their last decision and its action."""
+        last: dict[str, tuple[str, str]] = {}
+        for day in self._each_day:
+            last |= day.last_decisions
+        return Counter(last.values())
 
     @cached_property
     def _medians(self) -> dict[str, timedelta]:
-        return median_times(self.scope)
+        taken = defaultdict[str, list[float]](list)
+        for day in self._each_day:
+            for who, seconds in day.seconds_taken.items():
+                taken[who] += seconds
+        return {who: timedelta(seconds=median(seconds)) for who, seconds in taken.items()}
 
     @cached_property
-    def _exceptions(self) -> tuple[int, Counter[str]]:
-        return count_outside_policy(self.scope)
+    def _exceptions(self) -> Counter[str]:
+        return sum((day.exceptions_by_person for day in self._each_day), Counter())
 
     def _in_days(self, days: int | None) -> date | None:
         return None if days is None else self.today + timedelta(days=days)
@@ -216,10 +214,10 @@ class Team:
     def _in_period(self, kind: str, count: int, name: str = "") -> Number:
         return _number(count, "all", Selection(kind, self.days[0], self.today, name))
 
-    def _by_day(self, kind: str, counts: dict[int, int]) -> dict[str, Number]:
+    def _by_day(self, kind: str, counts: list[int]) -> dict[str, Number]:
         return {
-            formatted(day, "M j"): _number(counts.get(n, 0), "all", Selection(kind, day, day))
-            for n, day in enumerate(self.days, start=1)
+            formatted(day, "M j"): _number(count, "all", Selection(kind, day, day))
+            for day, count in zip(self.days, counts, strict=True)
         }
 
 

@@ -21,6 +21,7 @@ from tests.support.record import add_user
 from underwriting.cases.ownership import claim, reassign
 from underwriting.compliance.reports.exceptions import exceptions
 from underwriting.compliance.reports.tables import Scope
+from underwriting.compliance.retention.removal import case_tables
 from underwriting.embedded.samples import SAMPLE_APPLICANTS
 from underwriting.models import Case, Role, User
 
@@ -207,8 +208,30 @@ def test_a_new_installation_has_a_page_with_no_rates(supervisor):
     assert text_of(page, "[aria-label=Period] [aria-current]") == "7 days"
 
 
+def test_earlier_days_are_read_again_only_when_they_have_changed(history, supervisor):
+    client = signed_in(supervisor)
+
+    def queries_to_show_the_right_numbers():
+        with CaptureQueriesContext(connection) as queries:
+            numbers = shown(parsed(client.get("/team/?days=30")))
+        expected = {place: len(cases) for place, cases in counted_by_hand(30)[0].items()}
+        assert {place: count for place, (count, _) in numbers.items()} == expected
+        return len(queries)
+
+    first, again = (queries_to_show_the_right_numbers() for _ in range(2))
+    assert again < first / 3
+    # As a restore would, take away a case that was entered and decided days ago.
+    gone = Case.objects.filter(outcome="approved").earliest("closed_at")
+    for model, path in case_tables().items():
+        rows = model._base_manager.filter(**{path: gone.pk})
+        for pk in rows.values_list("pk", flat=True):
+            tamper(f"DELETE FROM {model._meta.db_table} WHERE {model._meta.pk.column} = '{pk}'")
+    assert again < queries_to_show_the_right_numbers() < first
+
+
 def test_more_people_and_days_take_no_more_queries(policy, supervisor):
     client = signed_in(supervisor)
+    decide(assessed(late_payments=1), supervisor, "approve")
     client.get("/team/")
     with CaptureQueriesContext(connection) as before:
         client.get("/team/")

@@ -294,7 +294,7 @@ class Case(Record, Chain):
                 name="cases_that_ended_undecided",
             ),
             models.Index(fields=["created_at"], condition=Q(on_hold=True), name="cases_on_hold"),
-            # These three are for the team page.
+            # These three are for the reports and the team page.
             models.Index(
                 ending(),
                 include=["id", "created_at", "closed_at", "outcome"],

@@ -27,7 +27,7 @@ class Percentile(Aggregate):
     template = "%(function)s(%(fraction)s) WITHIN GROUP (ORDER BY %(expressions)s)"
 
 
-def _decisions(scope: Scope, day_of: str = "decided_at") -> QuerySet[Decision]:
+def loan_decisions(scope: Scope, day_of: str = "decided_at") -> QuerySet[Decision]:
     return Decision.objects.filter(
         action__in=ON_THE_LOAN,
         **scope.during(day_of),
@@ -39,7 +39,7 @@ def last_decisions(scope: Scope) -> QuerySet[Decision]:
     """One for each case. A conditional approval that goes back to review is decided again."""
     since = Decision.objects.filter(action__in=ON_THE_LOAN, decided_at__gte=scope.start)
     later = since.filter(case=OuterRef("case"), decided_at__gt=OuterRef("decided_at"))
-    return _decisions(scope).filter(~Exists(later))
+    return loan_decisions(scope).filter(~Exists(later))
 
 
 def _timed(scope: Scope) -> QuerySet[Decision]:
@@ -48,24 +48,24 @@ def _timed(scope: Scope) -> QuerySet[Decision]:
     The filter on `ending` excludes nothing, as no case closes before its decision. It is there so
     that Postgres can read the cases from one index.
     """
-    return _decisions(scope).alias(ending=ending("case__closed_at")).filter(ending__gte=scope.start)
-
-
-def median_times(scope: Scope) -> dict[str, timedelta]:
-    """By underwriter."""
-    people = _timed(scope).values_list("decided_by")
-    return dict(people.annotate(median=Percentile(TIME_TAKEN, fraction=0.5)))
+    return (
+        loan_decisions(scope)
+        .alias(ending=ending("case__closed_at"))
+        .filter(ending__gte=scope.start)
+    )
 
 
 def _count(scope: Scope, by: str, *conditions: Q) -> list[Any]:
     """Rows of: the group, its decisions, and how many of them meet each condition."""
     counts = {f"n{n}": Count("pk", filter=met) for n, met in enumerate((None, *conditions))}
-    return list(_decisions(scope).values_list(by).annotate(**counts).order_by(by))
+    return list(loan_decisions(scope).values_list(by).annotate(**counts).order_by(by))
 
 
 def overrides(scope: Scope) -> list[Table]:
     counted = _count(scope, "decided_by", *(Q(override=side) for side in SIDES))
-    listed = _decisions(scope).exclude(override="").select_related("case").order_by("-decided_at")
+    listed = (
+        loan_decisions(scope).exclude(override="").select_related("case").order_by("-decided_at")
+    )
     listed = listed.annotate(as_typed=F("command__typed__rationale"))
     return [
         Table(
@@ -115,9 +115,9 @@ def agreement(scope: Scope) -> list[Table]:
 
 
 def denial_reasons(scope: Scope) -> list[Table]:
-    decided = _decisions(scope).exclude(action__in=APPROVALS)
+    decided = loan_decisions(scope).exclude(action__in=APPROVALS)
     # An offer that is refused or lapses is a denial on that day, for the reasons given with it.
-    offers_ended = _decisions(scope, "case__closed_at").filter(
+    offers_ended = loan_decisions(scope, "case__closed_at").filter(
         action=COUNTEROFFER.name, case__outcome=Outcome.DENIED, review__round=F("case__round")
     )
     denied, denials = _tally(decided.filter(action=DENY.name), offers_ended)
