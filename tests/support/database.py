@@ -7,11 +7,22 @@ from threading import Barrier
 from django.conf import settings
 from django.db import connection
 
+from tests.support.cases import eventually
+
 
 def sql(statement, parameters=None):
     with connection.cursor() as cursor:
         cursor.execute(statement, parameters)
         return cursor.fetchall() if cursor.description else None
+
+
+def end_connections(server, column, value):
+    """Ends those that pg_stat_activity lists with that value, and says how many there were."""
+    ending = f"SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity WHERE {column} = %s"
+    pids = [pid for pid, _ in server.execute(ending, [value])]
+    left = "SELECT FROM pg_stat_activity WHERE pid = ANY (%s::int[])"
+    eventually(lambda: not server.execute(left, [pids]).rowcount, "the connections to end")
+    return len(pids)
 
 
 @contextmanager

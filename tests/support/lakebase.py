@@ -14,6 +14,7 @@ from psycopg import sql
 
 from tests.support.cases import eventually
 from tests.support.certificates import Authority
+from tests.support.database import end_connections
 from tests.support.loopback import LoopbackServer
 from tests.support.oauth import CLIENT_ID, CLIENT_LOGIN, CLIENT_SECRET
 
@@ -94,11 +95,8 @@ class FakeLakebase(LoopbackServer):
 
     def drop_connections(self):
         """As scale-to-zero does. Returns how many there were."""
-        ended = "SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = %s"
-        pids = [pid for pid, _ in self.execute(ended, [CLIENT_ID])]
-        left = "SELECT 1 FROM pg_stat_activity WHERE pid = ANY(%s::int[])"
-        eventually(lambda: not self.execute(left, [pids]), "the connections to end")
-        return len(pids)
+        with psycopg.connect(self.postgres.url, autocommit=True) as server:
+            return end_connections(server, "usename", CLIENT_ID)
 
     def execute(self, statement, parameters=None):
         with psycopg.connect(self.postgres.url, autocommit=True) as connection:

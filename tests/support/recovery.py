@@ -10,6 +10,7 @@ from django.db import connection
 from temporalio.service import RPCError
 
 from tests.support.cases import eventually, reaches
+from tests.support.database import end_connections
 from tests.support.worker import history_of, with_client
 from underwriting.models import Divergence
 from workflows.reconciler.history import read_history
@@ -68,11 +69,7 @@ def kill_backends():
     """Says how many there were."""
     connection.close()
     with administrator() as server:
-        ending = "SELECT pid, pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = %s"
-        pids = [pid for pid, _ in server.execute(ending, [connection.settings_dict["NAME"]])]
-        left = "SELECT FROM pg_stat_activity WHERE pid = ANY (%s::int[])"
-        eventually(lambda: not server.execute(left, [pids]).rowcount, "the connections to end")
-    return len(pids)
+        return end_connections(server, "datname", connection.settings_dict["NAME"])
 
 
 @contextmanager
