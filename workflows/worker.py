@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 from django.conf import settings
@@ -28,6 +30,10 @@ from workflows.webhook_sender import WebhookSender
 log = logging.getLogger(__name__)
 
 DRAIN_TIME = timedelta(seconds=20)
+
+
+class TurnedAway(Exception):
+    """Temporal is out of reach, or refuses this worker, as it does until the namespace exists."""
 
 
 def configured_callers() -> dict[str, Caller]:
@@ -68,9 +74,10 @@ async def run_worker() -> None:
         tasks.create_task(_check_task_queue(queue_checked))
         while True:
             try:
-                heartbeat.client = client = await connect()
+                with _asking_temporal():
+                    heartbeat.client = client = await connect()
                 await _serve(client, queue_checked)
-            except* RuntimeError as refusals:
+            except* TurnedAway as refusals:
                 log.warning("Waiting for Temporal: %s", str(refusals.exceptions[0]))
                 await asyncio.sleep(1)
 
@@ -86,14 +93,13 @@ async def _check_task_queue(checked: asyncio.Event) -> None:
 
 
 async def _serve(client: Client, queue_checked: asyncio.Event) -> None:
-    """Raises a group with RuntimeError if Temporal turns the worker away, as it does until the
-    namespace exists."""
+    """Raises a group with TurnedAway."""
     reconciler = Reconciler(client)
     # Not `async with worker`. That reports a failure by cancelling this task, and when both
     # workers fail together, the second report looks like an order to stop.
     async with asyncio.TaskGroup() as tasks:
-        tasks.create_task(temporal_worker(client).run())
-        tasks.create_task(reading_worker(client).run())
+        tasks.create_task(_run(temporal_worker, client))
+        tasks.create_task(_run(reading_worker, client))
         log.info("The worker is running")
         try:
             await queue_checked.wait()
@@ -102,3 +108,17 @@ async def _serve(client: Client, queue_checked: asyncio.Event) -> None:
             await Dispatcher(client, reconciler.look_at).run()
         finally:
             log.info("Stopping once the calls under way have finished")
+
+
+async def _run(worker: Callable[[Client], Worker], client: Client) -> None:
+    with _asking_temporal():
+        await worker(client).run()
+
+
+@contextmanager
+def _asking_temporal() -> Iterator[None]:
+    """Temporal's SDK raises a plain RuntimeError. One from anywhere else is a fault of ours."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise TurnedAway(str(error)) from error
