@@ -356,6 +356,26 @@ def test_after_postgres_is_restored_delta_follows_it_back(fed):
     assert changes(fed)[2:] == [("delete", 2, "a"), ("insert", 3, "a")]
 
 
+@pytest.mark.parametrize("batches_sent", [1, 3])
+def test_changes_that_waited_in_a_restored_backup_arrive_once(fed, monkeypatch, batches_sent):
+    monkeypatch.setattr(source, "BATCH_ROWS", 2)  # so that a batch ends inside the first statement
+    add(1, 3)
+    sql("UPDATE agent_things SET name = 'b' WHERE id = 1")
+    backup = [FeedTable.objects.get(), *FeedChange.objects.order_by("id")]
+    for unsent in backup[1 + 2 * batches_sent :]:
+        FeedChange.objects.filter(pk=unsent.pk).delete()
+    assert export_round() == min(2 * batches_sent, 5)
+    for row in backup:
+        row.save()
+    add(4)
+    export_round()
+    assert changes(fed) == [
+        *(("insert", number, "a") for number in (1, 2, 3)),
+        *(("update_preimage", 1, "a"), ("update_postimage", 1, "b"), ("insert", 4, "a")),
+    ]
+    assert verified()
+
+
 def test_an_exporter_with_another_destination_is_refused(fed, tmp_path):
     add(1)
     with pytest.raises(CommandError, match="To move it"):
@@ -363,10 +383,12 @@ def test_an_exporter_with_another_destination_is_refused(fed, tmp_path):
     assert feed_status().backlog == 1
 
 
-def test_moving_the_feed_names_the_copy_that_purge_no_longer_reaches(fed, tmp_path):
+def test_moving_the_feed_names_the_copies_that_purge_still_clears(fed, tmp_path):
+    add(1)
+    export_round()
     assert "purge" not in manage("change_feed", "--on", fed.path)
-    printed = manage("change_feed", "--on", tmp_path / "elsewhere")
-    assert f"`purge` no longer reaches {fed.path}. Delete it" in printed
+    assert f"still clears {fed.path}." in manage("change_feed", "--on", tmp_path / "elsewhere")
+    assert f"still clears {fed.path}." not in manage("change_feed", "--on", fed.path)
 
 
 def test_the_status_shows_the_backlog_without_counting_a_large_one(fed, monkeypatch):

@@ -1,3 +1,4 @@
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -324,6 +325,29 @@ def test_changes_that_were_waiting_do_not_bring_a_purged_case_back(feed, role, u
     export_round()
     assert tables_that_mention("Gone-7") == set()
     assert set(feed.history("agent_runs", "reference")) == {("Kept-7",)}
+
+
+def test_purge_clears_where_the_feed_used_to_go(feed, role, underwriter, temporal, later, tmp_path):
+    withdrawn(underwriter, reference="Gone-7")
+    take_in(reference="Open-7")
+    lost = assessed(reference="Lost-7")
+    export_round()
+    lose(lost)
+    export_round()
+    manage("change_feed", "--on", tmp_path / "elsewhere")
+    export_round()
+    later()
+    assert "Purged 2 cases" in manage("purge", "--execute")
+    left = feed.everything()
+    assert [name in left for name in ("Gone-7", "Lost-7", "Open-7")] == [False, False, True]
+
+    shutil.rmtree(feed.path)
+    with pytest.raises(CommandError, match=f"change_feed --forget {feed.path}"):
+        manage("purge")
+    with pytest.raises(CommandError, match="not one of the feed's former destinations"):
+        manage("change_feed", "--forget", tmp_path / "elsewhere")
+    manage("change_feed", "--forget", feed.path)
+    assert "Purged 0 cases" in manage("purge", "--execute")
 
 
 def test_only_a_login_with_the_role_can_purge(role, underwriter, temporal, later, settings):

@@ -69,8 +69,24 @@ def destination(given: str = "") -> str:
 def switch_on(place: str) -> None:
     _require_owner("Switching the feed on")
     with feed_lock():
-        _store(on=True, destination=place, last_error="")
+        feed = Feed.objects.first() or Feed()
+        used = {*feed.former_destinations}
+        if FeedTable.objects.filter(written__gt=0).exists():
+            used.add(feed.destination)
+        _store(
+            on=True, destination=place, former_destinations=sorted(used - {place}), last_error=""
+        )
         capture_new_tables()
+
+
+def forget(place: str) -> None:
+    """Stops `purge` from looking for a destination that the feed has left."""
+    with feed_lock():
+        feed = Feed.objects.first() or Feed()
+        if place not in feed.former_destinations:
+            known = ", ".join(feed.former_destinations) or "none"
+            raise FeedError(f"{place} is not one of the feed's former destinations ({known}).")
+        _store(former_destinations=[each for each in feed.former_destinations if each != place])
 
 
 def switch_off() -> None:

@@ -1,7 +1,9 @@
 """Taking purged cases out of the analytical history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
+
+from deltalake.exceptions import DeltaError
 
 from underwriting.feed import FeedError
 from underwriting.feed.catalog import fed_tables, history_name
@@ -35,14 +37,30 @@ def erase_from_delta(case_ids: Sequence[str]) -> None:
             export_table(place, name, tables)  # drops the cases' waiting changes
             if history := History.find(place, name):
                 history.erase(case_ids)
+        for history in _former_histories():
+            history.erase(case_ids)
+
+
+def _former_histories() -> Iterator[History]:
+    """The tables that were left behind when the feed was moved."""
+    names = FeedTable.objects.values_list("name", flat=True)
+    for place in (Feed.objects.first() or Feed()).former_destinations:
+        advice = f"If it was deleted, run `change_feed --forget {place}`."
+        try:
+            found = [history for name in names if (history := History.find(place, name))]
+        except (DeltaError, OSError) as error:
+            raise FeedError(f"The feed's former destination: {error}\n{advice}") from error
+        if not found:
+            raise FeedError(f"There are no tables at {place}, where the feed once went. {advice}")
+        yield from found
 
 
 def lost_cases(before: date) -> list[str]:
     """The ids of cases that only Delta has, since a restore before that day lost them."""
-    feed = Feed.objects.exclude(destination="").first()
-    if not (history := feed and History.find(feed.destination, Case._meta.db_table)):
-        return []
-    gone = history.cases_gone_before(before)
+    feed, name = Feed.objects.exclude(destination="").first(), Case._meta.db_table
+    histories = [feed and History.find(feed.destination, name), *_former_histories()]
+    of_cases = [history for history in histories if history and history.name == name]
+    gone = sorted({case_id for each in of_cases for case_id in each.cases_gone_before(before)})
     known = {
         *Case.objects.filter(pk__in=gone).values_list("pk", flat=True),
         *Tombstone.objects.filter(pk__in=gone).values_list("pk", flat=True),

@@ -5,6 +5,7 @@ the outbox. After a crash, the number in Delta shows whether the append happened
 of ids and not a range, so a change that commits late is not skipped: it goes in a later batch.
 """
 
+from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
 
@@ -50,6 +51,8 @@ class TableExport:
 
     def run(self) -> None:
         """Exports all that was committed before the call."""
+        if self.history.written > self._progress.written:
+            self._drop_changes_sent_since_backup()
         waiting = FeedChange.objects.filter(table_name=self.table.name)
         newest = waiting.aggregate(id=Max("id"))["id"] or 0
         exists = bool(self.table.columns)
@@ -64,6 +67,21 @@ class TableExport:
             self._save(shape=self.table.shape)
         if self.rows:
             self.history.compact()
+
+    def _drop_changes_sent_since_backup(self) -> None:
+        """A restore brings back the changes that were waiting then, and Delta may have them now."""
+        changes = FeedChange.objects.filter(table_name=self.table.name).order_by("id")
+        by_statement = defaultdict(list)
+        for change_id, lsn, xid in changes.values_list("id", "lsn", "xid"):
+            by_statement[lsn, xid].append(change_id)
+        sent = [
+            change_id
+            for lsn, xid, count in self.history.statements_after(self._progress.written)
+            for change_id in by_statement.get((lsn, xid), [])[:count]
+        ]
+        with transaction.atomic():
+            self._save(claimed=sent, needs_snapshot=True)
+            self._settle(self.history.written)
 
     def _claim(self, newest: int) -> bool:
         waiting = FeedChange.objects.filter(table_name=self.table.name, id__lte=newest)

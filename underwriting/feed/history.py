@@ -128,6 +128,14 @@ class History:
                 rows = batch.select(list(table.types)).take(Array(live, DataType.int32()))
                 yield from _spelled(rows)
 
+    def statements_after(self, sort_key: int) -> Iterator[tuple[int, ...]]:
+        """Each later statement's WAL position and transaction id, and how many changes it has."""
+        batches = self._query().execute(
+            "SELECT _pg_lsn, _pg_xid, count(*) FROM history"
+            f" WHERE _sort_by > {sort_key} AND _pg_xid IS NOT NULL GROUP BY _pg_lsn, _pg_xid"
+        )
+        return (tuple(map(int, row)) for batch in batches for row in _spelled(batch))
+
     def cases_gone_before(self, day: date) -> list[str]:
         """In the history of cases: those whose last change is a deletion, with no legal hold."""
         batches = self._query().execute(

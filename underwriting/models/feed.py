@@ -9,6 +9,7 @@ class Feed(models.Model):
 
     on = models.BooleanField()
     destination = models.TextField()
+    former_destinations = ArrayField(models.TextField(), default=list)  # `purge` clears these too
     polled_at = models.DateTimeField(null=True)
     last_batch_at = models.DateTimeField(null=True)
     last_batch_rows = models.BigIntegerField(default=0)

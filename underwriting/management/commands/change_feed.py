@@ -31,6 +31,7 @@ class Command(BaseCommand):
         for mode, meaning in {
             "on": "start capturing changes, or move the feed (as the tables' owner)",
             "off": "stop capturing, and export what is left (as the tables' owner)",
+            "forget": "stop purging a former destination, once you have deleted it",
             "once": "export what is waiting, and exit",
             "verify": "catch up, compare Delta with Postgres, and exit 1 on a difference",
         }.items():
@@ -46,6 +47,9 @@ class Command(BaseCommand):
                 capture.switch_off()
                 self.stdout.write("The feed is off.")
                 self._export_once("")
+            elif options["forget"]:
+                capture.forget(place)
+                self.stdout.write(f"`purge` no longer looks at {place}.")
             elif options["verify"]:
                 self._verify(named)
             else:
@@ -56,12 +60,12 @@ class Command(BaseCommand):
             raise CommandError(error) from error
 
     def _switch_on(self, place: str) -> None:
-        earlier = Feed.objects.values_list("destination", flat=True).first()
         capture.switch_on(place)
         self.stdout.write(f"The feed is on, and goes to {place}.")
-        if earlier and earlier != place:
+        for former in Feed.objects.get().former_destinations:
             self.stdout.write(
-                f"`purge` no longer reaches {earlier}. Delete it, or purged cases will stay there."
+                f"`purge` still clears {former}. If you delete it, run "
+                f"`change_feed --forget {former}`."
             )
 
     def _export_once(self, named: str) -> None:

@@ -49,7 +49,7 @@ class Command(BaseCommand):
                     self._purge()
             else:
                 self._rehearse()
-        except (RetentionError, DeltaError, OSError) as error:
+        except (RetentionError, FeedError, DeltaError, OSError) as error:
             raise CommandError(error) from error
 
     def _rehearse(self) -> None:
