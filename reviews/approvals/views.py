@@ -84,4 +84,6 @@ def batch(request: Request, batch_id: str) -> HttpResponse:
         "pending": counts[Verdict.PENDING],
         "stalled": counts[Verdict.PENDING] and hindrance(),
     }
-    return render(request, "approvals/batch.html" + ("#verdicts" if request.htmx else ""), context)
+    return render(
+        request, "approvals/" + ("verdicts.html" if request.htmx else "batch.html"), context
+    )

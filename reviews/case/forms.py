@@ -21,8 +21,9 @@ from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT
 from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.payoffs import Payoff
 from underwriting.lending.reasons import MOST_REASONS
-from underwriting.models import EVIDENCE, DenialReason, User
+from underwriting.models import EVIDENCE, User
 from underwriting.plumbing.fields import DayField
+from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.text import InvalidValue
 from underwriting.record.caserecord import CaseRecord
 
@@ -127,8 +128,8 @@ class CommandForm(forms.Form):
     def __init__(self, *args: Any, dossier: Dossier, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
-        active = DenialReason.objects.filter(active=True).values_list("code", "text")
-        self.reason_choices = self.fields["reasons"].choices = list(active)  # type: ignore[attr-defined]
+        active = execute("SELECT code, text FROM denial_reasons WHERE active ORDER BY text")
+        self.reason_choices = self.fields["reasons"].choices = active  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)
         self._corrections: dict[str, Figure] = {}

@@ -241,5 +241,5 @@ def _context(
         "sent": sent,
         "works_cases": user.has_role(*DECIDERS),
         "reassigns": user.has_role(Role.SUPERVISOR),
-        "colleagues": ownership.deciders().order_by("username").values_list("username", flat=True),
+        "colleagues": ownership.lending_limits,
     }

@@ -110,5 +110,5 @@ def upload(request: Request) -> HttpResponse:
         "as_read": _as_read(report) if report else {},
         "columns": columns_in_force().values(),
     }
-    template = "intake/upload.html" + ("#preview" if request.htmx else "")
+    template = "intake/" + ("preview.html" if request.htmx else "upload.html")
     return render(request, template, context, status=422 if form.errors else 200)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -16,6 +17,7 @@ from underwriting.cases.search import matching, with_reference
 from underwriting.lending.purposes import is_ordinary
 from underwriting.models import DECIDERS, Case, User
 from underwriting.models.case import RECOMMENDATIONS
+from underwriting.plumbing.prepared import execute, written_out
 from underwriting.plumbing.search_box import LONGEST_SEARCH, words_in
 
 NO_CASE = Q(pk__in=[])
@@ -51,14 +53,18 @@ def _urgent(kind: str) -> Q:
 
 
 def _owners() -> list[tuple[str, str]]:
+    return [(NOBODY, "Nobody"), *((name, name) for (name,) in execute(_owners_statement()))]
+
+
+@cache
+def _owners_statement() -> str:
     """Those who have left, or lost the role, are listed too, for their closed cases."""
     # Asking for the next owner in order keeps Postgres to `closed_cases_by_owner`. Asked for an
     # equal one, it may read every case to learn that someone has none.
     closed = Case.objects.filter(owner__gte=OuterRef("username"), closed_at__isnull=False)
     next_owner = Subquery(closed.order_by("owner").values("owner")[:1])
     people = User.objects.filter(Q(roles__overlap=list(DECIDERS)) | Q(username=next_owner))
-    people = people.order_by("-is_active", "username")
-    return [(NOBODY, "Nobody"), *people.values_list("username", "username")]
+    return written_out(people.order_by("-is_active", "username").values_list("username"))
 
 
 FILTERS = (

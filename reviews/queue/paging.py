@@ -3,54 +3,25 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 from django.core import signing
 from django.db.models import (
-    Exists,
     Expression,
     F,
     Field,
     Func,
-    JSONField,
-    OuterRef,
     Q,
-    QuerySet,
-    Subquery,
     Value,
 )
-from django.db.models.fields.json import KeyTextTransform
-from django.db.models.functions import Cast, Coalesce
 from django.db.models.lookups import GreaterThan, LessThan
 
-from underwriting.cases.signers import standing_refusals
-from underwriting.models import Applicant, Case, Decision, Outcome
-from underwriting.models.base import money_field
-from underwriting.models.case import JOINT_KEY
+from reviews.queue.rows import listed_cases
+from underwriting.models import Case
+from underwriting.plumbing.prepared import execute, written_out
 
 PAGE_SIZE = 50
-SHOWN = (
-    *("reference", "purpose", "amount", "status", "outcome", "closed_at", "blocked_on", "owner"),
-    *("recommendation", "main_concern", "credit_score", "dti", "escalated_at", "entered_by"),
-    *("pending_command", "proposal", "due_on", "notice_owed", "document_came_at"),
-)
-# The limits for the case's purpose, in the policy version that it was assessed under.
-LIMITS = Func(
-    F("policy_version__content"),
-    Value("limits"),
-    F("purpose__given"),
-    function="jsonb_extract_path",
-    output_field=JSONField(),
-)
-_FIRST = Applicant.objects.filter(case=OuterRef("pk"), position=Applicant.Position.FIRST)
-NAME = Subquery(_FIRST.values("name"))
-# Only a case's last decision can have lent anything.
-_DECIDED = Decision.objects.filter(case=OuterRef("pk"), case__outcome=Outcome.APPROVED)
-LENT = Subquery(_DECIDED.order_by("-decided_at").values("amount")[:1])
-# A counteroffer that waits for its second signature names its own amount.
-_OFFERED = KeyTextTransform("amount", F("proposal__arguments"))
-TO_SIGN = Coalesce(Cast(_OFFERED, money_field()), "amount")
 
 Place = Sequence[Any]  # where a case is in a listing: the number of its run, then its sort keys
 
@@ -65,18 +36,20 @@ class Run:
     """One stretch of a listing, such as the open cases. It must match an index to be fast."""
 
     condition: Q
-    keys: Sequence[F | Expression]
+    keys: tuple[F | Expression, ...]
     backwards: bool = False
 
-    def keys_after(self, start: list[Any], wanted: Q, limit: int) -> list[tuple[Any, ...]]:
-        """Each case's sort keys, of which its id is the last."""
-        named = {f"key{number}": key for number, key in enumerate(self.keys)}
-        cases = Case.objects.filter(self.condition, wanted).annotate(**named)
-        if start:
-            beyond = LessThan if self.backwards else GreaterThan
-            cases = cases.filter(beyond(Row(*self.keys), Row(*map(Value, start))))
-        order = [F(name).desc() if self.backwards else F(name).asc() for name in named]
-        return list(cases.order_by(*order).values_list(*named)[:limit])
+
+@lru_cache  # Most people ask for the same few first pages.
+def _keys_after(run: Run, start: tuple[Any, ...], wanted: Q, limit: int) -> str:
+    """The SQL for each case's sort keys, of which its id is the last."""
+    named = {f"key{number}": key for number, key in enumerate(run.keys)}
+    cases = Case.objects.filter(run.condition, wanted).annotate(**named)
+    if start:
+        beyond = LessThan if run.backwards else GreaterThan
+        cases = cases.filter(beyond(Row(*run.keys), Row(*map(Value, start))))
+    order = [F(name).desc() if run.backwards else F(name).asc() for name in named]
+    return written_out(cases.order_by(*order).values_list(*named)[:limit])
 
 
 @dataclass(frozen=True)
@@ -109,7 +82,7 @@ def page_of(
         found = _places_beyond(start, runs, wanted)
         places, more = found[:PAGE_SIZE], len(found) > PAGE_SIZE
     return Page(
-        _cases([place[-1] for place in places]),
+        listed_cases([place[-1] for place in places]),
         has_previous=bool(start),
         previous_cursor=cursor_at(places[0]) if start and places else "",
         next_cursor=cursor_at(places[-1]) if more else "",
@@ -125,24 +98,7 @@ def _places_beyond(
     for number in range(first, -1, -1) if backwards else range(first, len(runs)):
         run = replace(runs[number], backwards=runs[number].backwards != backwards)
         if room := PAGE_SIZE + 1 - len(found):
-            found += [(number, *row) for row in run.keys_after(keys, wanted, room)]
+            rows = execute(_keys_after(run, tuple(keys), wanted, room))
+            found += [(number, *row) for row in rows]
         keys = []
     return found
-
-
-def _cases(ids: list[str]) -> list[Case]:
-    cases = _listed().in_bulk(ids)
-    return [cases[case_id] for case_id in ids if case_id in cases]
-
-
-@cache
-def _listed() -> QuerySet[Case]:
-    """Built once, for that takes longer than running it."""
-    return Case.objects.only(*SHOWN).annotate(
-        name=NAME,
-        limits=LIMITS,
-        lent=LENT,
-        has_two=Q(supplied__has_key=JOINT_KEY),
-        to_sign=TO_SIGN,
-        was_refused=Exists(standing_refusals().filter(case=OuterRef("pk"))),
-    )

@@ -1,21 +1,27 @@
 """The queue's tabs and their counts."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
-from django.db.models import Count, F, Q
+from django.core.cache import cache
+from django.db.models import F, Q, QuerySet
 from django.http import QueryDict
 
 from reviews.queue.paging import Run
 from underwriting.cases.ownership import AVAILABLE
 from underwriting.models import DECIDERS, Case, Status, User
 from underwriting.models.case import URGENCY
+from underwriting.plumbing.prepared import Given, execute, written_out
 
 OPEN = Run(Q(closed_at=None), URGENCY)
 CLOSED = Run(Q(closed_at__isnull=False), (F("closed_at"), F("id")), backwards=True)
+OWNED = ~Q(owner="")  # names the index
 OWED_NOTICE = Run(~Q(notice_owed=""), (F("due_on"), F("created_at"), F("id")))
 
-# Closed cases owe notices too, so unlike the open ones their number has no natural bound.
-MOST_NOTICES_COUNTED = 999
+# Counting on every load stops here. Closed cases owe notices too, so their number has no bound and
+# is shown as "999+". A larger number of open cases is exact, but may be a few seconds old.
+MOST_COUNTED_AFRESH = 999
+SECONDS_KEPT = 5
 
 
 @dataclass
@@ -28,12 +34,18 @@ class Tab:
     count: int | None = None
 
     @property
+    def cases(self) -> QuerySet[Case]:
+        """Of a tab with one run, in the order that its index has."""
+        [run] = self.runs
+        return Case.objects.filter(run.condition, self.condition).order_by(*run.keys)
+
+    @property
     def fixes_owner(self) -> bool:
         return self.name in ("mine", "unassigned")
 
     @property
     def is_capped(self) -> bool:
-        return self.runs == (OWED_NOTICE,) and self.count == MOST_NOTICES_COUNTED
+        return self.runs == (OWED_NOTICE,) and self.count == MOST_COUNTED_AFRESH
 
 
 # These two have a tab only while they are shown. Links from other pages lead to the first.
@@ -42,16 +54,23 @@ SEARCH = Tab("search", "Search results", "", Q(), (OPEN, CLOSED))
 
 
 def counted_tabs(user: User) -> dict[str, Tab]:
-    tabs = {tab.name: tab for tab in _tabs(user)}
-    of_open_cases = (tab for tab in tabs.values() if tab.runs == (OPEN,))
-    counts = Case.objects.filter(OPEN.condition).aggregate(
-        **{tab.name: Count("id", filter=tab.condition) for tab in of_open_cases}
-    )
-    owed = Case.objects.filter(OWED_NOTICE.condition).order_by(*OWED_NOTICE.keys)
-    counts["notices"] = owed[:MOST_NOTICES_COUNTED].count()
-    for name, count in counts.items():
-        tabs[name].count = count
-    return tabs
+    tabs = _tabs(user.username)
+    counted = [tab for tab in tabs if tab.runs != (CLOSED,)]
+    [counts] = execute(_counting_statement(MOST_COUNTED_AFRESH), user.username)
+    for tab, count in zip(counted, counts, strict=True):
+        tab.count = count
+        if count == MOST_COUNTED_AFRESH and not tab.is_capped:
+            key = f"queue:{tab.name}:{user.pk if tab.name == 'mine' else ''}"
+            tab.count = max(count, cache.get_or_set(key, tab.cases.count, SECONDS_KEPT) or 0)
+    return {tab.name: tab for tab in tabs if tab.name != "mine" or user.has_role(*DECIDERS)}
+
+
+@lru_cache
+def _counting_statement(most: int) -> str:
+    """Each tab has an index to itself, so a large backlog does not slow the count of the others."""
+    counted = (tab.cases for tab in _tabs(Given()) if tab.runs != (CLOSED,))
+    stretches = (written_out(cases.values("id")[:most]) for cases in counted)
+    return "SELECT " + ", ".join(f"(SELECT count(*) FROM ({it}) cases)" for it in stretches)
 
 
 def tab_asked_for(query: QueryDict, tabs: dict[str, Tab]) -> Tab:
@@ -67,10 +86,9 @@ def _first_useful(tabs: dict[str, Tab]) -> Tab:
     return next((tab for tab in own if tab.count), tabs["open"])
 
 
-def _tabs(user: User) -> list[Tab]:
-    mine = Tab("mine", "Mine", "You hold no cases.", Q(owner=user.username))
+def _tabs(reader: str | Given) -> list[Tab]:
     return [
-        *([mine] if user.has_role(*DECIDERS) else []),
+        Tab("mine", "Mine", "You hold no cases.", Q(owner=reader) & OWNED),
         Tab("unassigned", "Unassigned", "No case is waiting to be taken.", AVAILABLE),
         Tab(
             "signature",

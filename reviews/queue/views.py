@@ -1,3 +1,5 @@
+from functools import cache
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -11,6 +13,7 @@ from reviews.queue.tabs import counted_tabs, tab_asked_for
 from underwriting.cases.ownership import is_within_limit, take_next_case
 from underwriting.cases.signers import Signers, standing_refusals
 from underwriting.models import DECIDERS, Role, Status
+from underwriting.plumbing.prepared import Given, execute, written_out
 from underwriting.plumbing.search_box import redirect_to_results
 
 
@@ -37,15 +40,18 @@ def queue(request: Request) -> HttpResponse:
         "filters": filters,
         "page": page,
         "total": total,
-        "refusals": standing_refusals()
-        .filter(case__owner=request.user.username)
-        .values_list("case__reference", flat=True)
-        .order_by("settled_at"),
+        "refusals": [row[0] for row in execute(_refusals_statement(), request.user.username)],
         "poll_milliseconds": _seconds_to_next_poll(request, page) * 1000,
         "reassigns": request.user.has_role(Role.SUPERVISOR) and tab.name != "closed",
         "works_cases": request.user.has_role(*DECIDERS),
     }
-    return render(request, "queue/queue.html" + ("#refresh" if request.htmx else ""), context)
+    return render(request, "queue/" + ("cases.html" if request.htmx else "queue.html"), context)
+
+
+@cache
+def _refusals_statement() -> str:
+    refusals = standing_refusals().filter(case__owner=Given()).order_by("settled_at")
+    return written_out(refusals.values_list("case__reference"))
 
 
 def _mark_those_without_a_signer(page: Page) -> None:

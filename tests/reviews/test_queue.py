@@ -2,11 +2,12 @@ from decimal import Decimal
 
 import pytest
 from django import forms
+from django.core.cache import cache
 from django.db.models import BooleanField, Q
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from reviews.queue import counting, filters, paging
+from reviews.queue import counting, filters, paging, tabs
 from tests.support.cases import assessed, do, in_days, send, take_in
 from tests.support.pages import Form, parsed, signed_in, text_of
 from underwriting.cases import ownership
@@ -145,7 +146,7 @@ def test_filters_narrow_a_tab(listed):
     assert len(listed(tab="nonsense", after="forged")) == 3
 
 
-@pytest.mark.parametrize(("query", "count"), [("tab=open", 10), ("q=noor", 16)])
+@pytest.mark.parametrize(("query", "count"), [("tab=open", 9), ("q=noor", 15)])
 def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_queries, query, count):
     for number in range(5):
         assessed(reference=f"LN-{number}")
@@ -211,6 +212,23 @@ def test_previous_pages_retrace_the_next_ones_with_one_count(underwriter, monkey
     assert [text_of(page, "[data-row]") for page in there] == rows
     assert [text_of(page, "[data-row]") for page in back] == rows[::-1]
     assert {text_of(page, "#total") for page in there + back} == {"7 cases"}
+
+
+def test_a_large_tab_is_counted_in_full_and_a_small_one_afresh(underwriter, monkeypatch, request):
+    def counts():
+        counted = tabs.counted_tabs(underwriter)
+        return counted["open"].count, counted["mine"].count
+
+    monkeypatch.setattr(tabs, "MOST_COUNTED_AFRESH", 2)
+    monkeypatch.setattr(tabs, "SECONDS_KEPT", 600)
+    request.addfinalizer(cache.clear)
+    for number in range(3):
+        take_in(reference=f"LN-{number}")
+    assert counts() == (3, 0)
+    ownership.claim(assessed().id, underwriter)
+    assert counts() == (3, 1)
+    cache.clear()
+    assert counts() == (4, 1)
 
 
 @pytest.mark.parametrize(

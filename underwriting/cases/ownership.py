@@ -4,6 +4,8 @@ None of this moves a case on, so it is done at once and not through a command.
 """
 
 from collections.abc import Collection
+from decimal import Decimal
+from functools import cache
 from itertools import takewhile
 
 from django.conf import settings
@@ -12,6 +14,7 @@ from django.db.models import Q, QuerySet
 
 from underwriting.models import DECIDERS, Case, EventKind, Role, Status, User
 from underwriting.models.case import URGENCY
+from underwriting.plumbing.prepared import execute, written_out
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.caserecord import CaseRecord
 from underwriting.record.notes import note_for_next_event
@@ -33,6 +36,16 @@ class DeskRefusal(Exception):
 
 def deciders() -> QuerySet[User]:
     return with_a_way_in().filter(is_active=True, roles__overlap=list(DECIDERS))
+
+
+def lending_limits() -> dict[str, Decimal]:
+    """Each decider's, in the order of their names."""
+    return dict(execute(_limits_statement(settings.OIDC_ISSUER)))
+
+
+@cache
+def _limits_statement(_issuer: str) -> str:
+    return written_out(deciders().order_by("username").values_list("username", "lending_limit"))
 
 
 def with_a_way_in() -> QuerySet[User]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from django.db.models import Exists, F, OuterRef, QuerySet
 
 from underwriting.cases.actions.signing import RETURN_PROPOSAL
-from underwriting.cases.ownership import deciders
+from underwriting.cases.ownership import lending_limits
 from underwriting.models import Case, Command, Verdict, VerdictCause
 
 
@@ -21,7 +21,7 @@ class Signers:
 
     @cached_property
     def limits(self) -> dict[str, Decimal]:
-        return dict(deciders().values_list("username", "lending_limit"))
+        return lending_limits()
 
     def shortfall(self, case: Case, needed: Decimal) -> Shortfall | None:
         """How far the highest lending limit falls short of `needed`. None if someone could sign.

@@ -264,6 +264,16 @@ class Case(Record, Chain):
                 name="open_cases_by_state",
             ),
             models.Index(
+                fields=["owner"],
+                condition=Q(closed_at__isnull=True) & ~Q(owner=""),
+                name="open_cases_by_owner",
+            ),
+            models.Index(
+                fields=["id"],
+                condition=Q(closed_at__isnull=True, proposal__isnull=False),
+                name="cases_with_one_signature",
+            ),
+            models.Index(
                 fields=["closed_at", "id"],
                 condition=Q(closed_at__isnull=False),
                 name="closed_cases",

@@ -1,11 +1,14 @@
 """Lending policy: published versions, and the drafts that lead to them."""
 
+from datetime import datetime
+from functools import lru_cache
+
 from django.db import models
 from django.utils import timezone
 from django.utils.functional import cached_property
 
 from underwriting.lending.policy import Policy
-from underwriting.plumbing.prepared import first_row
+from underwriting.plumbing.prepared import all_rows, row_by_key
 
 
 class PolicyVersion(models.Model):
@@ -33,11 +36,27 @@ class PolicyVersion(models.Model):
     def in_force(cls) -> "PolicyVersion | None":
         """The last to be published wins, so a scheduled version never undoes a later one."""
         published = "WHERE settings_from_id IS NULL AND effective_at <= %s"
-        return first_row(cls, f"{published} ORDER BY number DESC LIMIT 1", timezone.now())
+        latest = f"{published} ORDER BY number DESC LIMIT 1"
+        return next(iter(all_rows(cls, latest, timezone.now(), without=("content",))), None)
+
+    @classmethod
+    def numbered(cls, number: int) -> "PolicyVersion":
+        return row_by_key(cls, number, without=("content",))
 
     @cached_property
     def policy(self) -> Policy:
+        if "content" in self.get_deferred_fields():
+            return _policy_of(self.number, self.published_at)
         return Policy.stored(self.content)
+
+
+@lru_cache(maxsize=32)
+def _policy_of(number: int, _published_at: datetime) -> Policy:
+    """Every case reads its policy, and a version never changes, so each is read once.
+
+    After a restore a number may be given out again, but not with the same time.
+    """
+    return row_by_key(PolicyVersion, number).policy
 
 
 class DraftState(models.TextChoices):

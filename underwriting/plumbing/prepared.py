@@ -6,12 +6,12 @@ as long on building one and reading its columns as Postgres does on answering.
 
 import json
 from collections.abc import Collection
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
-from django.core.exceptions import ObjectDoesNotExist
+from django.core.exceptions import EmptyResultSet, ObjectDoesNotExist
 from django.db import DEFAULT_DB_ALIAS, connections
-from django.db.models import JSONField, Model
+from django.db.models import Expression, JSONField, Model, QuerySet
 
 M = TypeVar("M", bound=Model)
 
@@ -24,15 +24,36 @@ def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return cursor.fetchall() if cursor.rownumber is not None else []
 
 
+class Given(Expression):
+    """In a query for `written_out`, a value that is passed to `execute` each time."""
+
+    def as_sql(self, *_: Any, **__: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
+
+
+def written_out(query: QuerySet[Any, Any]) -> str:
+    """An ORM query as SQL for `execute`. Cache it, to pay for the ORM only once.
+
+    Its values are quoted and written in, so that Postgres can match them to a partial index.
+    """
+    try:
+        sql, values = query.query.sql_with_params()
+    except EmptyResultSet:
+        return "SELECT WHERE false"
+    quoted = partial(connections[DEFAULT_DB_ALIAS].ops.compose_sql, "%s")  # type: ignore[attr-defined]
+    texts = ("%s" if isinstance(it, Given) else quoted([it]).replace("%", "%%") for it in values)
+    return sql.replace("%%", "%%%%") % tuple(texts)
+
+
 def rows_with(model: type[M], **column_values: Any) -> list[M]:
     """As `model.objects.filter(...)`, for columns that equal values."""
     return all_rows(model, where(column_values), *column_values.values())
 
 
-def row_by_key(model: type[M], key: Any, *, lock: bool = False) -> M:
+def row_by_key(model: type[M], key: Any, *, lock: bool = False, without: tuple[str, ...] = ()) -> M:
     """As `model.objects.get(pk=key)`. The lock does not hold up rows that refer to this one."""
     clauses = where({model._meta.pk.attname: key}) + (" FOR NO KEY UPDATE" if lock else "")
-    if not (found := all_rows(model, clauses, key)):
+    if not (found := all_rows(model, clauses, key, without=without)):
         missing: type[ObjectDoesNotExist] = model.DoesNotExist  # type: ignore[attr-defined]
         raise missing(key)
     return found[0]

@@ -80,7 +80,7 @@ class CaseRecord:
 
     @cached_property
     def pinned_policy(self) -> PolicyVersion:
-        return row_by_key(PolicyVersion, self.case.policy_version_id or 0)
+        return PolicyVersion.numbered(self.case.policy_version_id or 0)
 
     @cached_property
     def other_loans(self) -> list[OtherLoan]:

@@ -2,10 +2,10 @@
 
 A form needs one tag, and its view needs nothing:
 
-    {% guard %}                  adds something
-    {% guard row %}              changes a row, and is refused if the row has changed
-    {% guard case "notice" %}    changes part of a case, and is refused if that part has changed
-    {% guard repeatable=True %}  its view sees to both itself, as that of a command does
+    {{ guard() }}                 adds something
+    {{ guard(row) }}              changes a row, and is refused if the row has changed
+    {{ guard(case, "notice") }}   changes part of a case, and is refused if that part has changed
+    {{ guard(repeatable=true) }}  its view sees to both itself, as that of a command does
 
 The tag writes a `Stamp` into the form. `GuardForms` checks it and runs the view in one
 transaction. A request without a stamp comes from no page, so it goes straight to its view.
@@ -27,7 +27,6 @@ from django.db.models import Model
 from django.forms.models import model_to_dict
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.template import RequestContext
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 from django.utils.deprecation import MiddlewareMixin
@@ -98,9 +97,10 @@ class Stamp(Value):
 
 @register.simple_tag(takes_context=True)
 def guard(
-    context: RequestContext, row: Model | None = None, part: str = "", *, repeatable: bool = False
+    context: Any, row: Model | None = None, part: str = "", *, repeatable: bool = False
 ) -> str:
-    request, subject = context.request, {}
+    """The admin site's templates are Django's own, so there it is written `{% guard row %}`."""
+    request, subject = context["request"], {}
     if row and row.pk:
         seen = str(row.event_count) if isinstance(row, Case) else _digest_of_row(row)
         subject = {"model": row._meta.label, "pk": str(row.pk), "part": part, "seen": seen}

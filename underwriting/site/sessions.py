@@ -9,13 +9,17 @@ from django.conf import settings
 from django.contrib import auth, messages
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
+from django.contrib.sessions.backends import db
+from django.contrib.sessions.models import Session
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.loader import render_to_string
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
+from underwriting.plumbing.prepared import first_row
 from underwriting.site.guard import page_of
 from underwriting.site.unsent import keep_until_signed_in
 
@@ -26,6 +30,16 @@ ACTIVE_AT = "active_at"
 # The time of the last activity is saved only once it is older than this share of the idle timeout,
 # so that most requests write nothing.
 PRECISION = 1 / 30
+
+
+class SessionStore(db.SessionStore):
+    """Django's own, but for a cheaper read, since every request makes it."""
+
+    def _get_session_from_db(self) -> Session | None:
+        unexpired = "WHERE session_key = %s AND expire_date > %s"
+        if not (session := first_row(Session, unexpired, self.session_key, timezone.now())):
+            self._session_key = None
+        return session
 
 
 def start_clocks(request: HttpRequest, **_: Any) -> None:

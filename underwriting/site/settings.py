@@ -115,6 +115,7 @@ INSTALLED_APPS = [
     "django.contrib.postgres",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "django.forms",
     "axes",
     "csp",
     "django_htmx",
@@ -147,8 +148,23 @@ MIDDLEWARE = [
 ]
 # `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.
 _package = Path(__file__).parents[1]
-ASSETS = _package if (_package / "templates/base.html").exists() else _package.parent
+ASSETS = _package if (_package / "templates/desk").exists() else _package.parent
+_in_every_page = [
+    "django.template.context_processors.request",
+    "django.contrib.auth.context_processors.auth",
+    "django.contrib.messages.context_processors.messages",
+]
+# The desk's pages are Jinja, for speed. The admin site needs Django's own templates.
 TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [ASSETS / "templates/desk"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "environment": "underwriting.site.templating.DeskEnvironment",
+            "context_processors": _in_every_page,
+        },
+    },
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         "DIRS": [ASSETS / "templates"],
@@ -156,25 +172,11 @@ TEMPLATES = [
         "OPTIONS": {
             "builtins": ["underwriting.site.guard"],
             "libraries": {"compliance": "underwriting.compliance.tags"},
-            "context_processors": [
-                "django.template.context_processors.request",
-                "django.contrib.auth.context_processors.auth",
-                "django.contrib.messages.context_processors.messages",
-            ],
+            "context_processors": _in_every_page,
         },
-    }
-]
-FORM_RENDERER = "underwriting.site.widgets.QuickRenderer"
-# Both are in each process's memory. The second keeps markup that many pages share.
-_IN_MEMORY = "django.core.cache.backends.locmem.LocMemCache"
-CACHES = {
-    "default": {"BACKEND": _IN_MEMORY},
-    "template_fragments": {
-        "BACKEND": _IN_MEMORY,
-        "LOCATION": "fragments",
-        "OPTIONS": {"MAX_ENTRIES": 5000},
     },
-}
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 WEB_PROCESSES = env.count("WEB_CONCURRENCY", min(os.cpu_count() or 1, 4))
 ROOT_URLCONF = "underwriting.site.urls"
 ALLOWED_HOSTS: list[str] = env.list("UNDERWRITING_ALLOWED_HOSTS", default=[])
@@ -233,6 +235,7 @@ if HTTPS and OIDC_ISSUER.startswith("http:"):
 # Signing in
 IDLE_SECONDS = env.duration("UNDERWRITING_IDLE_MINUTES", 30) * 60
 SESSION_COOKIE_AGE = round(env.duration("UNDERWRITING_SESSION_HOURS", 12) * 3600)
+SESSION_ENGINE = "underwriting.site.sessions"
 SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",

@@ -13,11 +13,14 @@ pages = get_wsgi_application()
 # These need the models, which are loaded only now.
 from underwriting.site.logs import start_json_logs  # noqa: E402
 from underwriting.site.postgres.limits import limit_waits  # noqa: E402
+from underwriting.site.templating import compile_templates  # noqa: E402
 from underwriting.site.turns import taking_turns  # noqa: E402
 
 start_json_logs()
 # Reports and imports take a while. A case's lock is held for milliseconds.
 limit_waits(lock=3, statement=60, idle_transaction=60)
-import_module(settings.ROOT_URLCONF)  # now, so that no first request waits for the views to load
+# Now, so that no first request waits for the views to load or the templates to compile.
+import_module(settings.ROOT_URLCONF)
+compile_templates()
 collect_garbage_less_often()
 application = taking_turns(pages)

@@ -1,0 +1,41 @@
+"""Jinja, set up for the desk's templates."""
+
+from collections.abc import MutableMapping
+from typing import Any
+
+from django.core.exceptions import ObjectDoesNotExist
+from django.template import engines
+from jinja2 import ChainableUndefined, Environment, pass_context
+
+from reviews.templating import cases, operations, queue, shell
+from underwriting.site.guard import guard
+
+
+class DeskEnvironment(Environment):
+    """`a.b.c` is empty and false if there is no `a.b`, as in Django's own templates."""
+
+    def __init__(self, **options: Any) -> None:
+        options["undefined"] = ChainableUndefined
+        super().__init__(**options)
+        self.filters |= shell.FILTERS | cases.FILTERS | operations.FILTERS
+        self.globals |= shell.GLOBALS | queue.GLOBALS | operations.GLOBALS
+        self.globals["guard"] = pass_context(guard)
+
+    def make_globals(self, d: MutableMapping[str, Any] | None) -> MutableMapping[str, Any]:
+        """A plain dict, since it is copied for each template and form field that is drawn."""
+        return {**self.globals, **(d or {})}
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        """Jinja would take a fault inside a property for a missing value, and hide a warning."""
+        try:
+            return getattr(obj, attribute)
+        except AttributeError as error:
+            if hasattr(type(obj), attribute) and not isinstance(error, ObjectDoesNotExist):
+                raise
+        return self.getitem(obj, attribute)
+
+
+def compile_templates() -> None:
+    environment: Environment = engines["jinja2"].env  # type: ignore[attr-defined]
+    for name in environment.list_templates():
+        environment.get_template(name)
