@@ -64,7 +64,8 @@ def url(name: str, *parts: str | int) -> str:
 def querystring(context: Context, **changes: str | int | None) -> str:
     """This page's query string with the changes made. None takes a name out."""
     query = context["request"].GET.dict() | changes
-    return "?" + urlencode({name: value for name, value in query.items() if value is not None})
+    kept = {name: value for name, value in query.items() if value is not None}
+    return f"?{urlencode(kept)}" if kept else ""
 
 
 FILTERS = {

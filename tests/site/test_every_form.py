@@ -196,7 +196,7 @@ def test_every_form_in_a_template_has_the_guard():
         path.name
         for path in (settings.ASSETS / "templates").rglob("*.html")
         for form in re.findall(r"<form\b.*?</form>", path.read_text(), re.S)
-        if re.search('method="post"|hx-post', form) and "{% guard" not in form
+        if re.search('method="post"|hx-post', form) and not re.search(r"{[{%] guard\b", form)
     ]
     assert sorted(unguarded) == [
         "503.html",  # sends a kept form again, with the guard that it came with

@@ -32,7 +32,9 @@ def insert(rows: Iterable[Model]) -> None:
         _insert_and(rows, "SELECT")
 
 
-def update(row: Model, names: Sequence[str], *, adding: Iterable[Model], **expected: Any) -> bool:
+def update(
+    row: Model, names: Sequence[str], *, adding: Iterable[Model] = (), **expected: Any
+) -> bool:
     """Stores the named fields of `row`, and inserts `adding`, in one statement.
 
     False if the stored row does not have the `expected` values. The caller must then roll back.

@@ -20,6 +20,7 @@ from underwriting.models import (
     VerdictCause,
 )
 from underwriting.plumbing.prepared import row_by_key, rows_with
+from underwriting.record import rows
 from underwriting.record.casefile import CaseFile
 
 
@@ -109,7 +110,7 @@ def _give_verdict(
     command.settled_at = timezone.now()
     if file.case.pending_command_id == command.id:
         file.case.pending_command = None
-        command.save(update_fields=("status", "ground", "reason", "settled_at"))
+        rows.update(command, ("status", "ground", "reason", "settled_at"))
     kind = EventKind.COMMAND_ACCEPTED if verdict == Verdict.ACCEPTED else EventKind.COMMAND_REJECTED
     covers = [command, command.typed]
     file.log(kind, actor=command.actor, reason=reason, covers=covers, command=command.id)
