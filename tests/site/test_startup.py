@@ -171,6 +171,26 @@ main()
     }
 
 
+def test_a_command_starts_without_loading_the_pages_or_an_http_client():
+    until_it_would_run = """
+import sys
+from underwriting.site.cli import Utility, main
+fetch = Utility.fetch_command
+def fetch_idle(self, name):
+    command = fetch(self, name)
+    command.handle = lambda **options: print(*sys.modules)
+    return command
+Utility.fetch_command = fetch_idle
+main()
+"""
+    command = [sys.executable, "-c", until_it_would_run, "verify_audit"]
+
+    printed = subprocess.check_output(command, env=NOTHING | PRODUCTION, text=True, timeout=120)
+
+    assert "underwriting.compliance.audit.verify" in printed.split()
+    assert not set(printed.split()) & {"httpx", "reviews.urls"}
+
+
 def test_groups_can_be_mapped_to_every_role():
     assert set(ROLES) == set(Role.values)
 

@@ -16,6 +16,7 @@ from underwriting.site.startup import collect_garbage_less_often
 
 
 def main(*, samples: bool) -> None:
+    collect_garbage_less_often()
     django.setup()
     collect_garbage_less_often()
     # Models can be imported only after setup.

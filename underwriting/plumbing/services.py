@@ -3,19 +3,22 @@
 import asyncio
 import json
 import re
+import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from decimal import Decimal
 from email.utils import parsedate_to_datetime
 from http import HTTPStatus
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-import httpx
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
+
+if TYPE_CHECKING:
+    import httpx
 
 LONGEST_RETRY_AFTER_SECONDS = 3600
 SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
@@ -69,9 +72,11 @@ def check_service(url_setting: str, secret_setting: str) -> None:
 
 
 def http_client(
-    url: str, headers: dict[str, str], transport: httpx.AsyncBaseTransport | None = None
-) -> httpx.AsyncClient:
+    url: str, headers: dict[str, str], transport: "httpx.AsyncBaseTransport | None" = None
+) -> "httpx.AsyncClient":
     """For a provider of evidence. Use it inside `time_limit`."""
+    import httpx  # The settings import this module, and most processes call no provider.
+
     return httpx.AsyncClient(
         base_url=url,
         # Uncompressed, so that the size limit is on what is held in memory.
@@ -81,6 +86,8 @@ def http_client(
         follow_redirects=False,
         trust_env=not is_loopback(url),  # plain http must not leave by way of a proxy
         transport=transport,
+        # Loading the certificate authorities is slow. For plain http, trust none.
+        verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if url.startswith("http:") else True,
     )
 
 

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 
+from django.core.checks import Tags
 from django.core.management import BaseCommand, ManagementUtility
 from django.db import OperationalError, connection
 
@@ -15,6 +16,9 @@ class Utility(ManagementUtility):
         command = super().fetch_command(subcommand)
         if self.argv[1] != "help" and not {"-h", "--help"} & set(self.argv):
             require_settings(subcommand)
+        if type(command).__module__.startswith("underwriting.") and command.requires_system_checks:
+            # These look at the settings. The rest would load every page and all that those use.
+            command.requires_system_checks = [Tags.compatibility]
         if subcommand == "makemigrations" and not os.environ.get("DATABASE_URL"):
             # By this name it knows that there is no server whose history it could look at.
             connection.settings_dict["ENGINE"] = "django.db.backends.dummy"
