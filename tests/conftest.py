@@ -19,6 +19,7 @@ from underwriting.site.startup import collect_garbage_less_often
 pytest_plugins = [
     "tests.support.browser",
     "tests.support.feed",
+    "tests.support.readings",
     "tests.support.record",
     "tests.support.gateway",
     "tests.support.locks",

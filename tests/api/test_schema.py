@@ -1,27 +1,13 @@
 """Schemathesis, seeded, against the app in this process."""
 
 import pytest
-import schemathesis
 from django.core.handlers.wsgi import WSGIHandler
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
-from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi.checks import (
-    content_type_conformance,
-    response_schema_conformance,
-    status_code_conformance,
-)
 
 from reviews.api.columns import EXAMPLE
 from tests.notices import letters
 from underwriting.embedded.samples import load_sample_lender
-
-CHECKS = [
-    not_a_server_error,
-    status_code_conformance,
-    content_type_conformance,
-    response_schema_conformance,
-]
 
 
 @pytest.fixture
@@ -36,6 +22,16 @@ def references(transactional_db, lender, underwriter):
 
 
 def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(lender, references):
+    import schemathesis  # Slow, and every process collects this file.
+    from schemathesis.checks import not_a_server_error
+    from schemathesis.specs.openapi import checks as openapi
+
+    checks = [
+        not_a_server_error,
+        openapi.status_code_conformance,
+        openapi.content_type_conformance,
+        openapi.response_schema_conformance,
+    ]
     headers = {"Authorization": f"Bearer {lender.token}"}
     schema = schemathesis.openapi.from_wsgi("/api/v1/openapi.json", WSGIHandler(), headers=headers)
     schema.validate()
@@ -49,7 +45,7 @@ def test_no_request_gets_a_5xx_or_a_reply_outside_the_schema(lender, references)
         def ask(case, reference):
             if reference:  # or nearly every request would stop at 404 or 422
                 aim_at_what_exists(case, reference)
-            if case.call_and_validate(headers=headers, checks=CHECKS).status_code < 300:
+            if case.call_and_validate(headers=headers, checks=checks).status_code < 300:
                 succeeded.add(case.operation.label)
 
         ask()

@@ -26,6 +26,9 @@ from underwriting.embedded.processes import Module, Web
 from underwriting.embedded.staff import STAFF
 
 OTHER_INSTALLATIONS = ("UNDERWRITING_", "TEMPORAL_", "DATABASE_URL", "DATABRICKS_", "DJANGO_", "PG")
+# The benchmarks and the full drills pay what production pays for a sign-in. The tests need not.
+UNDER_PYTEST = "PYTEST_VERSION" in os.environ
+SETTINGS = "tests.settings_with_quick_passwords" if UNDER_PYTEST else "underwriting.site.settings"
 
 
 @contextmanager
@@ -63,7 +66,7 @@ class Stack:
             **demo.settings(),
             **{f"UNDERWRITING_{name}": str(value) for name, value in (settings or {}).items()},
             "UNDERWRITING_HOME": str(self.folder),
-            "DJANGO_SETTINGS_MODULE": "underwriting.site.settings",
+            "DJANGO_SETTINGS_MODULE": SETTINGS,
             "WEB_CONCURRENCY": "2",
         }
         self.proxies = []

@@ -1,9 +1,10 @@
-"""Each oversized file is read in a process of its own, which may use 400 MB and 30 s."""
+"""Each oversized file is read in a process of its own, which may use 400 MB and 29 s."""
 
+import json
 import random
-import subprocess
 import sys
 from pathlib import Path
+from subprocess import PIPE, Popen
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
@@ -12,21 +13,26 @@ from tests.intake.files import ANN, HEADER, as_csv, as_xlsx, rewritten
 from tests.support.policies import LONG_DOTTED_KEYS
 from underwriting.intake import limits
 
-READ_UNDER_A_CAP = """
-import django, resource, sys, tempfile
-django.setup()
-from underwriting.intake.column_map import ColumnMap
-from underwriting.intake.reading import ApplicationFile, ReadOptions, UnreadableFile
+ROOT = Path(__file__).parents[2]
 
-resource.setrlimit(resource.RLIMIT_DATA, (400 * 2**20,) * 2)
-resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
-try:
-    options = ReadOptions(*(ColumnMap.load(open(path, "rb")) for path in sys.argv[2:]))
-    file = ApplicationFile(open(sys.argv[1], "rb"), options, tempfile.TemporaryFile(), int)
-    print(file.row_count, "rows;", next(file.batches(str))[0].errors)
-except UnreadableFile as refusal:
-    print(refusal)
-"""
+
+@pytest.fixture(scope="module")
+def read_under_a_cap(tmp_path_factory):
+    command = [sys.executable, "-m", "tests.intake.read_under_a_cap"]
+    errors = tmp_path_factory.mktemp("reader") / "errors"
+    with (
+        errors.open("w") as stderr,
+        Popen(command, cwd=ROOT, stdin=PIPE, stdout=PIPE, stderr=stderr, text=True) as reader,
+    ):
+
+        def read(*paths):
+            print(json.dumps(paths, default=str), file=reader.stdin, flush=True)
+            outcome = reader.stdout.readline()
+            paths[0].unlink()
+            assert not errors.read_text()
+            return json.loads(outcome)
+
+        yield read
 
 
 def huge_file(path):
@@ -107,7 +113,9 @@ def expanding_entities(path):
         (cell_in_the_last_column, "10000 rows; []"),
     ],
 )
-def test_a_costly_file_is_refused_or_read_within_bounded_memory_and_time(tmp_path, write, refusal):
+def test_a_costly_file_is_refused_or_read_within_bounded_memory_and_time(
+    read_under_a_cap, tmp_path, write, refusal
+):
     path = tmp_path / "applications"
     write(path)
     assert refusal in read_under_a_cap(path)
@@ -124,21 +132,11 @@ def test_a_costly_file_is_refused_or_read_within_bounded_memory_and_time(tmp_pat
     ],
     ids=["dotted key", "nested", "long pattern", "long cells in a pattern", "long number"],
 )
-def test_a_costly_map_is_refused_within_bounded_memory_and_time(tmp_path, toml, refusal):
+def test_a_costly_map_is_refused_within_bounded_memory_and_time(
+    read_under_a_cap, tmp_path, toml, refusal
+):
     (file := tmp_path / "file.csv").write_bytes(
         as_csv([*HEADER, "notes"], *[[*ANN, "x" * 20_000]] * 500)
     )
     (column_map := tmp_path / "map.toml").write_text(toml)
     assert refusal in read_under_a_cap(file, column_map)
-
-
-def read_under_a_cap(*paths):
-    result = subprocess.run(
-        [sys.executable, "-c", READ_UNDER_A_CAP, *paths],
-        cwd=Path(__file__).parents[2],
-        capture_output=True,
-        text=True,
-    )
-    paths[0].unlink()
-    assert not result.stderr
-    return result.stdout

@@ -14,6 +14,8 @@ UNUSED_FEATURES = """
     InitialWebUI PreloadTopChromeWebUI WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIOmniboxPopup
     WebUIReloadButton SpareRendererForSitePerProcess
 """
+# With these, each page that a tab goes to is given a new frame, which is slow to set up.
+NEW_FRAMES = "ProactivelySwapBrowsingInstance RenderDocument"
 # Chromium reads only the last such list, so ours must repeat the one that Playwright gives it.
 PLAYWRIGHT_DISABLES = """
     AimEnabled AvoidCorsURLLoaderRestartOnRedirect AvoidUnnecessaryBeforeUnloadCheckSync
@@ -21,7 +23,16 @@ PLAYWRIGHT_DISABLES = """
     MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch
     SuppressFullscreenFromUnfocusedView TcpPortRandomizationWin ThirdPartyStoragePartitioning
 """
-FLAGS = [f"--disable-features={','.join((UNUSED_FEATURES + PLAYWRIGHT_DISABLES).split())}"]
+FLAGS = [
+    "--disable-features="
+    + ",".join(f"{UNUSED_FEATURES} {NEW_FRAMES} {PLAYWRIGHT_DISABLES}".split()),
+    # Draw directly, and not through an imitation of a graphics card.
+    "--disable-gpu",
+    "--disable-gpu-rasterization",
+    "--disable-software-rasterizer",
+    # No page lives long enough to repay optimising its scripts.
+    "--js-flags=--max-opt=1",
+]
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@
 
 import uuid
 
-from bs4 import BeautifulSoup
+from bs4 import BeautifulSoup, SoupStrainer
 from django.test import Client
 
 HTMX = {"HX-Request": "true"}
@@ -40,7 +40,8 @@ class Form:
     """A form on a page that is left open, to be sent as a browser would send it."""
 
     def __init__(self, client, address, button):
-        self.client, page = client, parsed(client.get(address))
+        self.client, content = client, client.get(address).content
+        page = BeautifulSoup(content, "html.parser", parse_only=SoupStrainer("form"))
         [self.button] = [
             each
             for each in page.select("form button, form [type=submit]")
