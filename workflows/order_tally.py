@@ -37,7 +37,8 @@ async def read_tally(client: Client, case_id: str) -> int:
     except RPCError as error:
         if error.status == RPCStatusCode.NOT_FOUND:
             return 0
-        raise CallFailed("Temporal did not say whether it was ordered before") from error
+        why = f"Temporal did not say whether it was ordered before ({error.status.name})"
+        raise CallFailed(why) from error
     except (KeyError, RuntimeError) as error:
         raise CallFailed("Temporal's count of its orders cannot be read") from error
 

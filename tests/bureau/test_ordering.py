@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from temporalio.service import RPCError, RPCStatusCode, WorkflowService
 
 from tests.bureau.steps import APPLICATION, NOOR, attach, make, report_on, step, work
@@ -84,6 +85,38 @@ def test_nothing_is_ordered_while_temporals_count_cannot_be_read(case, bureau, t
     with running_worker():
         reaches(case, blocked_on="evidence")
     assert ("cannot be read" in case.blocked_detail, bureau.requests) == (True, [])
+
+
+def test_a_login_that_may_not_read_the_count_orders_nothing_and_says_why(
+    case, bureau, temporal, settings, monkeypatch
+):
+    async def refuse(service, request, **options):
+        raise RPCError("Request unauthorized.", RPCStatusCode.PERMISSION_DENIED, b"")
+
+    monkeypatch.setattr(WorkflowService, "describe_workflow_execution", refuse)
+    settings.TOOL_ATTEMPTS = 1
+    with running_worker():
+        reaches(case, blocked_on="evidence")
+    assert ("PERMISSION_DENIED" in case.blocked_detail, bureau.requests) == (True, [])
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("arrives", [True, False])
+def test_an_attempt_that_was_given_up_for_dead_wakes_the_case_when_it_ends(case, bureau, arrives):
+    [call] = step(case)
+
+    def meanwhile():
+        make(call)  # Temporal's next attempt
+        step(case)
+        connection.close()
+        return None if arrives else (429, b"", {})
+
+    bureau.before["Submit"] = meanwhile
+    make(call)
+    bureau.before.clear()
+    assert "cut off" in case.blocked_detail
+    assert Delivery.objects.filter(case=case).exists()
+    assert (work(case).status, len(bureau.orders)) == ("awaiting_review", 1)
 
 
 def test_a_report_that_cannot_be_stored_is_asked_for_again(case, bureau, temporal):

@@ -1,10 +1,10 @@
 """Adding or correcting what a bureau needs in order to find an applicant."""
 
 from underwriting.cases.actions.action import Refused
+from underwriting.evidence.credit_orders import wake_if_held_up
 from underwriting.lending.identifiers import without_identifiers
 from underwriting.lending.people import Identifiers
-from underwriting.models import Blocker, Lane, User
-from underwriting.record import deliveries
+from underwriting.models import User
 from underwriting.record.applicants import correct_applicant, identifiers_of
 from underwriting.record.casefile import open_case
 from underwriting.record.encryption import CannotDecrypt
@@ -34,5 +34,4 @@ def correct_identity(
         )
         if not file.is_changed:
             raise Refused("These are the details on file. Change one first.")
-        if case.blocked_on == Blocker.CREDIT_ORDER and not case.pending_command_id:
-            deliveries.send(case.id, Lane.FORM)  # It may have been waiting for just this.
+        wake_if_held_up(case)

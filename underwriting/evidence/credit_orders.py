@@ -8,7 +8,8 @@ import re
 from enum import StrEnum
 
 from underwriting.lending.values import Value
-from underwriting.models import Case
+from underwriting.models import Blocker, Case, Lane
+from underwriting.record import deliveries
 from underwriting.record.messages import Call
 
 RESTORED = "The database was restored from a backup. The report may have been ordered since."
@@ -46,6 +47,12 @@ def end_order(case: Case) -> None:
     """Nothing more is awaited of it. The next report that is wanted is ordered anew."""
     if (order := credit_order_of(case)).may_be_billed:
         case.credit_order = CreditOrder(number=order.number + 1, sends=order.sends).as_json()
+
+
+def wake_if_held_up(case: Case) -> None:
+    """For news that may free a case blocked on its order, whose workflow has no timer running."""
+    if case.blocked_on == Blocker.CREDIT_ORDER and not case.pending_command_id:
+        deliveries.send(case.id, Lane.FORM)
 
 
 def order_call_id(case: Case) -> str:

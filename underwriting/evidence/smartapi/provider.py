@@ -21,6 +21,7 @@ from underwriting.evidence.credit_orders import (
     end_order,
     order_call_id,
     update_order,
+    wake_if_held_up,
 )
 from underwriting.evidence.gathering import evidence_wanted
 from underwriting.evidence.provider import NeedsPerson, Provider, Step
@@ -30,7 +31,7 @@ from underwriting.evidence.smartapi.replies import Progress, Reply, read_reply
 from underwriting.evidence.waiting import ask_again_later, has_waited_too_long, is_waiting
 from underwriting.lending.masking import Mask
 from underwriting.lending.people import Person
-from underwriting.models import EventKind, Lane, Tool
+from underwriting.models import EventKind, Tool
 from underwriting.plumbing.services import (
     CallFailed,
     check_address,
@@ -39,7 +40,6 @@ from underwriting.plumbing.services import (
     refused,
     time_limit,
 )
-from underwriting.record import deliveries
 from underwriting.record.applicants import person_of
 from underwriting.record.callers import PRIVATE
 from underwriting.record.casefile import CaseFile
@@ -111,6 +111,7 @@ class SmartApi(Provider):
     def note_failure(self, file: CaseFile, call: Call, failure: CallFailed) -> None:
         if isinstance(failure, NeverArrived) and call.id == order_call_id(file.case):
             update_order(file.case, OrderState.UNSENT)
+            wake_if_held_up(file.case)  # This attempt may have been given up for dead.
 
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         case, order = file.case, credit_order_of(file.case)
@@ -122,8 +123,7 @@ class SmartApi(Provider):
             update_order(case, OrderState.PLACED, **result)
             reason = f"Its id is {result['vendor_id']}."
             file.log(EventKind.ORDERED, reason=reason, order=order.number, **result)
-            if order.state is OrderState.HALTED:  # This attempt had been given up for dead.
-                deliveries.send(case.id, Lane.FORM)
+            wake_if_held_up(case)  # This attempt may have been given up for dead.
         elif not case.is_closed and Tool.CREDIT in evidence_wanted(file):
             if PRIVATE in result:
                 use_report(file, keep_report(file, result[PRIVATE]))
