@@ -406,3 +406,36 @@ def test_the_history_of_a_case_that_a_restore_lost_is_purged_in_its_turn(
 
     left = feed.everything()
     assert [name in left for name in ("Lost-7", "Held-7", "Back-7")] == [False, True, True]
+
+
+def test_a_lost_case_is_purged_though_the_feed_moved_before_it_told_of_the_loss(
+    feed, role, temporal, later, tmp_path
+):
+    take_in(reference="Open-7")
+    lost = assessed(reference="Lost-7")
+    export_round()
+    lose(lost)
+    sql("UPDATE feed_tables SET written = 1")  # the backup's feed had written something
+    manage("change_feed", "--on", tmp_path / "elsewhere")
+    export_round()
+    assert "Would purge 0 cases" in manage("purge")
+    later()
+    assert "Purged 1 case " in manage("purge", "--execute")
+    assert [name in feed.everything() for name in ("Lost-7", "Open-7")] == [False, True]
+
+
+def test_a_former_destination_does_not_outweigh_a_later_hold_on_a_lost_case(
+    feed, role, later, tmp_path
+):
+    case = assessed(reference="Held-7")
+    export_round()
+    lose(case)
+    export_round()
+    manage("change_feed", "--on", tmp_path / "elsewhere")
+    with open_case(assessed(reference="Held-7").id) as file:
+        hold(file)
+    export_round()
+    lose(case)
+    export_round()
+    later()
+    assert "Would purge 0 cases" in manage("purge")

@@ -56,16 +56,19 @@ def _former_histories() -> Iterator[History]:
 
 
 def lost_cases(before: date) -> list[str]:
-    """The ids of cases that only Delta has, since a restore before that day lost them."""
+    """The ids of cases that only Delta has, since a restore before that day lost them.
+
+    Delta may show no deletion of such a case, if the feed was moved straight after the restore.
+    """
     feed, name = Feed.objects.exclude(destination="").first(), Case._meta.db_table
     histories = [feed and History.find(feed.destination, name), *_former_histories()]
     of_cases = [history for history in histories if history and history.name == name]
-    gone = sorted({case_id for each in of_cases for case_id in each.cases_gone_before(before)})
+    old = History.cases_unchanged_since(before, of_cases) if of_cases else []
     known = {
-        *Case.objects.filter(pk__in=gone).values_list("pk", flat=True),
-        *Tombstone.objects.filter(pk__in=gone).values_list("pk", flat=True),
+        *Case.objects.filter(pk__in=old).values_list("pk", flat=True),
+        *Tombstone.objects.filter(pk__in=old).values_list("pk", flat=True),
     }
-    return [case_id for case_id in gone if case_id not in known]
+    return [case_id for case_id in old if case_id not in known]
 
 
 def lakebase_erasure() -> str:

@@ -136,12 +136,17 @@ class History:
         )
         return (tuple(map(int, row)) for batch in batches for row in _spelled(batch))
 
-    def cases_gone_before(self, day: date) -> list[str]:
-        """In the history of cases: those whose last change is a deletion, with no legal hold."""
-        batches = self._query().execute(
-            "SELECT CAST(id AS VARCHAR) AS id FROM history GROUP BY id"
-            f" HAVING max(_timestamp) < TIMESTAMP '{day} 00:00:00' AND max(_sort_by) ="
-            " max(CASE WHEN _pg_change_type = 'delete' AND NOT on_hold THEN _sort_by END)"
+    @classmethod
+    def cases_unchanged_since(cls, day: date, histories: Sequence[Self]) -> list[str]:
+        """Cases with no legal hold at their last change, in whichever of the histories that is."""
+        query, changes = QueryBuilder(_SESSION), []
+        for number, history in enumerate(histories):
+            query = query.register(f"history_{number}", history._delta)
+            changes.append(f"SELECT id, on_hold, _timestamp, _sort_by FROM history_{number}")
+        batches = query.execute(
+            f"SELECT CAST(id AS VARCHAR) AS id FROM ({' UNION ALL '.join(changes)}) GROUP BY id"
+            f" HAVING max(_timestamp) < TIMESTAMP '{day} 00:00:00'"
+            " AND max(_sort_by) = max(CASE WHEN NOT on_hold THEN _sort_by END)"
         )
         return sorted(case_id for batch in batches for (case_id,) in _spelled(batch))
 

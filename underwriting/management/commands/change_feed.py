@@ -31,7 +31,7 @@ class Command(BaseCommand):
         for mode, meaning in {
             "on": "start capturing changes, or move the feed (as the tables' owner)",
             "off": "stop capturing, and export what is left (as the tables' owner)",
-            "forget": "stop purging a former destination, once you have deleted it",
+            "forget": "stop purging a former destination that is deleted, or is not ours",
             "once": "export what is waiting, and exit",
             "verify": "catch up, compare Delta with Postgres, and exit 1 on a difference",
         }.items():
@@ -64,8 +64,8 @@ class Command(BaseCommand):
         self.stdout.write(f"The feed is on, and goes to {place}.")
         for former in Feed.objects.get().former_destinations:
             self.stdout.write(
-                f"`purge` still clears {former}. If you delete it, run "
-                f"`change_feed --forget {former}`."
+                f"`purge` still clears {former}. If you delete it, or it belongs to the "
+                f"installation that this one was copied from, run `change_feed --forget {former}`."
             )
 
     def _export_once(self, named: str) -> None:
