@@ -17,7 +17,7 @@ from django.urls import get_resolver, resolve
 from tests.notices import letters
 from tests.site.test_every_url import address_of, routes
 from tests.support.cases import assessed
-from tests.support.database import at_once
+from tests.support.database import at_once, sql
 from tests.support.desk import APPLICATION
 from tests.support.documents.on_case import stub
 from tests.support.pages import HTMX, Form, parsed, signed_in, text_of
@@ -181,11 +181,14 @@ def at_work(name):
 
 def everything_stored():
     """But for who looked at what."""
-    stored = {
-        model: list(model.objects.order_by("pk").values_list())
+    models = [
+        model
         for model in apps.get_app_config("underwriting").get_models()
         if model not in (Case, Event)
-    }
+    ]
+    tables = (connection.ops.quote_name(model._meta.db_table) for model in models)
+    rows = ", ".join(f"ARRAY(SELECT (t.*)::text FROM {table} t ORDER BY 1)" for table in tables)
+    stored = dict(zip(models, sql(f"SELECT {rows}")[0], strict=True))
     stored[Case] = list(Case.objects.order_by("pk").values_list("revision", "owner", "on_hold"))
     stored[Event] = set(Event.objects.exclude(kind=EventKind.VIEWED).values_list("pk"))
     return stored

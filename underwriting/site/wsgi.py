@@ -7,6 +7,7 @@ from django.core.wsgi import get_wsgi_application
 from underwriting.site.startup import WEB, collect_garbage_less_often, require_settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "underwriting.site.settings")
+collect_garbage_less_often()
 require_settings(WEB)
 pages = get_wsgi_application()
 

@@ -44,6 +44,7 @@ from underwriting.record.messages import MODEL, Advance, Call, CallResult
 
 # Never connected to: the scenario answers in the gateway's place.
 NO_GATEWAY = "http://localhost"
+_APPLICATION = TypeAdapter(Application)
 
 
 class NoReview(Exception):
@@ -107,7 +108,7 @@ class Runner:
 
     def _take_in(self, written: Table) -> Case:
         given = {"reference": f"EVALUATION-{next(self._numbers)}"} | written
-        application = TypeAdapter(Application).validate_python(given)
+        application = _APPLICATION.validate_python(given)
         with Intake(source=Source.FORM) as intake:
             intake.add([application])
         return Case.objects.get(reference=application.reference)
