@@ -17,6 +17,8 @@ TUNING = [
     "matching.numTaskqueueWritePartitions=1",
     # And without this, deleting a workflow that has just closed takes half a minute.
     'history.transferProcessorUpdateAckInterval="2s"',
+    # Keeps a large backlog's workflows in memory, at 30 KB each, so they are quicker to read.
+    "history.hostLevelCacheMaxSize=32000",
 ]
 # The caller's TEMPORAL_* variables and profiles describe some other server.
 ENVIRONMENT = {"PATH": os.defpath, "HOME": "/nonexistent"}
