@@ -9,15 +9,15 @@ import time
 from tests.benchmarks.features import time_features, time_purge
 from tests.benchmarks.files import application_file
 from tests.benchmarks.installation import (
+    cpu_seconds,
     family,
     installation,
     percentile,
     print_table,
-    share_of_a_core,
     timed_command,
 )
 from tests.benchmarks.load import Watcher, is_assessing, wait_until_assessed
-from underwriting.models import User
+from underwriting.models import Reconciliation, User
 from workflows.database import in_database
 
 
@@ -55,24 +55,30 @@ def main():
         asyncio.run(time_decisions(stack, most=usual // 20, pause=0))
         small = time_features(stack) | {"`purge --execute`": time_purge(stack)}
 
-        second = application_file(stack.folder / "second.csv", cases - usual // 2, seed + 1)
+        second = application_file(stack.folder / "second.csv", cases - usual, seed + 1)
         timed_command(stack, "import_applications", second)
-        began = time.perf_counter()
-        busy = time_decisions(stack, most=usual * 2 // 5, pause=0.3, while_assessing=True)
+        # An import gives way to people, so each of these decisions makes the run longer.
+        busy = time_decisions(stack, most=usual // 20, pause=0.1, while_assessing=True)
         found["Decision to recorded while the import is worked"] = asyncio.run(busy)
+        [(queued,)] = stack.sql("SELECT count(*) FROM agent_runs WHERE status = 'queued'")
+        began = time.perf_counter()
         wait_until_assessed(stack)
-        rate = (cases - usual // 2) / (time.perf_counter() - began)
-        found["Imported cases assessed per second meanwhile"] = f"{rate:.0f}"
+        rate = queued / (time.perf_counter() - began)
+        found["Imported cases assessed per second after that"] = f"{rate:.0f}"
 
+        # The features give the worker nothing to do, so its cost at rest is taken meanwhile.
         [(waiting,)] = stack.sql("SELECT count(*) FROM agent_runs WHERE closed_at IS NULL")
-        idle = share_of_a_core(stack.workers, 60)
+        used, began = cpu_seconds(stack.workers[0]), time.perf_counter()
+        large = time_features(stack)
+        time.sleep(max(0, began + Reconciliation.INTERVAL.total_seconds() - time.perf_counter()))
+        idle = (cpu_seconds(stack.workers[0]) - used) / (time.perf_counter() - began)
         memory = sum(process.memory_info().rss for process in family(stack.workers[0]))
         found[f"Worker with {waiting:,} waiting"] = f"{memory / 1e6:.0f} MB, {idle:.1%} of a core"
         cold = time_decisions(stack, most=usual // 20, pause=0)
         found["Decision on a case that left the cache"] = asyncio.run(cold)
         print_table(["Measure", "Result"], found.items())
 
-        large = time_features(stack) | {"`purge --execute`": time_purge(stack)}
+        large["`purge --execute`"] = time_purge(stack)
         header = ["Feature", f"{usual:,} cases", f"{cases:,} cases"]
         print_table(header, [[name, small[name], large[name]] for name in small])
 

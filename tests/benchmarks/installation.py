@@ -57,12 +57,6 @@ def cpu_seconds(service):
     return total
 
 
-def share_of_a_core(services, seconds):
-    before = sum(map(cpu_seconds, services))
-    time.sleep(seconds)
-    return (sum(map(cpu_seconds, services)) - before) / seconds
-
-
 def timed_command(stack, *arguments):
     """The seconds and peak megabytes of a management command, start-up included."""
     command = [sys.executable, "-m", "underwriting", *map(str, arguments)]
