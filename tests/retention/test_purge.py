@@ -1,4 +1,5 @@
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -348,6 +349,21 @@ def test_purge_clears_where_the_feed_used_to_go(feed, role, underwriter, tempora
         manage("change_feed", "--forget", tmp_path / "elsewhere")
     manage("change_feed", "--forget", feed.path)
     assert "Purged 0 cases" in manage("purge", "--execute")
+
+
+def test_a_copy_of_the_database_does_not_purge_the_originals_history(
+    feed, role, underwriter, later, tmp_path, monkeypatch
+):
+    withdrawn(underwriter, reference="Kept-7")
+    export_round()
+    with monkeypatch.context() as an_hour_before_that_export:
+        an_hour_before_that_export.setattr(time, "time", lambda now=time.time(): now - 3600)
+        manage("change_feed", "--on", tmp_path / "the copy's")
+    later()
+    with pytest.raises(CommandError, match="Another installation has written"):
+        manage("purge", "--execute")
+    assert "Kept-7" in feed.everything()
+    assert Case.objects.exists()
 
 
 def test_only_a_login_with_the_role_can_purge(role, underwriter, temporal, later, settings):

@@ -70,12 +70,11 @@ def switch_on(place: str) -> None:
     _require_owner("Switching the feed on")
     with feed_lock():
         feed = Feed.objects.first() or Feed()
-        used = {*feed.former_destinations}
+        left = feed.former_destinations
         if FeedTable.objects.filter(written__gt=0).exists():
-            used.add(feed.destination)
-        _store(
-            on=True, destination=place, former_destinations=sorted(used - {place}), last_error=""
-        )
+            left[feed.destination] = time.time()
+        left.pop(place, None)
+        _store(on=True, destination=place, former_destinations=left, last_error="")
         capture_new_tables()
 
 
@@ -86,7 +85,8 @@ def forget(place: str) -> None:
         if place not in feed.former_destinations:
             known = ", ".join(feed.former_destinations) or "none"
             raise FeedError(f"{place} is not one of the feed's former destinations ({known}).")
-        _store(former_destinations=[each for each in feed.former_destinations if each != place])
+        del feed.former_destinations[place]
+        _store(former_destinations=feed.former_destinations)
 
 
 def switch_off() -> None:

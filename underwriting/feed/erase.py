@@ -12,6 +12,8 @@ from underwriting.feed.history import History
 from underwriting.feed.lock import feed_lock
 from underwriting.models import Case, Event, EventKind, Feed, FeedTable, Tombstone
 
+CLOCK_SKEW_SECONDS = 10
+
 # The native feed makes no history table until the table in Postgres has had a row. The handler
 # leaves only this block, so the tables after it are still erased.
 ERASE_IF_THERE = """\
@@ -44,7 +46,7 @@ def erase_from_delta(case_ids: Sequence[str]) -> None:
 def _former_histories() -> Iterator[History]:
     """The tables that were left behind when the feed was moved."""
     names = FeedTable.objects.values_list("name", flat=True)
-    for place in (Feed.objects.first() or Feed()).former_destinations:
+    for place, left_at in (Feed.objects.first() or Feed()).former_destinations.items():
         advice = f"If it was deleted, run `change_feed --forget {place}`."
         try:
             found = [history for name in names if (history := History.find(place, name))]
@@ -52,6 +54,12 @@ def _former_histories() -> Iterator[History]:
             raise FeedError(f"The feed's former destination: {error}\n{advice}") from error
         if not found:
             raise FeedError(f"There are no tables at {place}, where the feed once went. {advice}")
+        # A copy of the database, as for a test, must not erase the original's history.
+        if max(history.written for history in found) / 1e6 > left_at + CLOCK_SKEW_SECONDS:
+            raise FeedError(
+                f"Another installation has written to {place} since this feed left it, "
+                f"so it is not ours to purge. Run `change_feed --forget {place}`."
+            )
         yield from found
 
 

@@ -1,4 +1,3 @@
-from django.contrib.postgres.fields import ArrayField
 from django.db import migrations, models
 
 
@@ -9,6 +8,6 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="feed",
             name="former_destinations",
-            field=ArrayField(models.TextField(), default=list),
+            field=models.JSONField(default=dict),
         ),
     ]

@@ -9,7 +9,8 @@ class Feed(models.Model):
 
     on = models.BooleanField()
     destination = models.TextField()
-    former_destinations = ArrayField(models.TextField(), default=list)  # `purge` clears these too
+    # Each with when the feed left it, in seconds since 1970. `purge` clears these too.
+    former_destinations = models.JSONField(default=dict)
     polled_at = models.DateTimeField(null=True)
     last_batch_at = models.DateTimeField(null=True)
     last_batch_rows = models.BigIntegerField(default=0)
