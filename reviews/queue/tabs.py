@@ -35,9 +35,10 @@ class Tab:
 
     @property
     def cases(self) -> QuerySet[Case]:
-        """Of a tab with one run, in the order that its index has."""
+        """Of a tab with one run. Without an order, Postgres may look for notices in every case."""
         [run] = self.runs
-        return Case.objects.filter(run.condition, self.condition).order_by(*run.keys)
+        cases = Case.objects.filter(run.condition, self.condition)
+        return cases if run is OPEN else cases.order_by(*run.keys)
 
     @property
     def fixes_owner(self) -> bool:
