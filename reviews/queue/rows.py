@@ -13,6 +13,7 @@ from django.db.models import (
     OuterRef,
     Q,
     Subquery,
+    TextField,
     Value,
 )
 from django.db.models.fields.json import KeyTextTransform
@@ -49,6 +50,7 @@ TO_SIGN = Coalesce(Cast(_OFFERED, money_field()), "amount")
 
 WORKED_OUT: dict[str, Any] = {
     "name": NAME,
+    "purpose_given": Coalesce("purpose__given", "purpose", output_field=TextField()),
     "limits": LIMITS,
     "lent": LENT,
     "has_two": Q(supplied__has_key=JOINT_KEY),

@@ -3,10 +3,12 @@
 import pytest
 from django.template import engines
 
+from tests.support.audit import tamper
 from tests.support.cases import assessed
 from tests.support.pages import parsed, signed_in, text_of
 from underwriting.cases import ownership
 from underwriting.embedded.samples import BORDERLINE
+from underwriting.models import Applicant, Note
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import open_case
 
@@ -24,6 +26,19 @@ def test_a_fault_in_a_property_is_not_taken_for_a_missing_value():
     assert drawn("{% if case.absent.deeper %}!{% endif %}", case=Faulty()) == ""
     with pytest.raises(AttributeError, match="misspelt"):
         drawn("{% if case.fraud_alert %}!{% endif %}", case=Faulty())
+
+
+def test_a_case_that_has_lost_a_row_does_not_take_a_list_down(supervisor):
+    client = signed_in(supervisor)
+    damaged, whole = assessed(purpose="a_racing_yacht"), assessed(BORDERLINE)
+    lists = ("/?tab=open", f"/reassign/?case={damaged.id}&case={whole.id}")
+    assert "A racing yacht" in text_of(parsed(client.get(lists[0])), "tbody")
+    for model in (Note, Applicant):
+        tamper(f"DELETE FROM {model._meta.db_table} WHERE case_id = '{damaged.id}'")
+    for address in lists:
+        rows = text_of(parsed(client.get(address)), "tbody")
+        assert damaged.reference in rows
+        assert whole.applicant.name in rows
 
 
 @pytest.mark.parametrize("how", ["", "|capfirst", "|linebreaks", "|truncatechars(50)", "|badge"])

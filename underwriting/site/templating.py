@@ -4,6 +4,7 @@ from collections.abc import MutableMapping
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
+from django.db.models import Model
 from django.template import engines
 from jinja2 import ChainableUndefined, Environment, pass_context
 
@@ -29,8 +30,13 @@ class DeskEnvironment(Environment):
         """Jinja would take a fault inside a property for a missing value, and hide a warning."""
         try:
             return getattr(obj, attribute)
-        except AttributeError as error:
-            if hasattr(type(obj), attribute) and not isinstance(error, ObjectDoesNotExist):
+        except ObjectDoesNotExist:
+            # One case that has lost a row, to a purge or to tampering, must not take a list down.
+            if isinstance(obj, Model):
+                return self.undefined(obj=obj, name=attribute)
+            raise
+        except AttributeError:
+            if hasattr(type(obj), attribute):
                 raise
         return self.getitem(obj, attribute)
 
