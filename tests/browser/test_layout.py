@@ -5,6 +5,7 @@ from decimal import Decimal
 import pytest
 from playwright.sync_api import expect
 
+from tests.batches.steps import allow_batches
 from tests.notices.letters import approved
 from tests.support.browser import assert_accessible
 from tests.support.cases import assessed, do, in_days
@@ -54,15 +55,24 @@ def test_someone_with_every_role_has_a_masthead_of_one_line(visit, db):
     assert page.locator(".masthead").bounding_box()["height"] < 50
 
 
-def test_the_team_and_quality_pages_fit_a_narrow_window(visit, policy, underwriter, supervisor):
-    drawn(approved(underwriter))
+def test_a_supervisors_pages_fit_a_narrow_window(visit, policy, underwriter, supervisor):
+    drawn(case := approved(underwriter))
     answered(supervisor)
     page = visit(supervisor)
     page.set_viewport_size({"width": 480, "height": 720})
-    for address in ("/quality/", "/team/?days=30"):
+    for address in ("/quality/", "/operations/", f"/operations/cases/{case.id}/", "/team/?days=30"):
         page.goto(address)
         assert page.evaluate("document.documentElement.scrollWidth") <= 480, address
     assert 0 < right_edge(page, "#flow a") <= 480  # today's column
+
+
+def test_clean_approvals_show_the_terms_in_a_narrow_window(visit, underwriter):
+    allow_batches()
+    assessed()
+    page = visit(underwriter, "/approvals/")
+    page.set_viewport_size({"width": 960, "height": 720})
+    for column in ("Amount", "Months", "Rate", "Payment"):
+        expect(page.get_by_role("columnheader", name=column)).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("width", [480, 900])
