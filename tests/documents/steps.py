@@ -1,3 +1,4 @@
+from functools import cache
 from io import BytesIO
 
 from pypdf import PdfWriter
@@ -29,6 +30,7 @@ def overlaid(pdf, sheet):
     return packet(pdf, change=lambda writer: writer.pages[0].merge_page(top))
 
 
+@cache  # Many tests begin with the same pay stub.
 def pages_of(content):
     file = open_file(content)
-    return [words_on(file, number) for number in range(1, file.pages + 1)]
+    return tuple(words_on(file, number) for number in range(1, file.pages + 1))
