@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 # An import would take every core, and slow down the pages. So for a moment after each thing that a
 # person does, imported cases are started only slowly. On a busy desk those moments run together.
 GIVE_WAY_SECONDS = 1
-SLOW_IMPORTS_PER_SECOND = 4
+SLOW_IMPORTS_PER_SECOND = 2
 
 
 class Dispatcher:

@@ -8,7 +8,7 @@ import logging
 import os
 from collections.abc import Sequence
 from copy import deepcopy
-from dataclasses import replace
+from functools import cache
 from hashlib import sha256
 
 from cryptography.exceptions import InvalidTag
@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from temporalio.api.common.v1 import Payload
 from temporalio.api.failure.v1 import Failure
-from temporalio.contrib.pydantic import pydantic_data_converter
+from temporalio.contrib.pydantic import PydanticPayloadConverter
 from temporalio.converter import (
     DataConverter,
     DefaultFailureConverterWithEncodedAttributes,
@@ -92,8 +92,10 @@ class EncryptedFailures(DefaultFailureConverterWithEncodedAttributes):
 
 
 def data_converter(secrets: Sequence[str]) -> DataConverter:
-    return replace(
-        pydantic_data_converter,
+    return DataConverter(
+        # The SDK asks for a new converter many times in each case, and each would have to build its
+        # validators again. So it gets the same one every time.
+        payload_converter_class=cache(PydanticPayloadConverter),  # type: ignore[arg-type]
         payload_codec=Encryption(secrets),
         failure_converter_class=EncryptedFailures,
     )

@@ -1,6 +1,6 @@
 """Searching and narrowing the queue. A new filter is one more entry in `FILTERS`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -94,18 +94,17 @@ class QueueFilters(forms.Form):
         for each in FILTERS:
             self.fields[each.name] = each.field(label=each.label, required=False)
 
-    def menus(self) -> list[forms.BoundField]:
-        """A value from a link is offered too, so that a menu always shows what is in force."""
-        menus = []
+    def menus(self) -> Iterator[tuple[Filter, dict[str, str], str]]:
+        """Each with its options, and the one that is chosen.
+
+        A value from a link is offered too, so that a menu always shows what is in force.
+        """
         for each in FILTERS:
             if each.options:
                 options = {"": f"Any {each.label.lower()}", **dict(each.options())}
                 given = self.data.get(each.name, "")
                 options.setdefault(given, given)
-                widget = forms.Select({"aria-label": each.label}, list(options.items()))
-                self.fields[each.name].widget = widget
-                menus.append(self[each.name])
-        return menus
+                yield each, options, given
 
     def from_links(self) -> list[forms.BoundField]:
         """The filters in force that have no menu."""

@@ -76,7 +76,7 @@ def state(case: Case) -> str:
 def time_left(due_on: date | None) -> str:
     if due_on is None:
         return "—"
-    days = (due_on - timezone.localdate()).days
+    days = (due_on - timezone.localdate(timezone=timezone.get_default_timezone())).days
     if days < 0:
         return _badge(f"{-days} day{pluralize(-days)} late", "bad")
     if days == 0:

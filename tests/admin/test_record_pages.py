@@ -2,11 +2,10 @@ from decimal import Decimal
 
 import pytest
 from django.contrib.admin.utils import quote
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, do, in_days, take_in
+from tests.support.database import statements_run
 from tests.support.pages import Form, parsed, text_of
 from underwriting.compliance.admin.record import RecordAdmin
 from underwriting.compliance.audit.verify import verify_all
@@ -56,9 +55,9 @@ def test_even_a_superuser_can_only_read(client, case):
 def test_lists_never_count_and_cost_the_same_for_any_number_of_rows(officer, case):
     officer.get("/admin/")
     for model in RECORD:
-        with CaptureQueriesContext(connection) as queries:
+        with statements_run() as statements:
             assert listed(officer, model)
-        [sql] = [query["sql"] for query in queries if "agent_" in query["sql"]]
+        [sql] = [each for each in statements if "agent_" in each]
         assert sql.endswith("LIMIT 51")
         assert "DISTINCT" not in sql
 

@@ -1,7 +1,7 @@
 import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,16 +11,19 @@ from deltalake.exceptions import CommitFailedError
 from django.core.management import CommandError, call_command
 from django.db import connection
 
+from tests.support.cases import take_in
 from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
-from underwriting.feed import FeedError, history, source, status
+from underwriting.feed import FeedError, export, history, source, status
 from underwriting.feed.catalog import fed_tables
 from underwriting.feed.erase import erase_from_delta
 from underwriting.feed.export import TableExport
 from underwriting.feed.exporter import export_round
 from underwriting.feed.history import History
 from underwriting.feed.status import feed_status
-from underwriting.models import FeedChange, FeedTable, Tombstone
+from underwriting.models import EventKind, FeedChange, FeedTable, Tombstone
+from underwriting.models.integration import TOKEN_MARK
+from underwriting.record import readings
 
 ROOT = Path(__file__).parents[2]
 
@@ -46,6 +49,24 @@ def add(first, last=None):
 
 def verified():
     return "matches Postgres" in manage("change_feed", "--verify")
+
+
+@pytest.mark.parametrize(("reader", "batches"), [("uma", [2, 2, 1]), (f"los{TOKEN_MARK}", [5])])
+def test_batches_are_small_while_people_are_busy(fed, monkeypatch, reader, batches):
+    monkeypatch.setattr(export, "GENTLE_BATCH_ROWS", 2)
+    monkeypatch.setattr(readings, "BUSY_WITHIN", timedelta(hours=1))
+    case, append, sent = take_in(), History.append, []
+    for _ in range(readings.BUSY_VIEWS):
+        readings.log_reading(case.id, EventKind.VIEWED, actor=reader)
+
+    def counting(history, table, rows, through):
+        sent.append(len(rows))
+        append(history, table, rows, through)
+
+    add(1, 5)
+    monkeypatch.setattr(History, "append", counting)
+    export.export_table(str(fed.path), "agent_things", fed_tables())
+    assert sent == batches
 
 
 def test_each_kind_of_change_arrives_in_the_shape_of_lakebases_feed(fed):

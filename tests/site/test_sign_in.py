@@ -2,11 +2,10 @@ from types import SimpleNamespace
 
 import pytest
 from django.contrib.auth import get_user
-from django.db import connection
 from django.test import Client
-from django.test.utils import CaptureQueriesContext
 
 from tests.site.steps import sign_in
+from tests.support.database import statements_run
 from tests.support.record import PASSWORD
 from underwriting.site import sessions
 
@@ -66,12 +65,12 @@ def test_work_keeps_a_person_signed_in_for_twelve_hours(signed_in, clock):
 
 
 def test_the_session_is_written_once_a_minute_at_most(signed_in, clock):
-    with CaptureQueriesContext(connection) as queries:
+    with statements_run() as statements:
         for seconds in range(0, 120, 10):
             clock.minutes = seconds / 60
             signed_in.get("/accounts/password/")
 
-    assert sum(query["sql"].startswith('UPDATE "django_session"') for query in queries) == 1
+    assert sum(each.startswith('UPDATE "django_session"') for each in statements) == 1
 
 
 def test_a_person_changes_their_password_but_not_to_a_weak_one(signed_in):

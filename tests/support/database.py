@@ -57,3 +57,16 @@ def at_once(work, items):
 
     with ThreadPoolExecutor(len(items)) as threads:
         return list(threads.map(in_thread(race), items))
+
+
+@contextmanager
+def statements_run():
+    """Their SQL. Django's own capture has none for a statement that is prepared."""
+    seen = []
+
+    def note(execute, statement, *rest):
+        seen.append(statement)
+        return execute(statement, *rest)
+
+    with connection.execute_wrapper(note):
+        yield seen

@@ -5,6 +5,7 @@ the outbox. After a crash, the number in Delta shows whether the append happened
 of ids and not a range, so a change that commits late is not skipped: it goes in a later batch.
 """
 
+import time
 from collections import defaultdict
 from collections.abc import Mapping
 from itertools import islice
@@ -17,8 +18,13 @@ from underwriting.feed.catalog import Column, Table, fed_tables
 from underwriting.feed.compare import pairs
 from underwriting.feed.history import History
 from underwriting.models import FeedChange, FeedTable
+from underwriting.record.readings import is_desk_busy
 
 KEY_TYPES = ("string", "short", "integer", "long", "date")  # spelled alike on both sides
+# The changes from a large import would keep Postgres busy for seconds, and slow people's pages. So
+# while the desk is busy, batches are small and the exporter rests between them.
+GENTLE_BATCH_ROWS = 1000
+RESTS_PER_WORK = 4
 
 
 def export_table(destination: str, name: str, tables: Mapping[str, Table]) -> int:
@@ -58,8 +64,8 @@ class TableExport:
         exists = bool(self.table.columns)
         if exists and (self._progress.needs_snapshot or self.is_out_of_step):
             self._snapshot()
-        while self._progress.claimed or self._claim(newest):
-            self._send()
+        while self._send_batch(newest):
+            pass
         # A new column's default reaches old rows without firing a trigger. This comes last
         # because images from before the column existed would undo it.
         if exists and self._progress.shape != self.table.shape:
@@ -83,9 +89,20 @@ class TableExport:
             self._save(claimed=sent, needs_snapshot=True)
             self._settle(self.history.written)
 
-    def _claim(self, newest: int) -> bool:
+    def _send_batch(self, newest: int) -> bool:
+        """False if nothing was waiting."""
+        began, gives_way = time.monotonic(), bool(newest) and is_desk_busy()
+        most = GENTLE_BATCH_ROWS if gives_way else source.BATCH_ROWS
+        if not (self._progress.claimed or self._claim(newest, most)):
+            return False
+        self._send()
+        if gives_way:
+            time.sleep(RESTS_PER_WORK * (time.monotonic() - began))
+        return True
+
+    def _claim(self, newest: int, most: int) -> bool:
         waiting = FeedChange.objects.filter(table_name=self.table.name, id__lte=newest)
-        if ids := list(waiting.order_by("id").values_list("id", flat=True)[: source.BATCH_ROWS]):
+        if ids := list(waiting.order_by("id").values_list("id", flat=True)[:most]):
             self._save(claimed=ids, claimed_through=self.history.sort_key_after(len(ids)))
         return bool(ids)
 

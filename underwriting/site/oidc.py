@@ -8,7 +8,6 @@ from typing import Any
 import jwt
 import requests
 from django.conf import settings
-from django.contrib.auth.backends import ModelBackend
 from django.core.exceptions import SuspiciousOperation
 from django.db import transaction
 from mozilla_django_oidc.auth import OIDCAuthenticationBackend
@@ -16,6 +15,7 @@ from mozilla_django_oidc.auth import OIDCAuthenticationBackend
 from underwriting.compliance.staff import set_authority
 from underwriting.models import User
 from underwriting.site.models import Identity
+from underwriting.site.sessions import PasswordBackend
 
 ACTOR = "(single sign-on)"
 Claims = dict[str, Any]
@@ -41,7 +41,7 @@ def discover(issuer: str) -> dict[str, Any]:
 
 
 class Backend(OIDCAuthenticationBackend):  # type: ignore[misc]
-    get_user = ModelBackend.get_user  # The library's lets a deactivated user stay signed in.
+    get_user = PasswordBackend.get_user  # The library's lets a deactivated user stay signed in.
 
     def __init__(self) -> None:
         """Every request builds a backend. The provider is looked up only for a sign-in."""

@@ -1,4 +1,4 @@
-"""Ending a sign-in that has been left idle, or has lasted a working day."""
+"""Reading a sign-in, and ending one that has been left idle or has lasted a working day."""
 
 import time
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.contrib import auth, messages
+from django.contrib.auth.backends import ModelBackend
 from django.contrib.auth.middleware import LoginRequiredMiddleware
 from django.contrib.auth.views import redirect_to_login
 from django.contrib.sessions.backends import db
@@ -19,6 +20,7 @@ from django.utils.cache import add_never_cache_headers
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
+from underwriting.models import User
 from underwriting.plumbing.prepared import first_row
 from underwriting.site.guard import page_of
 from underwriting.site.unsent import keep_until_signed_in
@@ -40,6 +42,13 @@ class SessionStore(db.SessionStore):
         if not (session := first_row(Session, unexpired, self.session_key, timezone.now())):
             self._session_key = None
         return session
+
+
+class PasswordBackend(ModelBackend):
+    """Django's own, but for a cheaper read of the person who is signed in."""
+
+    def get_user(self, user_id: Any) -> User | None:
+        return first_row(User, "WHERE id = %s AND is_active", user_id)
 
 
 def start_clocks(request: HttpRequest, **_: Any) -> None:

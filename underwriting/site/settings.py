@@ -162,7 +162,7 @@ TEMPLATES = [
         "APP_DIRS": True,
         "OPTIONS": {
             "environment": "underwriting.site.templating.DeskEnvironment",
-            "context_processors": _in_every_page,
+            "context_processors": [*_in_every_page, "underwriting.site.templating.csrf_once"],
         },
     },
     {
@@ -241,7 +241,7 @@ AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "underwriting.site.oidc.Backend"
     if OIDC_ISSUER
-    else "django.contrib.auth.backends.ModelBackend",
+    else "underwriting.site.sessions.PasswordBackend",
 ]
 _validators = "django.contrib.auth.password_validation"
 AUTH_PASSWORD_VALIDATORS = [

@@ -1,11 +1,17 @@
 """Jinja, set up for the desk's templates."""
 
 from collections.abc import MutableMapping
+from functools import cache, partial
+from operator import call
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Model
+from django.http import HttpRequest
 from django.template import engines
+from django.template.backends.utils import csrf_input
+from django.utils.functional import lazy
+from django.utils.safestring import SafeString
 from jinja2 import ChainableUndefined, Environment, pass_context
 
 from reviews.templating import cases, operations, queue, shell
@@ -39,6 +45,14 @@ class DeskEnvironment(Environment):
             if hasattr(type(obj), attribute):
                 raise
         return self.getitem(obj, attribute)
+
+
+def csrf_once(request: HttpRequest) -> dict[str, Any]:
+    """Django would mask the token afresh for each of a page's forms."""
+    return {"csrf_input": _when_needed(cache(partial(csrf_input, request)))}
+
+
+_when_needed = lazy(call, SafeString, str)
 
 
 def compile_templates() -> None:
