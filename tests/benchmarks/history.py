@@ -13,10 +13,23 @@ from tests.benchmarks.load import fresh_applications
 from tests.support.cases import assessed, do, in_days
 from underwriting.cases.lifecycle import block
 from underwriting.embedded.samples import DECLINE
-from underwriting.models import Applicant, Blocker, Case, Delivery, StatusChange, TypedCommand, User
+from underwriting.models import (
+    Applicant,
+    Blocker,
+    Case,
+    Delivery,
+    QualityAnswer,
+    QualityFinding,
+    QualityReview,
+    StatusChange,
+    TypedCommand,
+    User,
+)
 from underwriting.record.casefile import open_case
 
 ORIGINALS = 50  # of each kind, open and closed
+# `add_quality_reviews` draws its own from the copies.
+NOT_COPIED = (Delivery, StatusChange, QualityReview, QualityAnswer, QualityFinding)
 
 
 def add_originals():
@@ -73,10 +86,7 @@ def add_copies(stack, prefix, *, closed, opened):
         model
         for model in apps.get_app_config("underwriting").get_models()
         if model in (Case, TypedCommand)
-        or (
-            model not in (Delivery, StatusChange)
-            and any(f.related_model is Case for f in model._meta.fields)
-        )
+        or (model not in NOT_COPIED and any(f.related_model is Case for f in model._meta.fields))
     ]
     stack.sql("ALTER SYSTEM SET max_wal_size = '8GB'")
     stack.sql("SELECT pg_reload_conf()")
