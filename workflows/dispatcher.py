@@ -12,6 +12,7 @@ from temporalio.service import RPCError
 from underwriting.models import Lane
 from underwriting.record import deliveries
 from underwriting.record.deliveries import Imports
+from underwriting.record.readings import is_desk_busy
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
 from workflows.listening import POLL_SECONDS, Listener
@@ -20,8 +21,9 @@ log = logging.getLogger(__name__)
 
 
 # An import would take every core, and slow down the pages. So for a moment after each thing that a
-# person does, imported cases are started only slowly. On a busy desk those moments run together.
+# person sends, and while people are opening many cases, imported cases are started only slowly.
 GIVE_WAY_SECONDS = 1
+SECONDS_BETWEEN_LOOKS_AT_THE_DESK = 0.2
 SLOW_IMPORTS_PER_SECOND = 2
 
 
@@ -32,7 +34,7 @@ class Dispatcher:
         self._on_ended = on_ended
         self._listener = Listener(deliveries.CHANNEL)
         self._temporal_failed = False
-        self._give_way_until = self._next_import_at = 0.0
+        self._give_way_until = self._next_import_at = self._next_look_at = 0.0
 
     async def run(self) -> None:
         async with asyncio.TaskGroup() as tasks:
@@ -51,9 +53,17 @@ class Dispatcher:
                 return []
             self._temporal_failed = False
         try:
+            await self._look_at_the_desk()
             return await in_database(deliveries.claim_due, self._imports_allowed())
         except DatabaseDown:
             return []
+
+    async def _look_at_the_desk(self) -> None:
+        """While the dispatcher is giving way already, there is no need."""
+        if monotonic() >= max(self._next_look_at, self._give_way_until):
+            self._next_look_at = monotonic() + SECONDS_BETWEEN_LOOKS_AT_THE_DESK
+            if await in_database(is_desk_busy):
+                self._give_way_until = monotonic() + GIVE_WAY_SECONDS
 
     def _imports_allowed(self) -> Imports:
         if (now := monotonic()) >= self._give_way_until:

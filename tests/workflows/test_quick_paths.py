@@ -10,7 +10,9 @@ from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.recovery import events, latest_run, rests
 from tests.support.worker import running_worker
 from underwriting.agent import advancing
+from underwriting.cases.ownership import record_view
 from underwriting.models import Case, Delivery, Source
+from underwriting.record import readings
 from underwriting.record.deliveries import Imports, claim_due
 from workflows import dispatcher
 
@@ -72,6 +74,17 @@ def test_an_import_gives_way_while_people_work(policy, underwriter, temporal, mo
         send(case, underwriter, "approve")
         reaches(case, outcome="approved")
     assert Case.objects.filter(source=Source.IMPORT, status="queued").count() >= 2
+
+
+def test_an_import_gives_way_to_people_who_only_read(policy, underwriter, temporal, monkeypatch):
+    monkeypatch.setattr(dispatcher, "SLOW_IMPORTS_PER_SECOND", 1 / 600)
+    monkeypatch.setattr(readings, "BUSY_WITHIN", timedelta(hours=1))
+    imported = [take_in(reference=f"I-{number}", source=Source.IMPORT) for number in range(3)]
+    for _ in range(readings.BUSY_VIEWS):
+        record_view(imported[0].id, underwriter)
+    with running_worker():
+        reaches(imported[0], status="awaiting_review")
+    assert Case.objects.filter(status="queued").count() == 2
 
 
 def test_a_fault_in_one_delivery_stops_no_other(policy, temporal, monkeypatch, caplog):
