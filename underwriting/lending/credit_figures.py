@@ -1,5 +1,6 @@
 """The figures that rules weigh, worked out from a credit report's lines."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from decimal import ROUND_UP, Decimal
@@ -101,18 +102,19 @@ def payable(lines: CreditLines) -> dict[str, Payoff]:
 
 def likely_duplicates(lines: CreditLines) -> dict[str, Account]:
     """For an account's id, another that may be the same debt. Both count until a person says."""
-    twins = {}
-    owing = [account for account in lines.accounts if account.balance and account.opened]
-    for one, other in combinations(owing, 2):
-        if _look_alike(one, other):
-            twins[one.id], twins[other.id] = other, one
+    by_month, twins = defaultdict(list), {}
+    for account in lines.accounts:
+        if account.balance and account.opened:
+            by_month[account.opened.replace(day=1)].append(account)
+    for opened_together in by_month.values():
+        for one, other in combinations(opened_together, 2):
+            if _look_alike(one, other):
+                twins[one.id], twins[other.id] = other, one
     return twins
 
 
 def _look_alike(one: Account, other: Account) -> bool:
     """Bureaus spell a creditor differently, hide different digits and report on different days."""
-    if f"{one.opened:%Y%m}" != f"{other.opened:%Y%m}":
-        return False
     same_number = one.last_four and one.last_four == other.last_four
     same_creditor = one.creditor.casefold()[:5] == other.creditor.casefold()[:5]
     return bool(same_number or (same_creditor and one.limit and one.limit == other.limit))

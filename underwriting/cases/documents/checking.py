@@ -167,7 +167,19 @@ class CheckedWorksheet(Worksheet):
     def _other_cases(self) -> dict[str, list[str]]:
         return {}
 
+    @cached_property
+    def _seen_elsewhere(self) -> set[str]:
+        """Hashes and fingerprints that other cases have too. Few do, so all are asked at once."""
+        hashes = [filed.document.sha256 for filed in self.files]
+        fingerprints = [it for part in self.parts.values() if (it := part.found.fingerprint)]
+        copies = Document.objects.filter(sha256__in=hashes, withdrawn=False).exclude(case=self.case)
+        alike = DocumentReading.objects.filter(fingerprints__overlap=fingerprints)
+        theirs = alike.exclude(case=self.case).values_list("fingerprints", flat=True)
+        return {*copies.values_list("sha256", flat=True).distinct(), *chain(*theirs.distinct())}
+
     def _find_other_cases(self, part: Part) -> list[str]:
+        if self._seen_elsewhere.isdisjoint((part.filed.document.sha256, part.found.fingerprint)):
+            return []
         alike = Q(sha256=part.filed.document.sha256)
         if fingerprint := part.found.fingerprint:
             readings = DocumentReading.objects.filter(fingerprints__contains=[fingerprint])
