@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from underwriting.cases.leavers import free_case, stranded_cases
 from underwriting.compliance.quality.drawing import draw, open_quality_review
+from underwriting.compliance.reports.days import keep_earlier_days
 from underwriting.models import SYSTEM, Blocker, Case, Event, EventKind, Status, WorkerHealth
 from underwriting.policy.errors import NoPolicy
 from underwriting.policy.versions import current_version, recalled_versions
@@ -27,7 +28,7 @@ T = TypeVar("T")
 
 
 async def do_chores() -> None:
-    swept_at = timezone.now()
+    swept_at, kept_on = timezone.now(), None
     while True:
         swept_at = await _attempt(partial(_wake_cases, since=swept_at)) or swept_at
         for case_id in await _attempt(cases_with_waiting_readings) or ():
@@ -36,6 +37,7 @@ async def do_chores() -> None:
             await _attempt(partial(_free_if_unlocked, case_id), case_id)
         for drawn in await _attempt(draw) or ():
             await _attempt(partial(open_quality_review, drawn), drawn.case_id)
+        kept_on = await _attempt(partial(keep_earlier_days, kept_on))
         await asyncio.sleep(WorkerHealth.INTERVAL.total_seconds())
 
 

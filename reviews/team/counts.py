@@ -16,8 +16,8 @@ from django.utils.dateformat import format as formatted
 
 from reviews.queue.filters import NOBODY
 from reviews.queue.selections import ANSWERS, Selection, rule_labels
-from reviews.team.days import read_days
 from underwriting.cases.ownership import deciders
+from underwriting.compliance.reports.days import last_days, read_days
 from underwriting.compliance.reports.tables import Scope, share
 from underwriting.lending.deadlines import start_of_day
 from underwriting.models import Case
@@ -80,8 +80,8 @@ class Work:
 
 class Team:
     def __init__(self, days: int) -> None:
-        self.today = timezone.localdate()
-        self.days = [self.today - timedelta(days=ago) for ago in reversed(range(days))]
+        self.days = last_days(days)
+        self.today = self.days[-1]
         self.scope = Scope(self.days[0], self.today)
         self._each_day = read_days(self.days)
 
@@ -191,10 +191,8 @@ class Team:
     @cached_property
     def _decided(self) -> Counter[tuple[str, str]]:
         """Cases, by who made their last decision and its action."""
-        last: dict[str, tuple[str, str]] = {}
-        for day in self._each_day:
-            last |= day.last_decisions
-        return Counter(last.values())
+        entries = (entry for day in self._each_day for entry in day.decided)
+        return _totals(((it.by, it.action), it.cases) for it in entries if it.day >= self.days[0])
 
     @cached_property
     def _medians(self) -> dict[str, timedelta]:
@@ -206,7 +204,7 @@ class Team:
 
     @cached_property
     def _exceptions(self) -> Counter[str]:
-        return sum((day.exceptions_by_person for day in self._each_day), Counter())
+        return _totals(each for day in self._each_day for each in day.exceptions_by_person.items())
 
     def _in_days(self, days: int | None) -> date | None:
         return None if days is None else self.today + timedelta(days=days)

@@ -7,9 +7,10 @@ from django.views.decorators.http import require_safe
 from reviews.access import Request, role_required
 from reviews.operations.charts import columns
 from reviews.team.counts import Number, Team
+from underwriting.compliance.reports.days import LONGEST_PERIOD
 from underwriting.models import Role
 
-PERIODS = ("7", "14", "30")  # in days; the first is the usual one
+PERIODS = ("7", "14", str(LONGEST_PERIOD))  # in days; the first is the usual one
 
 
 @role_required(Role.SUPERVISOR)

@@ -1,6 +1,7 @@
 """The team page, against a count made from the audit trail and against the lists that it opens."""
 
 from collections import defaultdict
+from datetime import timedelta
 from hashlib import sha256
 from importlib import import_module
 from statistics import median
@@ -14,16 +15,19 @@ from reviews.operations.wording import span
 from tests.admin.test_exceptions_report import loans  # noqa: F401
 from tests.notices.letters import decide
 from tests.support.audit import tamper
-from tests.support.cases import assessed, in_days
+from tests.support.cases import assessed, eventually, in_days
 from tests.support.pages import parsed, signed_in, text_of
 from tests.support.policies import publish_with
 from tests.support.record import add_user
+from tests.support.worker import running_in_a_thread
 from underwriting.cases.ownership import claim, reassign
+from underwriting.compliance.reports.days import keep_earlier_days
 from underwriting.compliance.reports.exceptions import exceptions
 from underwriting.compliance.reports.tables import Scope
 from underwriting.compliance.retention.removal import case_tables
 from underwriting.embedded.samples import SAMPLE_APPLICANTS
-from underwriting.models import Case, Role, User
+from underwriting.models import Case, Role, TeamDay, User
+from workflows.housekeeping import do_chores
 
 COLUMNS = ("open", "late", "decided", "approved", "countered", "denied", "exceptions")
 ANSWERS = {
@@ -208,31 +212,74 @@ def test_a_new_installation_has_a_page_with_no_rates(supervisor):
     assert text_of(page, "[aria-label=Period] [aria-current]") == "7 days"
 
 
+def queries_to_show_the_right_numbers(client):
+    with CaptureQueriesContext(connection) as queries:
+        numbers = shown(parsed(client.get("/team/?days=30")))
+    expected = {place: len(cases) for place, cases in counted_by_hand(30)[0].items()}
+    assert {place: count for place, (count, _) in numbers.items()} == expected
+    return len(queries)
+
+
 def test_earlier_days_are_read_again_only_when_they_have_changed(history, supervisor):
     client = signed_in(supervisor)
-
-    def queries_to_show_the_right_numbers():
-        with CaptureQueriesContext(connection) as queries:
-            numbers = shown(parsed(client.get("/team/?days=30")))
-        expected = {place: len(cases) for place, cases in counted_by_hand(30)[0].items()}
-        assert {place: count for place, (count, _) in numbers.items()} == expected
-        return len(queries)
-
-    first, again = (queries_to_show_the_right_numbers() for _ in range(2))
+    first, again = (queries_to_show_the_right_numbers(client) for _ in range(2))
     assert again < first / 3
+    kept = str(list(TeamDay.objects.values_list()))
+    assert not [case for case in Case.objects.all() if case.id in kept or case.reference in kept]
     # As a restore would, take away a case that was entered and decided days ago.
     gone = Case.objects.filter(outcome="approved").earliest("closed_at")
     for model, path in case_tables().items():
         rows = model._base_manager.filter(**{path: gone.pk})
         for pk in rows.values_list("pk", flat=True):
             tamper(f"DELETE FROM {model._meta.db_table} WHERE {model._meta.pk.column} = '{pk}'")
-    assert again < queries_to_show_the_right_numbers() < first
+    assert again < queries_to_show_the_right_numbers(client) < first
+    assert queries_to_show_the_right_numbers(client) == again
+
+
+def test_a_case_decided_again_on_a_later_day_counts_once(
+    policy, underwriter, underwriter2, supervisor
+):
+    publish_with('[rules.late_payments]\notherwise = "condition"')
+    cases = [assessed(reference=f"TWICE-{n}", late_payments=1) for n in range(2)]
+    for case, days_ago in zip(cases, (3, 10), strict=True):
+        decide(case, underwriter, "approve_with_conditions", conditions=[], respond_by=in_days(9))
+        for table, column in (("agent_events", "at"), ("agent_review_decisions", "decided_at")):
+            earlier = f"{column} - interval '{days_ago} days'"
+            tamper(f"UPDATE {table} SET {column} = {earlier} WHERE case_id = '{case.id}'")
+    client = signed_in(supervisor)
+
+    def decided(days):
+        numbers = shown(parsed(client.get(f"/team/?days={days}")))
+        return {who: n for (who, column), (n, _) in numbers.items() if column == "decided"}
+
+    assert decided(7) == {"underwriter": 1, "Everyone": 1}
+    assert decided(30) == {"underwriter": 2, "Everyone": 2}
+    for case in cases:
+        reassign(case.id, supervisor, underwriter2)
+        worse = {"corrections": {"monthly_debt": 9000}}
+        decide(case, underwriter2, "clear_conditions", adjustments=worse)
+        decide(case, underwriter2, "deny", reasons=["excessive_obligations"])
+    assert decided(7) == decided(30) == {"underwriter2": 2, "Everyone": 2}
+
+
+def test_a_worker_keeps_the_earlier_days_and_drops_those_that_no_page_shows(transactional_db):
+    TeamDay.objects.create(began=timezone.now() - timedelta(days=31))
+    with running_in_a_thread(do_chores()):
+        eventually(lambda: not TeamDay.objects.filter(figures="").exists())
+    kept = TeamDay.objects.order_by("-began").values_list("began", flat=True)
+    assert list(map(timezone.localdate, kept)) == [in_days(-ago) for ago in range(1, 30)]
+
+
+def test_earlier_days_are_kept_once_a_day(db, django_assert_num_queries):
+    assert keep_earlier_days(in_days(-1)) == in_days(0)
+    with django_assert_num_queries(0):
+        assert keep_earlier_days(in_days(0)) == in_days(0)
 
 
 def test_more_people_and_days_take_no_more_queries(policy, supervisor):
     client = signed_in(supervisor)
     decide(assessed(late_payments=1), supervisor, "approve")
-    client.get("/team/")
+    client.get("/team/?days=30")
     with CaptureQueriesContext(connection) as before:
         client.get("/team/")
     expected = len(before)

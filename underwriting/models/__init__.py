@@ -66,3 +66,4 @@ from underwriting.models.quality import (
     Severity,
 )
 from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation
+from underwriting.models.team import TeamDay
