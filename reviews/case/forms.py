@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import Any
 
 from django import forms
@@ -21,9 +22,9 @@ from underwriting.lending.figures import CORRECTABLE, CORRECTABLE_IF_JOINT
 from underwriting.lending.kinds import Figure, Origin
 from underwriting.lending.payoffs import Payoff
 from underwriting.lending.reasons import MOST_REASONS
-from underwriting.models import EVIDENCE, User
+from underwriting.models import EVIDENCE, DenialReason, User
 from underwriting.plumbing.fields import DayField
-from underwriting.plumbing.prepared import execute
+from underwriting.plumbing.prepared import execute, written_out
 from underwriting.plumbing.text import InvalidValue
 from underwriting.record.caserecord import CaseRecord
 
@@ -56,6 +57,11 @@ class Ticked(forms.MultipleChoiceField):
 def _terms_field(name: str, **options: Any) -> ColumnField:
     label = {"amount": "Amount ($)", "term_months": "Term (months)"}[name]
     return ColumnField(name, label=label, help_text="", **options)
+
+
+@cache
+def _active_reasons_sql() -> str:
+    return written_out(DenialReason.objects.filter(active=True).values_list("code", "text"))
 
 
 class CommandForm(forms.Form):
@@ -128,7 +134,7 @@ class CommandForm(forms.Form):
     def __init__(self, *args: Any, dossier: Dossier, **options: Any) -> None:
         super().__init__(*args, **options)
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
-        active = execute("SELECT code, text FROM denial_reasons WHERE active ORDER BY text")
+        active = execute(_active_reasons_sql())
         self.reason_choices = self.fields["reasons"].choices = active  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)

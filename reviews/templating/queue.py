@@ -1,10 +1,10 @@
 """Links from one view of the queue to another."""
 
-from django.utils.http import urlencode
 from jinja2 import pass_context
 from jinja2.runtime import Context
 
 from reviews.queue.tabs import Tab
+from reviews.templating.shell import querystring
 from underwriting.plumbing.search_box import hidden, words_in
 
 OF_ONE_PAGE = ("after", "before", "count")
@@ -13,11 +13,10 @@ OF_ONE_PAGE = ("after", "before", "count")
 @pass_context
 def queue_link(context: Context, *without: str, **changes: str) -> str:
     """The first page of this tab with the present search and filters, but for what is named."""
-    query = context["request"].GET.dict() | {"tab": context["tab"].name}
-    if (q := query.get("q", "").strip()) and words_in(q) == q:
-        query["q"] = hidden(q)  # A link gave the words in the clear, so encrypt them.
-    kept = {name: value for name, value in query.items() if name not in (*OF_ONE_PAGE, *without)}
-    return f"?{urlencode(kept | changes)}"
+    view = {"tab": context["tab"].name}
+    if (q := context["request"].GET.get("q", "").strip()) and words_in(q) == q:
+        view["q"] = hidden(q)  # A link gave the words in the clear, so encrypt them.
+    return querystring(context, **view | dict.fromkeys((*OF_ONE_PAGE, *without)) | changes)
 
 
 @pass_context

@@ -4,7 +4,6 @@ Each order is billed, and the bureau cannot tell a repeat from a new one. So we 
 is being sent before we send it. Once it may have arrived, only a person can have it sent again.
 """
 
-import re
 from enum import StrEnum
 
 from underwriting.lending.values import Value
@@ -13,6 +12,7 @@ from underwriting.record import deliveries
 from underwriting.record.messages import Call
 
 RESTORED = "The database was restored from a backup. The report may have been ordered since."
+_BEFORE_NUMBER = ":order:"  # in the id of the call that sends an order
 
 
 class OrderState(StrEnum):
@@ -56,12 +56,12 @@ def wake_if_held_up(case: Case) -> None:
 
 
 def order_call_id(case: Case) -> str:
-    return f"{case.id}:order:{credit_order_of(case).number}"
+    return f"{case.id}{_BEFORE_NUMBER}{credit_order_of(case).number}"
 
 
 def is_order(call: Call) -> bool:
     """Whether the call would send an order, and not merely ask after one."""
-    return re.fullmatch(r"\w+:order:\d+", call.id) is not None
+    return call.id.removeprefix(call.case_id + _BEFORE_NUMBER).isdigit()
 
 
 def halt_if_forgotten(case: Case, sends: int) -> None:

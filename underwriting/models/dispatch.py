@@ -83,11 +83,6 @@ class TaskQueue(models.Model):
         db_table = "task_queue"
 
 
-class WorkerHealthQuerySet(models.QuerySet["WorkerHealth"]):
-    def alive(self) -> "WorkerHealthQuerySet":
-        return self.filter(seen_at__gte=timezone.now() - WorkerHealth.SILENT_AFTER)
-
-
 class WorkerHealth(models.Model):
     """A worker's heartbeat: how the pages know about workers, and about Temporal."""
 
@@ -103,8 +98,6 @@ class WorkerHealth(models.Model):
     database_trouble = models.TextField(choices=DatabaseTrouble, default="")
     trouble_began_at = models.DateTimeField(null=True)
     trouble_ended_at = models.DateTimeField(null=True)
-
-    objects = WorkerHealthQuerySet.as_manager()
 
     class Meta:
         db_table = "worker_health"
