@@ -66,6 +66,12 @@ def test_one_person_cannot_lend_an_applicant_more_than_their_limit(
     assert (exception["rule"], people) == ("other_loans", ("underwriter", "supervisor"))
 
 
+def test_a_case_with_no_applicant_id_says_that_other_loans_are_unknown(policy, underwriter):
+    known, unknown = assessed(REPEAT, reference="A"), assessed(applicant_id="", reference="B")
+    assert text_of(case_page(underwriter, known), "#other-cases") == ""
+    assert text_of(case_page(underwriter, unknown), "#other-cases").startswith("Unknown: with no")
+
+
 def test_a_case_that_arrives_after_the_command_was_sent_counts(policy, underwriter):
     case = assessed(REPEAT, reference="A")
     send(case, underwriter, "approve")

@@ -110,3 +110,10 @@ def test_a_request_past_the_limit_is_refused_unread(underwriter):
         assert response.status_code == 413
         assert "The limit is 100 MB" in response.text
         assert response.wsgi_request.META["wsgi.input"].read() == b"--file"
+
+
+def test_a_check_says_which_scale_notices_will_give_a_dated_score(upload):
+    row = "A-1,Ada Quill,9000,medical,50000,720"
+    assert "300 to 850" not in upload(f"{HEADER},credit_score\n{row}\n").text
+    # The first rows need not be the ones with a date.
+    assert "300 to 850" in upload(f"{HEADER},credit_score,score_date\n{row},\n").text

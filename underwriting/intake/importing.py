@@ -54,6 +54,16 @@ class ImportReport:
     summary_rows: list[int] = field(default_factory=list)  # Totals, headings, the header again.
     rows_by_reference: dict[str, int] = field(default_factory=dict)  # New and already there.
 
+    @property
+    def caution(self) -> str:
+        """A dated score goes into a notice with nobody asked for its range, so say what it is."""
+        if not any(name.endswith("score_date") for row in self.first_rows for name in row.values):
+            return ""
+        return (
+            "Notices will say that each dated score is on a scale of 300 to 850. "
+            "For another scale, leave the score's date empty, and the notice asks for its range."
+        )
+
 
 def import_file(
     file: IO[bytes],

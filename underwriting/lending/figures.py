@@ -101,7 +101,7 @@ REQUEST = (
         "applicant_id",
         "Applicant ID",
         Kind.TEXT,
-        help="Your own number for this person.",
+        help="Your own number for this person. Without it, their other loans are not counted.",
         personal=True,
     ),
     Figure(

@@ -60,6 +60,8 @@ class Command(BaseCommand):
         except OSError as error:
             raise CommandError(f"{error}. Nothing was imported.") from error
         self.note_what_was_left_out(report, mapped=bool(given["map"]))
+        if report.caution:
+            self.stderr.write(report.caution)
         if options.dry_run:
             self.show_how_it_was_read(report)
         if report.invalid and not options.skip_invalid:
