@@ -49,7 +49,7 @@ def attach(request: Request, reference: str) -> HttpResponse:
             command = attach_report(case, request.user, content, review_id=review_id)
             return redirect(reverse("case", args=[reference], query={"command": command.id}))
         except Refused as refusal:
-            form.add_error("file", str(refusal))
+            form.add_error("file" if review_id == case.review_id else None, str(refusal))
     context = {"case": case, "form": form}
     return render(request, "credit/attach.html", context, status=422 if form.errors else 200)
 

@@ -93,7 +93,9 @@ def test_a_wrong_file_an_older_page_or_a_second_click_keeps_nothing_more(case, u
     assert "plain XML" in refusal(form, b"%PDF-1.7")
     assert [form.send(file=upload(report_on())).status_code for _ in range(2)] == [302, 302]
     assert work(case).round == 3
-    assert "now awaiting review, in round 3" in refusal(older, report_on())
+    too_late = refusal(older, report_on())
+    assert "now awaiting review, in round 3" in too_late
+    assert "Attach the report" not in too_late  # It would be refused again.
     assert case.bureau_reports.count() == 2
     manage("verify_audit")
 

@@ -9,7 +9,9 @@ from tests.support.cases import assessed
 from tests.support.pages import Form, parsed, post_command, signed_in, text_of
 from tests.support.record import PASSWORD
 from underwriting.compliance.staff import set_authority
+from underwriting.lending.codes import in_words
 from underwriting.models import Case
+from underwriting.site.posted import typed_fields
 from underwriting.site.sessions import ACTIVE_AT
 
 pytestmark = pytest.mark.usefixtures("policy")
@@ -115,3 +117,26 @@ def test_signing_out_during_an_outage_signs_the_browser_out(underwriter, monkeyp
         "This browser is signed out",
     )
     assert not get_user(client).is_authenticated
+
+
+@pytest.mark.parametrize(("wanted", "reached"), [("/mail/", "/mail/"), ("//other.invalid/", "/")])
+def test_signing_in_at_a_second_tab_leads_on_to_its_page(underwriter, wanted, reached):
+    client = Client(enforce_csrf_checks=True)
+    second_tab = Form(client, "/accounts/login/", "Sign in")
+    assert sign_in_at(client, "/accounts/login/", underwriter).status_code == 302
+
+    assert second_tab.send(username="underwriter", password=PASSWORD, next=wanted).url == reached
+    assert second_tab.send(username="colleague", password=PASSWORD).status_code == 403
+
+
+def test_a_lock_out_keeps_the_page_that_was_wanted(client, underwriter):
+    form = Form(client, "/accounts/login/?next=/mail/", "Sign in")
+    *_, locked = (form.send(username="underwriter", password="a slip") for _ in range(5))
+    back = parsed(locked).find("a", string="Back to sign-in")["href"]
+    assert Form(client, back, "Sign in").fields["next"] == ["/mail/"]
+
+
+def test_a_kept_form_names_its_fields_in_words():
+    sent = [("ssn", "•••"), ("limits-0-max_apr", "9")]
+    shown = [in_words(name) for name, _ in typed_fields(sent)]
+    assert shown == ["SSN", "Limits, row 1: max APR"]

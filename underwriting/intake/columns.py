@@ -125,7 +125,7 @@ def _ssn(text: str, notation: Notation) -> str:
         hint = " Format the column as text, or leading zeros are lost." * isinstance(
             text, NumberCell
         )
-        raise InvalidValue(f"Is not nine digits, like 123-45-6789.{hint}")
+        raise InvalidValue(f"It is not nine digits, like 123-45-6789.{hint}")
     return re.sub(r"\D", "", text)
 
 

@@ -1,5 +1,7 @@
 """What a form held, to give back to its sender when it could not be saved."""
 
+import re
+
 from django.core.exceptions import BadRequest, SuspiciousOperation
 from django.http import HttpRequest, UnreadablePostError
 from django.http.multipartparser import MultiPartParserError
@@ -41,8 +43,9 @@ def _without_secrets(fields: Fields) -> Fields:
 
 
 def typed_fields(fields: Fields) -> Fields:
+    """For reading. A table's `limits-0-purpose` becomes "limits, row 1: purpose"."""
     return [
-        (name, value)
+        (re.sub(r"-(\d{1,4})-", lambda row: f", row {int(row[1]) + 1}: ", name), value)
         for name, value in fields
         # Admin's buttons start with "_", and a formset's counts end with "_FORMS".
         if value and not (name in _UNSHOWN or name.startswith("_") or name.endswith("_FORMS"))

@@ -4,6 +4,7 @@ import json
 from http import HTTPStatus
 from typing import Any
 
+from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -38,7 +39,11 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Signing in again, in another tab, outdates the CSRF token of each form that is open.
 
     Another site cannot make a stamp in this person's name, so a form that has one is theirs.
+    A sign-in form for the person who is already signed in only needs to lead on.
     """
+    user, is_sign_in = request.user, request.path == reverse("login")
+    if is_sign_in and user.is_authenticated and request.POST.get("username") == user.username:
+        return redirect(LoginView(request=request).get_success_url())
     offer = _offer(request, _unsent_form(request), HTTPStatus.FORBIDDEN)
     return offer or refuse_form(request, reason)
 
