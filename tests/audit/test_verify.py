@@ -4,15 +4,19 @@ from threading import Thread
 import pytest
 from django.core.management import CommandError, call_command
 from django.db import connection, transaction
+from django.utils import timezone
 
 from tests.support.audit import storied_case, tamper
 from tests.support.cases import assessed, send
 from tests.support.database import in_thread
 from underwriting.compliance.audit import verify
+from underwriting.compliance.retention.expiry import Retention
+from underwriting.compliance.retention.removal import mark_purged
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.models import Case, EventKind, PolicyVersion, Tombstone, case_id_for
 from underwriting.record.casefile import open_case
 from underwriting.record.chain import log_installation_event
+from underwriting.record.marks import marks_for
 
 ID = case_id_for("LN-7")
 OURS = f"case_id = '{ID}'"
@@ -121,12 +125,44 @@ def test_a_later_event_does_not_bless_a_shortened_chain(case):
     assert "Case LN-7: the seal is broken" in verify_audit()[1]
 
 
-def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case):
+def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case, settings):
+    missing = "the whole case is missing (installation event 3 took it in)"
+
+    def assert_missing():
+        assert verify_audit() == (1, f"Case with id {ID}: {missing}\n")
+        assert verify_audit("LN-7") == (1, f"Case LN-7: {missing} (id {ID})\n")
+
     tamper(WHOLE_CASE)
-    assert verify_audit()[1].startswith(f"Case with id {ID}: the whole case is missing")
+    settings.AUDIT_KEYS = ["a new key", *settings.AUDIT_KEYS]
+    assert_missing()
+    with transaction.atomic():
+        Tombstone.objects.create(case_id=ID)
+        assert_missing()
+        transaction.set_rollback(True)
+    log_installation_event(EventKind.PURGED, actor="ines", data=marks_for([ID]))
+    assert_missing()
+
     Tombstone.objects.create(case_id=ID)
-    assert verify_audit()[0] == 1
-    log_installation_event(EventKind.PURGED, data={"cases": [ID]})
+    settings.AUDIT_KEYS = ["a newer key", *settings.AUDIT_KEYS]
+    assert verify_audit()[0] == 0
+    purged = f"only its tombstone remains, since ines purged it on {timezone.localdate()}"
+    assert verify_audit("LN-7")[1] == f"Case LN-7: {purged} (id {ID})\n"
+    tamper("UPDATE agent_events SET actor = 'someone else' WHERE kind = 'purged'")
+    assert missing in verify_audit("LN-7")[1]
+
+
+def test_a_tombstone_that_no_purge_made_is_found(db):
+    assert verify_audit("LN-7") == (1, f"Case LN-7: there is no such case (id {ID})\n")
+    Tombstone.objects.create(case_id=ID)
+    forged = "it has a tombstone that no purge event lists"
+    assert verify_audit() == (1, f"Case with id {ID}: {forged}\n")
+    assert forged in verify_audit("LN-7")[1]
+
+
+def test_a_case_that_the_first_release_listed_by_id_may_be_purged_by_its_mark(db):
+    log_installation_event(EventKind.INTAKE, data={"cases": [ID]})
+    assert verify_audit()[1].startswith(f"Case with id {ID}: the whole case is missing")
+    mark_purged([ID], Retention(60), actor="ines")
     assert verify_audit()[0] == 0
 
 
@@ -136,6 +172,10 @@ def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case):
         ("UPDATE agent_policy_versions SET content = '{}'", "agent_policy_versions/1, named"),
         ("DELETE FROM agent_events WHERE id = 'installation:3'", "event 3 is missing"),
         ("DELETE FROM agent_events WHERE id = 'installation:3'", "Case LN-7: no intake event"),
+        (
+            """UPDATE agent_events SET data = '{"marks": [7, "00", ""]}' WHERE kind = 'intake'""",
+            "Case LN-7: no intake event",
+        ),
         ("DELETE FROM installation", "not the one that was sealed"),
     ],
 )

@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from functools import partial
 
 import pytest
+from bs4 import BeautifulSoup
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.management import CommandError
 from django.db import transaction
@@ -23,6 +24,7 @@ from tests.support.quality import answered, drawn
 from tests.support.receiver import Receiver
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
 from underwriting.cases.receiving import Intake
+from underwriting.compliance.holds import holds_on
 from underwriting.compliance.quality.reviewing import record_finding
 from underwriting.compliance.retention.expiry import Retention, kept_through
 from underwriting.compliance.retention.removal import case_tables, remove_cases
@@ -43,6 +45,8 @@ from underwriting.models import (
 )
 from underwriting.record.casefile import open_case
 from underwriting.record.workflow_ids import workflow_id
+from underwriting.site.models import SentForm
+from underwriting.site.posted import STAMP_FIELD
 from underwriting.webhooks.changes import publish
 from workflows.client import start_case
 from workflows.order_tally import read_tally, write_tally
@@ -80,7 +84,8 @@ def hold(file):
 def tables_that_mention(*words):
     tables = sql("SELECT tablename FROM pg_tables WHERE schemaname IN ('public', 'agent_ops')")
     search = "SELECT 1 FROM {} t WHERE t::text LIKE ANY (%s) LIMIT 1"
-    patterns = [f"%{word}%" for word in words]
+    as_bytes = [word.encode().hex() for word in words if len(word) > 8]  # as bytea is spelled
+    patterns = [f"%{word}%" for word in (*words, *as_bytes)]
     return {table for (table,) in tables if sql(search.format(table), [patterns])}
 
 
@@ -97,6 +102,22 @@ def run_again(case):
     with_workflow(case, lambda workflow: workflow.result())
     with_client(lambda client: start_case(client, case.id, id_reuse_policy=again))
     with_workflow(case, lambda workflow: workflow.result())
+
+
+def hold_export_and_release(client, case):
+    """Through the admin site's forms, whose guard keeps each answer."""
+    page = f"/admin/underwriting/case/{case.id}"
+
+    def send_hold_form(**fields):
+        shown = BeautifulSoup(client.get(f"{page}/change/").text, "html.parser")
+        stamp = shown.select_one(f"form[action$='/hold/'] [name={STAMP_FIELD}]")["value"]
+        assert case.id in client.post(f"{page}/hold/", fields | {STAMP_FIELD: stamp}).url
+
+    send_hold_form(reason="A suit.")
+    assert client.post(f"{page}/examiner-file/").status_code == 200
+    [number] = holds_on(case)
+    send_hold_form(reason="Settled.", lift=number)
+    assert SentForm.objects.count() == 2
 
 
 def test_a_cases_status_changes_go_with_it_even_if_undelivered(role, underwriter, later):
@@ -128,13 +149,13 @@ def test_a_quality_review_goes_with_its_case_unless_that_is_held(
     with as_purge_role():
         remove_cases([case.id for case in cases], Retention(60), actor="operator")
     assert tables_that_mention("GONE") == set()
-    assert tables_that_mention(cases[0].id) == {"tombstones", "unfinished_purges", "agent_events"}
+    assert tables_that_mention(cases[0].id) == {"tombstones", "unfinished_purges"}
     kept_in = tables_that_mention("HELD-answer", "HELD-finding")
     assert kept_in == {"quality_answers", "quality_findings"}
 
 
 def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
-    feed, role, underwriter, compliance, temporal, later
+    feed, role, underwriter, compliance, temporal, later, client
 ):
     load_sample_lender()
     cases = []
@@ -152,6 +173,8 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
         for case in cases:
             with_client(partial(write_tally, case_id=case.id, sends=1))
     eventually(lambda: len(runs_of(gone)) == 2)
+    client.force_login(compliance)
+    hold_export_and_release(client, gone)
     export_round()
     with open_case(gone.id) as file:  # this change is still in the outbox at the purge
         file.log(EventKind.NOTED, reason="Gone-note")
@@ -167,9 +190,8 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
     assert "Kept 1 more: on legal hold" in manage("purge", "--execute")
 
     assert tables_that_mention("Gone") == set()
-    assert tables_that_mention(gone.id) == {"tombstones", "agent_events"}
-    naming = sql("SELECT kind FROM agent_events t WHERE t::text LIKE %s", [f"%{gone.id}%"])
-    assert sorted(naming) == [("intake",), ("purged",)]
+    assert tables_that_mention(gone.id) == {"tombstones"}
+    assert sql("TABLE tombstones") == [(gone.id,)]
     assert runs_of(gone) == []
     assert [with_client(partial(read_tally, case_id=case.id)) for case in cases] == [0, 1]
     with pytest.raises(RPCError, match="not found"):
@@ -177,7 +199,7 @@ def test_a_purged_case_is_in_no_store_and_a_held_one_is_in_all(
     assert "matches Postgres" in manage("change_feed", "--verify")
     files = feed.everything()
     assert "Gone" not in files
-    assert f"{gone.id}:" not in files  # as the ids of its rows begin
+    assert gone.id not in files
     assert not list(runs.glob("killed*"))
 
     assert tables_that_mention(held.id) == held_in - {"feed_changes"} >= {"notices", "applicants"}

@@ -208,6 +208,7 @@ def test_a_purged_case_stays_purged(migrated, tmp_path):
 
     assert "purged" in migrated.manage("import_applications", again, "--dry-run", status=1)
     assert migrated.person("supervisor").get("/cases/PURGED/").status_code == 404
+    assert "purged it on" in migrated.manage("verify_audit", "PURGED", status=1)
 
 
 def test_every_open_case_is_finished(finished):

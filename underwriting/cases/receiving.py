@@ -45,6 +45,7 @@ from underwriting.policy.versions import current_policy, starter_policy
 from underwriting.record import deliveries, rows
 from underwriting.record.applicants import identifiers_as_received, set_identifiers
 from underwriting.record.chain import log_installation_event, next_event, seal
+from underwriting.record.marks import marks_for
 from underwriting.record.notes import next_note
 
 CASES_PER_EVENT = 1000
@@ -283,7 +284,7 @@ class Intake:
         deliveries.notify()  # First: from the next line on, other intakes wait for this one.
         for start in range(0, len(self._added), CASES_PER_EVENT):
             cases = self._added[start : start + CASES_PER_EVENT]
-            data = {"source": self._source, "cases": cases}
+            data = {"source": self._source, **marks_for(cases)}
             log_installation_event(EventKind.INTAKE, actor=self._actor, data=data)
 
 

@@ -19,7 +19,9 @@ CLOCK_SKEW_SECONDS = 10
 ERASE_IF_THERE = """\
   BEGIN
     DECLARE EXIT HANDLER FOR TABLE_OR_VIEW_NOT_FOUND SET absent = concat(absent, ' {history}');
-    DELETE FROM {history} WHERE {column} IN (SELECT case_id FROM purged);
+    DELETE FROM {history} WHERE {column} IN (
+      SELECT h.{column} FROM {history} h JOIN purges p ON p.xid = h._pg_xid
+      WHERE h._pg_change_type = 'delete' EXCEPT SELECT id FROM live_cases);
     REORG TABLE {history} APPLY (PURGE);
     VACUUM {history};
   END;"""
@@ -80,16 +82,26 @@ def lost_cases(before: date) -> list[str]:
 
 
 def lakebase_erasure() -> str:
-    """Databricks SQL for the native feed. It reads the purged ids from the audit trail there."""
-    purged = (
-        "SELECT explode(from_json(get_json_object(data, '$.cases'), 'array<string>'))"
-        f" FROM {history_name(Event._meta.db_table)} WHERE kind = '{EventKind.PURGED}'"
+    """Databricks SQL for the native feed.
+
+    Purge events list no ids, so each table's own `delete` rows say which cases to erase. Only
+    deletions in the transaction of a purge event count, so the history of a case that someone
+    removed by hand is kept. So is that of a purged case which a restore has brought back.
+    """
+    purges = (
+        f"SELECT DISTINCT _pg_xid FROM {history_name(Event._meta.db_table)}"
+        f" WHERE kind = '{EventKind.PURGED}'"
+    )
+    live_cases = (
+        f"SELECT id FROM {history_name(Case._meta.db_table)} GROUP BY id"
+        " HAVING max(_sort_by) = max(CASE WHEN _pg_change_type <> 'delete' THEN _sort_by END)"
     )
     lines = [
         "BEGIN",
         "  DECLARE absent STRING DEFAULT '';",
         # Outside any handler, so that a run in the wrong schema fails and does not pass for done.
-        f"  CREATE OR REPLACE TEMPORARY VIEW purged (case_id) AS {purged};",
+        f"  CREATE OR REPLACE TEMPORARY VIEW purges (xid) AS {purges};",
+        f"  CREATE OR REPLACE TEMPORARY VIEW live_cases (id) AS {live_cases};",
         *(
             ERASE_IF_THERE.format(history=history_name(table.name), column=table.case_column)
             for table in fed_tables().values()

@@ -163,12 +163,32 @@ class History:
         if not (column := case_column(self.name, list(self.types()))):
             return
         listed = ", ".join("'" + case_id.replace("'", "''") + "'" for case_id in case_ids)
-        self._delta.delete(f"{column} IN ({listed})", session_config=_SESSION)
+        self._remove_rows(f"{column} IN ({listed})")
         # `full` also takes the files of batches that were killed before their commit.
         self._delta.vacuum(0, dry_run=False, enforce_retention_duration=False, full=True)
         if (uri := self._delta.table_uri).startswith("file://"):
             for half_written in Path(unquote(uri.removeprefix("file://"))).glob("*.parquet#*"):
                 half_written.unlink()  # vacuum does not see these
+
+    def _remove_rows(self, condition: str) -> None:
+        """Rewrites the stretch of the history that has such rows, without them.
+
+        Delta's own `delete` would leave the condition, and so the cases' ids, in its dated log.
+        """
+        ends = f"SELECT min(_sort_by), max(_sort_by) FROM history WHERE {condition}"
+        [(first, last)] = (row for batch in self._query().execute(ends) for row in _spelled(batch))
+        if first is None:
+            return
+        stretch = f"_sort_by >= {first} AND _sort_by <= {last}"
+        others = f"SELECT * FROM history WHERE {stretch} AND ({condition}) IS NOT TRUE"
+        write_deltalake(
+            self._delta,
+            self._query().execute(others),
+            mode="overwrite",
+            predicate=stretch,
+            target_file_size=FILE_BYTES,
+            session_config=_SESSION,
+        )
 
     def types(self) -> dict[str, str]:
         return {field.name: str(field.type.type) for field in self._delta.schema().fields}

@@ -379,10 +379,9 @@ class Case(Record, Chain):
 
 
 class Tombstone(models.Model):
-    """All that remains of a purged case."""
+    """All that remains of a purged case. It has no date, because a reference gives its id away."""
 
     case_id = models.TextField(primary_key=True, db_collation="C")
-    purged_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         db_table = "tombstones"

@@ -12,12 +12,14 @@ transaction. A request without a stamp comes from no page, so it goes straight t
 """
 
 import json
+from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from datetime import timedelta
 from http import HTTPStatus
 from typing import Any, Self
 from uuid import uuid4
 
+from cryptography.fernet import Fernet
 from django import template
 from django.apps import apps
 from django.contrib import messages
@@ -127,19 +129,19 @@ class GuardForms(MiddlewareMixin):
             return _conflict(request, "The form is damaged or too old.", page="/")
         if stamp.repeatable:
             return None
+        key, cipher = _key_and_cipher(request)
         with transaction.atomic():
             # On a double click both requests have the same key, so the second waits here until the
             # first has committed.
-            sent, is_first = SentForm.objects.get_or_create(key=_digest_of_request(request))
+            sent, is_first = SentForm.objects.get_or_create(key=key)
             if not is_first:
-                return _same_answer(request, sent)
+                return _same_answer(request, cipher.decrypt(sent.answer))
             change, errors_before = stamp.change_since(), _error_count(request)
             answer = (
                 _conflict(request, change, stamp.page) if change else view(request, *args, **kwargs)
             )
             if _was_carried_out(request, answer, errors_before):
-                sent.status, sent.headers = answer.status_code, dict(answer.headers)
-                sent.body = answer.content
+                sent.answer = cipher.encrypt(_packed(answer)).decode()
                 sent.save()
             else:
                 sent.delete()
@@ -173,11 +175,17 @@ def _error_count(request: HttpRequest) -> int:
     return count
 
 
-def _same_answer(request: HttpRequest, sent: SentForm) -> HttpResponse:
+def _packed(answer: HttpResponse) -> bytes:
+    head = json.dumps({"status": answer.status_code, "headers": dict(answer.headers)})
+    return head.encode() + b"\n" + answer.content
+
+
+def _same_answer(request: HttpRequest, packed: bytes) -> HttpResponse:
     if not HtmxDetails(request):
         # The browser dropped the first answer, and with it any message of success.
         messages.success(request, "Done. It was sent twice, and carried out once.")
-    return HttpResponse(bytes(sent.body), status=sent.status, headers=sent.headers)
+    head, _, body = packed.partition(b"\n")
+    return HttpResponse(body, **json.loads(head))
 
 
 def _conflict(request: HttpRequest, change: str, page: str) -> HttpResponse:
@@ -188,14 +196,19 @@ def _conflict(request: HttpRequest, change: str, page: str) -> HttpResponse:
 def _digest_of_row(row: Model | None) -> str:
     if row is None or row._state.adding:
         return ""
-    return _digest(model_to_dict(row, exclude=UNWATCHED))
+    return _digest(model_to_dict(row, exclude=UNWATCHED))[:16].hex()
 
 
-def _digest_of_request(request: HttpRequest) -> str:
+def _key_and_cipher(request: HttpRequest) -> tuple[str, Fernet]:
+    """Under which key a form's answer is stored, and how it is encrypted.
+
+    An answer may name a case, and outlive its purge. So only the same request can decrypt it.
+    """
     fields = sorted(field for field in request.POST.lists() if field[0] != CSRF_FIELD)
-    return _digest([request.user.get_username(), request.path, fields])
+    sent = [request.user.get_username(), request.path, fields]
+    return _digest(sent)[:16].hex(), Fernet(urlsafe_b64encode(_digest(["answer", sent])))
 
 
-def _digest(content: Any) -> str:
+def _digest(content: Any) -> bytes:
     text = json.dumps(content, sort_keys=True, default=str)
-    return salted_hmac(__name__, text, algorithm="sha256").hexdigest()[:32]
+    return salted_hmac(__name__, text, algorithm="sha256").digest()

@@ -22,9 +22,7 @@ class SentForm(models.Model):
 
     key = models.TextField(primary_key=True, db_collation="C")  # a digest of all that was sent
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)
-    status = models.PositiveSmallIntegerField(null=True)
-    headers = models.JSONField(default=dict)
-    body = models.BinaryField(default=b"")
+    answer = models.TextField(default="")  # encrypted
 
     class Meta:
         db_table = "sent_forms"

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db import connection
 from django.db.models import Func, Model, TextField
 
+from underwriting.compliance.audit.roll_call import roll_call
 from underwriting.compliance.audit.snapshot import snapshot
-from underwriting.compliance.audit.walk import Walk, rows_named_by
+from underwriting.compliance.audit.walk import Problem, Walk, rows_named_by
 from underwriting.models import (
     Applicant,
     BureauReport,
@@ -54,36 +54,9 @@ _SHA256_OF_CONTENT = Func(
     "content", template="encode(sha256(%(expressions)s), 'hex')", output_field=TextField()
 )
 
-# Finds cases that were taken in and are gone, and cases that no intake lists. It is one statement,
-# so that it sees one moment. A missing case needs both a tombstone and a purge event, because
-# anyone could insert a tombstone.
-_ROLL_CALL = """
-WITH listed AS (
-    SELECT kind, number, jsonb_array_elements_text(data -> 'cases') COLLATE "C" AS id
-    FROM agent_events
-    WHERE case_id IS NULL AND kind IN ('intake', 'purged')
-        AND jsonb_typeof(data -> 'cases') = 'array'
-), purged AS (
-    SELECT id FROM listed WHERE kind = 'purged' INTERSECT SELECT case_id FROM tombstones
-)
-SELECT intake.id, intake.number, c.reference
-FROM (SELECT * FROM listed WHERE kind = 'intake') intake
-LEFT JOIN purged USING (id)
-FULL JOIN agent_runs c USING (id)
-WHERE intake.id IS NULL OR c.id IS NULL AND purged.id IS NULL
-"""
-
-
-class Problem(NamedTuple):
-    subject: str
-    what: str
-
-    def __str__(self) -> str:
-        return f"{self.subject}: {self.what}"
-
 
 def verify_all(on_progress: Callable[[int], None] = lambda cases: None) -> Iterator[Problem]:
-    yield from _roll_call()
+    yield from roll_call()
     yield from _verify_installation()
     for page in pages(Case.objects.only("id"), by="id", size=BATCH):
         yield from verify_cases([case.id for case in page])
@@ -241,15 +214,3 @@ def _verify_installation() -> Iterator[Problem]:
         events = own.filter(id__in=ids[start : start + BATCH])
         yield from (Problem(INSTALLATION, what) for what in walk.follow(events))
     yield from (Problem(INSTALLATION, what) for what in walk.finish(chain))
-
-
-def _roll_call() -> Iterator[Problem]:
-    """Cases that were taken in and are gone, and cases that were never taken in."""
-    with connection.cursor() as cursor:
-        cursor.execute(_ROLL_CALL)
-        for case_id, number, reference in cursor:
-            if case_id is None:
-                yield Problem(f"Case {reference}", "no intake event lists it")
-            else:
-                what = f"the whole case is missing (installation event {number} took it in)"
-                yield Problem(f"Case with id {case_id}", what)

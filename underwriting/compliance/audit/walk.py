@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 from django.db.models import Model
 
@@ -15,6 +16,14 @@ from underwriting.models import (
 )
 from underwriting.record.chain import seal_checks_out
 from underwriting.record.signatures import Signer, can_check, named_key, signer_of
+
+
+class Problem(NamedTuple):
+    subject: str
+    what: str
+
+    def __str__(self) -> str:
+        return f"{self.subject}: {self.what}"
 
 
 @dataclass

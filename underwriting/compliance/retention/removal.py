@@ -10,6 +10,7 @@ from django.db.models.functions import Cast
 from underwriting.compliance.retention.expiry import Retention, reason_to_keep
 from underwriting.models import Case, Divergence, EventKind, Tombstone, UnfinishedPurge
 from underwriting.record.chain import log_installation_event
+from underwriting.record.marks import marks_for
 
 
 def case_tables() -> dict[type[Model], str]:
@@ -48,10 +49,11 @@ def remove_cases(case_ids: Sequence[str], retention: Retention, *, actor: str) -
     return cases
 
 
-@transaction.atomic
+# No savepoint: `lakebase_erasure` needs the event and the deletions under one transaction id.
+@transaction.atomic(savepoint=False)
 def mark_purged(ids: list[str], retention: Retention, *, actor: str) -> None:
     """For cases that are not in Postgres. It leaves `finish_purges` to clear the other stores."""
     Tombstone.objects.bulk_create(Tombstone(case_id=case_id) for case_id in ids)
     UnfinishedPurge.objects.bulk_create(UnfinishedPurge(case_id=case_id) for case_id in ids)
     reason = f"Past the retention of {retention.months} months."
-    log_installation_event(EventKind.PURGED, actor=actor, reason=reason, data={"cases": ids})
+    log_installation_event(EventKind.PURGED, actor=actor, reason=reason, data=marks_for(ids))

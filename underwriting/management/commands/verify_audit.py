@@ -5,9 +5,11 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
-from underwriting.compliance.audit.verify import Problem, verify_all, verify_cases
+from underwriting.compliance.audit.roll_call import explain_absence
+from underwriting.compliance.audit.verify import verify_all, verify_cases
+from underwriting.compliance.audit.walk import Problem
 from underwriting.management.progress import progress_bar, tell
-from underwriting.models import Case, Tombstone, case_id_for
+from underwriting.models import Case, case_id_for
 from underwriting.plumbing.text import counted
 
 
@@ -49,6 +51,4 @@ def _verify_named(references: list[str], advance: Callable[[int], None]) -> Iter
             yield from verify_cases([case_id])
             advance(1)
         else:
-            purged = Tombstone.objects.filter(pk=case_id).exists()
-            what = "only its tombstone remains" if purged else "there is no such case"
-            yield Problem(f"Case {reference}", f"{what} (id {case_id})")
+            yield explain_absence(reference)
