@@ -3,7 +3,7 @@
 import asyncio
 import logging
 
-import httpx
+import httpx2
 
 from underwriting.webhooks import changes, outbox, sending
 from workflows.database import DatabaseDown, in_database
@@ -18,7 +18,7 @@ class WebhookSender:
     def __init__(self) -> None:
         self._listener = Listener(changes.CHANNEL)
         self._busy: set[int] = set()
-        self._clients: dict[int, httpx.AsyncClient] = {}
+        self._clients: dict[int, httpx2.AsyncClient] = {}
 
     async def run(self) -> None:
         try:

@@ -3,7 +3,7 @@
 import socket
 from contextlib import ExitStack
 
-import httpx
+import httpx2
 import pytest
 from django.core.exceptions import ImproperlyConfigured
 
@@ -47,7 +47,7 @@ def takes_a_whole_turn(vendor):
 
 def status_of(vendor, **request):
     address, login = f"{vendor.url}/v1/chat/completions", {"Authorization": f"Bearer {KEY}"}
-    return httpx.post(address, json=request, headers=login, trust_env=False).status_code
+    return httpx2.post(address, json=request, headers=login, trust_env=False).status_code
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import httpx
+import httpx2
 import pytest
 
 from tests.batches.steps import PAGE, allow_batches, clean_cases
@@ -26,7 +26,7 @@ def test_a_batch_that_is_killed_and_sent_again_signs_each_once(temporal, underwr
     web = Web(free_port(), tmp_path, environment)
 
     def send():
-        with httpx.Client(cookies=cookies, timeout=60, trust_env=False) as browser:
+        with httpx2.Client(cookies=cookies, timeout=60, trust_env=False) as browser:
             return browser.post(web.url + PAGE, data=fields)
 
     with web, ThreadPoolExecutor(1) as thread:
@@ -34,7 +34,7 @@ def test_a_batch_that_is_killed_and_sent_again_signs_each_once(temporal, underwr
             answer = thread.submit(send)
             eventually(lambda: Command.objects.count() == 3, "the first three commands")
             web.kill()
-        with pytest.raises(httpx.TransportError):
+        with pytest.raises(httpx2.TransportError):
             answer.result()
         assert Command.objects.count() == 3
 

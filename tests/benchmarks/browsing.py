@@ -4,11 +4,11 @@ import html
 import re
 import time
 
-import httpx
+import httpx2
 
 
 def signed_in(stack, username):
-    browser = httpx.Client(base_url=stack.web.url, timeout=300)
+    browser = httpx2.Client(base_url=stack.web.url, timeout=300)
     browser.get("/accounts/login/")
     post(browser, "/accounts/login/", username=username, password=stack.passwords[username])
     assert "sessionid" in browser.cookies

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-import httpx
+import httpx2
 import psycopg
 
 PATIENCE_SECONDS = 300  # longer than the longest outage
@@ -51,7 +51,7 @@ class Clients:
         self._people = ThreadPoolExecutor(500)
         self._work = []
         token = {"Authorization": f"Bearer {stack.api_token}"}
-        self.website = httpx.Client(
+        self.website = httpx2.Client(
             base_url=stack.web.url, headers=token, timeout=30, trust_env=False
         )
 
@@ -157,7 +157,7 @@ class Clients:
         self.approve(reference)
 
     def _sign_in(self, name):
-        browser = httpx.Client(base_url=self._stack.web.url, timeout=30, trust_env=False)
+        browser = httpx2.Client(base_url=self._stack.web.url, timeout=30, trust_env=False)
         self._request(browser, "/accounts/login/")
         form = {"username": name, "password": self._stack.passwords[name]}
         self._request(browser, "/accounts/login/", form, expected=(302,))
@@ -170,7 +170,7 @@ class Clients:
         body = {"json" if browser is self.website else "data": form}
 
         def answered():
-            with suppress(httpx.TransportError):
+            with suppress(httpx2.TransportError):
                 reply = browser.request("POST" if form else "GET", path, headers=headers, **body)
                 if reply.status_code in expected:
                     return reply

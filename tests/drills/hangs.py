@@ -3,7 +3,7 @@
 import time
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 
 from tests.drills.stack import frozen
 
@@ -38,8 +38,8 @@ def on_each_insert(stack, table, body):
 def _probe(drill, path):
     """The answer's text, or nothing if none came."""
     headers = {"Authorization": f"Bearer {METRICS_TOKEN}"}
-    with suppress(httpx.TransportError):
-        return httpx.get(
+    with suppress(httpx2.TransportError):
+        return httpx2.get(
             drill.stack.web.url + path, headers=headers, timeout=15, trust_env=False
         ).text
     return ""

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import httpx
+import httpx2
 import psutil
 import psycopg
 import pytest
@@ -159,7 +159,7 @@ def test_the_demo_keeps_its_data_and_leaves_no_process_however_it_ends(terminal)
     assert not alive(orphans)
     assert terminal.announced() == details
     assert query(details, "SELECT id FROM agent_ops.agent_runs ORDER BY id") == cases
-    assert httpx.get(f"{details['url']}/admin/login/", trust_env=False).status_code < 400
+    assert httpx2.get(f"{details['url']}/admin/login/", trust_env=False).status_code < 400
 
     demo.terminate()
     assert finish(demo)[0] == 0

@@ -3,7 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
-import httpx
+import httpx2
 import psycopg
 import pytest
 from django.db import connection
@@ -94,12 +94,12 @@ def test_a_batch_that_is_killed_and_sent_again_issues_each_letter_once(
     with (
         ThreadPoolExecutor(1) as thread,
         Web(free_port(), tmp_path, environment) as web,
-        httpx.Client(base_url=web.url, cookies=cookies, timeout=120, trust_env=False) as browser,
+        httpx2.Client(base_url=web.url, cookies=cookies, timeout=120, trust_env=False) as browser,
     ):
         answer = thread.submit(browser.post, form.target, data=form.fields)
         eventually(lambda: sql(stalled), "the fourth letter to be written")
         web.kill()
-        assert isinstance(answer.exception(), httpx.TransportError)
+        assert isinstance(answer.exception(), httpx2.TransportError)
     fourth_letter_stalls.rollback()
     sql("BEGIN; LOCK notices; COMMIT")  # waits for the dead server's transaction to be undone
 

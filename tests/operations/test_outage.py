@@ -6,7 +6,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect
 from psycopg import sql
@@ -100,7 +100,7 @@ def test_half_sent_requests_hold_up_nobody(stack):
         idle_since = time.monotonic()
         *_, last = [half_send(part) for part in [head, head + form + b"a="] * 64]
         for path in ("/healthz", "/readyz", "/accounts/login/"):
-            assert httpx.get(stack.web.url + path, timeout=10, trust_env=False).status_code == 200
+            assert httpx2.get(stack.web.url + path, timeout=10, trust_env=False).status_code == 200
         last.sendall(b"1234567")  # They were still being waited for.
         assert last.recv(12) == b"HTTP/1.1 403"
 
@@ -120,7 +120,7 @@ def test_clients_that_never_hang_up_hold_up_nobody(stack):
 
 
 def test_a_frozen_postgres_is_an_outage_and_not_a_hang(stack):
-    with httpx.Client(base_url=stack.web.url, timeout=30, trust_env=False) as http:
+    with httpx2.Client(base_url=stack.web.url, timeout=30, trust_env=False) as http:
         assert http.get("/readyz").status_code == 200
         with frozen(stack.postgres):
             assert http.get("/readyz").json() == {"status": "database unavailable"}
@@ -132,7 +132,7 @@ def test_an_outage_keeps_what_was_typed_and_ends_without_a_restart(stack, page):
     page.goto(f"/operations/cases/{case_id}/")
     page.get_by_label("Reason").fill(TYPED)
     cookies = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
-    http = httpx.Client(base_url=stack.web.url, cookies=cookies, timeout=60, trust_env=False)
+    http = httpx2.Client(base_url=stack.web.url, cookies=cookies, timeout=60, trust_env=False)
 
     with http, postgres_stopped(stack), ThreadPoolExecutor(20) as threads:
         paths = ["/", "/?q=Zenobia", "/admin/", "/operations/", "/readyz"] * 4

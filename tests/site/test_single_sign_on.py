@@ -4,7 +4,7 @@ import secrets
 import time
 from urllib.parse import urlencode
 
-import httpx
+import httpx2
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
@@ -84,7 +84,7 @@ def provider(configure, db):
 def sign_in(provider, client=None, then="/", **claims):
     client, provider.claims = client or Client(), ANA | claims
     away = client.get("/accounts/oidc/", {"next": then})
-    landed = client.get(httpx.get(away.url, trust_env=False).headers["Location"])
+    landed = client.get(httpx2.get(away.url, trust_env=False).headers["Location"])
     return get_user(client), landed
 
 
@@ -205,7 +205,7 @@ def test_a_deactivated_person_is_out_whatever_the_provider_says(provider, client
 
 def test_an_outage_of_the_provider_stops_only_new_sign_ins(provider, client):
     sign_in(provider, client)
-    back = httpx.get((other := Client()).get("/accounts/oidc/").url, trust_env=False)
+    back = httpx2.get((other := Client()).get("/accounts/oidc/").url, trust_env=False)
     provider.down = True
 
     assert "not answering" in other.get(back.headers["Location"]).text

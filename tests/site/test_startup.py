@@ -188,7 +188,7 @@ main()
     printed = subprocess.check_output(command, env=NOTHING | PRODUCTION, text=True, timeout=120)
 
     assert "underwriting.compliance.audit.verify" in printed.split()
-    assert not set(printed.split()) & {"httpx", "reviews.urls"}
+    assert not set(printed.split()) & {"httpx2", "reviews.urls"}
 
 
 def test_groups_can_be_mapped_to_every_role():

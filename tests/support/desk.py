@@ -3,7 +3,7 @@
 import uuid
 from contextlib import suppress
 
-import httpx
+import httpx2
 import psycopg
 from bs4 import BeautifulSoup
 
@@ -25,7 +25,7 @@ APPLICATION = {
 }
 
 
-class Desk(httpx.Client):
+class Desk(httpx2.Client):
     def __init__(self, stack, username):
         # A new connection for each request spreads them over the server's processes.
         headers = {"Connection": "close"}

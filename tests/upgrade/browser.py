@@ -2,7 +2,7 @@
 
 import time
 
-import httpx
+import httpx2
 from bs4 import BeautifulSoup
 
 PATIENCE_SECONDS = 120
@@ -47,7 +47,7 @@ def fields_of(form):
     return fields
 
 
-class Browser(httpx.Client):
+class Browser(httpx2.Client):
     def __init__(self, url, username, password):
         super().__init__(base_url=url, trust_env=False, timeout=PATIENCE_SECONDS)
         self.submit("/accounts/login/", "[name=password]", username=username, password=password)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-import httpx
+import httpx2
 from django.conf import settings
 from pydantic import ValidationError
 
@@ -63,7 +63,7 @@ class _Pending(Exception):
 class Gateway(Provider):
     prepare_only_reads = True
 
-    def __init__(self, transport: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(self, transport: httpx2.AsyncBaseTransport | None = None) -> None:
         url, token = settings.GATEWAY_URL, settings.GATEWAY_TOKEN
         check_service("GATEWAY_URL", "GATEWAY_TOKEN")
         super().__init__(settings.GATEWAY_CONCURRENCY)
@@ -93,7 +93,7 @@ class Gateway(Provider):
                 return await self._gather(call, prepared)
         except _Pending as pending:
             return {NOT_READY: pending.wait_seconds}
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise CallFailed(f"{WHO} could not be reached") from error
 
     async def _gather(self, call: Call, inquiry: Inquiry) -> dict[str, Any]:
@@ -117,7 +117,7 @@ class Gateway(Provider):
     ) -> dict[str, Any]:
         headers = {"Idempotency-Key": key}
         async with self._http.stream("POST", kind, json=body, headers=headers) as reply:
-            if reply.status_code != httpx.codes.OK:
+            if reply.status_code != httpx2.codes.OK:
                 raise _without_a_report(reply, inquiry)
             return await read_object(WHO, reply.aiter_raw(), LARGEST_REPLY_BYTES)
 
@@ -144,9 +144,9 @@ def _identified(applicant: Applicant) -> dict[str, str]:
     }
 
 
-def _without_a_report(reply: httpx.Response, inquiry: Inquiry) -> Exception:
+def _without_a_report(reply: httpx2.Response, inquiry: Inquiry) -> Exception:
     retry_after = reply.headers.get("Retry-After", "")
-    if reply.status_code != httpx.codes.ACCEPTED:
+    if reply.status_code != httpx2.codes.ACCEPTED:
         return refused(WHO, reply.status_code, retry_after)
     wait = seconds_to_wait(retry_after)
     if not inquiry.may_wait:

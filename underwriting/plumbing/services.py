@@ -18,7 +18,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 LONGEST_RETRY_AFTER_SECONDS = 3600
 SHARE_OF_TIME_LIMIT = 0.8  # the rest is for queueing and the database
@@ -72,17 +72,17 @@ def check_service(url_setting: str, secret_setting: str) -> None:
 
 
 def http_client(
-    url: str, headers: dict[str, str], transport: "httpx.AsyncBaseTransport | None" = None
-) -> "httpx.AsyncClient":
+    url: str, headers: dict[str, str], transport: "httpx2.AsyncBaseTransport | None" = None
+) -> "httpx2.AsyncClient":
     """For a provider of evidence. Use it inside `time_limit`."""
-    import httpx  # The settings import this module, and most processes call no provider.
+    import httpx2  # The settings import this module, and most processes call no provider.
 
-    return httpx.AsyncClient(
+    return httpx2.AsyncClient(
         base_url=url,
         # Uncompressed, so that the size limit is on what is held in memory.
         headers={"Accept-Encoding": "identity", **headers},
-        timeout=httpx.Timeout(None, connect=5),
-        limits=httpx.Limits(max_connections=None),
+        timeout=httpx2.Timeout(None, connect=5),
+        limits=httpx2.Limits(max_connections=None),
         follow_redirects=False,
         trust_env=not is_loopback(url),  # plain http must not leave by way of a proxy
         transport=transport,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import httpx
+import httpx2
 from django.db import connection, transaction
 from django.db.models import Count, Min, QuerySet
 from django.utils import timezone
@@ -101,9 +101,9 @@ def resend(endpoint: WebhookEndpoint, changes: QuerySet[StatusChange], *, actor:
 
 def _check(url: str) -> None:
     try:
-        address = httpx.URL(url)
+        address = httpx2.URL(url)
         is_usable = address.host and 0 < (address.port or 1) < 2**16 and is_private_enough(url)
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         is_usable = False
     if not is_usable or url.split() != [url]:
         raise InvalidEndpoint(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from contextlib import suppress
 from http import HTTPStatus
 
-import httpx
+import httpx2
 
 from underwriting.models import WebhookEndpoint
 from underwriting.plumbing.services import CallFailed, is_loopback, read_at_most, refused
@@ -19,16 +19,16 @@ LONGEST_REPLY_BYTES = 64 * 1024
 WHO = "The endpoint"
 
 
-def client_for(endpoint: WebhookEndpoint) -> httpx.AsyncClient:
-    return httpx.AsyncClient(
+def client_for(endpoint: WebhookEndpoint) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
         headers={"Content-Type": "application/json"},
         follow_redirects=False,
-        timeout=None,  # `_post` limits the whole exchange, which httpx cannot
+        timeout=None,  # `_post` limits the whole exchange, which the client cannot
         trust_env=not is_loopback(endpoint.url),  # plain http must not leave by way of a proxy
     )
 
 
-async def send(client: httpx.AsyncClient, batch: Batch) -> dict[str, CallFailed | None]:
+async def send(client: httpx2.AsyncClient, batch: Batch) -> dict[str, CallFailed | None]:
     """By each event's id: why it failed, or None. One case's events go one after another."""
     by_case = defaultdict(list)
     for event in batch.events:
@@ -47,19 +47,19 @@ async def send(client: httpx.AsyncClient, batch: Batch) -> dict[str, CallFailed 
     return results
 
 
-async def _attempt(client: httpx.AsyncClient, batch: Batch, event: Event) -> CallFailed | None:
+async def _attempt(client: httpx2.AsyncClient, batch: Batch, event: Event) -> CallFailed | None:
     try:
         await _post(client, batch.endpoint, event)
     except CallFailed as failure:
         return failure
     except TimeoutError:
         return CallFailed(f"{WHO} gave no answer in {TIMEOUT_SECONDS} s")
-    except httpx.HTTPError as error:
+    except httpx2.HTTPError as error:
         return CallFailed(f"{WHO} could not be reached: {type(error).__name__}")
     return None
 
 
-async def _post(client: httpx.AsyncClient, endpoint: WebhookEndpoint, event: Event) -> None:
+async def _post(client: httpx2.AsyncClient, endpoint: WebhookEndpoint, event: Event) -> None:
     body = event.model_dump_json()
     headers = signed_headers(endpoint, event.id, body)
     async with (

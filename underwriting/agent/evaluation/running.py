@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from itertools import count
 
-import httpx
+import httpx2
 from django.conf import settings
 from django.test.utils import override_settings
 from django.utils import timezone
@@ -60,7 +60,7 @@ class Runner:
         self._numbers = count(1)
         self._reports: dict[str, Table | None] = {}
         with override_settings(GATEWAY_URL=NO_GATEWAY, GATEWAY_TOKEN=""):
-            gateway = Gateway(httpx.MockTransport(self._provide))
+            gateway = Gateway(httpx2.MockTransport(self._provide))
         self._callers: dict[str, Caller] = dict.fromkeys(map(str, EVIDENCE), gateway)
         self._callers |= configured_model()
         self._reviewer = User.objects.create(
@@ -102,9 +102,9 @@ class Runner:
                 applies_to_open_cases=recall,
             )
 
-    def _provide(self, request: httpx.Request) -> httpx.Response:
+    def _provide(self, request: httpx2.Request) -> httpx2.Response:
         report = self._reports[request.url.path.strip("/")]
-        return httpx.Response(200 if report else 503, stream=httpx.ByteStream(to_json(report)))
+        return httpx2.Response(200 if report else 503, stream=httpx2.ByteStream(to_json(report)))
 
     def _take_in(self, written: Table) -> Case:
         given = {"reference": f"EVALUATION-{next(self._numbers)}"} | written

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-import httpx
+import httpx2
 from django.conf import settings
 
 from underwriting.evidence.bureau_reports import keep_report, read_within_caps, use_report
@@ -74,7 +74,7 @@ class SmartApi(Provider):
         super().__init__(settings.GATEWAY_CONCURRENCY)
         headers = {"Content-Type": "application/xml", "MCL-Interface": settings.SMARTAPI_INTERFACE}
         self._http = http_client(settings.SMARTAPI_URL, headers)
-        self._http.auth = httpx.BasicAuth(settings.SMARTAPI_USER, settings.SMARTAPI_PASSWORD)
+        self._http.auth = httpx2.BasicAuth(settings.SMARTAPI_USER, settings.SMARTAPI_PASSWORD)
 
     @classmethod
     def is_configured(cls) -> bool:
@@ -181,9 +181,9 @@ class SmartApi(Provider):
             ):
                 if reply.status_code == HTTPStatus.OK:
                     return await read_at_most(WHO, reply.aiter_raw(), LARGEST_BYTES)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise NeverArrived(f"{WHO} could not be reached") from error
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise CallFailed(f"the connection to {WHO} broke") from error
         kind = NeverArrived if reply.status_code in TURNED_AWAY else CallFailed
         failure = refused(WHO, reply.status_code, reply.headers.get("Retry-After"))
