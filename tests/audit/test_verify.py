@@ -17,6 +17,7 @@ from underwriting.models import Case, EventKind, PolicyVersion, Tombstone, case_
 from underwriting.record.casefile import open_case
 from underwriting.record.chain import log_installation_event
 from underwriting.record.marks import marks_for
+from underwriting.webhooks.changes import publish
 
 ID = case_id_for("LN-7")
 OURS = f"case_id = '{ID}'"
@@ -58,6 +59,7 @@ def case(policy, underwriter, underwriter2):
 
 
 def test_an_untouched_trail_is_intact(case):
+    publish()  # which numbers the status changes after they were signed
     assert verify_audit() == (0, "2 cases checked: the audit trail is intact.\n")
     assert verify_audit("LN-7")[0] == 0
     assert verify_audit("LN-8")[0] == 1
@@ -68,7 +70,7 @@ def test_every_table_of_a_case_is_vouched_for_but_these():
     others = {model.__name__ for model in tables - {None, PolicyVersion, *verify.VOUCHED}}
     assert others == {
         *("Event", "Delivery", "AttemptMetric", "TurnMetric", "WorkflowMetric"),
-        *("WaitingReading", "DatabaseFailure", "StatusChange"),
+        *("WaitingReading", "DatabaseFailure"),
     }
 
 
@@ -94,6 +96,11 @@ TAMPERING = [
     (f"DELETE FROM typed_commands WHERE {TYPED}", "was removed"),
     (f"UPDATE notices SET pdf = 'x' WHERE {OURS}", "notices/"),
     (f"UPDATE notices SET sent_on = sent_on - 9 WHERE {OURS}", "the sending of"),
+    (f"UPDATE status_changes SET status = 'cancelled' WHERE {OURS}", "status_changes/"),
+    (f"UPDATE status_changes SET at = now() WHERE {OURS} AND sequence > 1", "was changed"),
+    (f"DELETE FROM status_changes WHERE {OURS} AND sequence = 1", "by event 1, was removed"),
+    (f"DELETE FROM status_changes WHERE {OURS} AND status = 'completed'", "was removed"),
+    (copy_of("status_changes", id="forged", sequence=2), "vouches for status_changes/forged"),
     (copy_of("agent_tool_calls", id="forged"), "no event vouches for agent_tool_calls/forged"),
     (copy_of("agent_review_decisions", id="forged", review_id="x"), "no event vouches"),
     (f"UPDATE agent_runs SET amount = 1 WHERE id = '{ID}'", "agent_runs/"),

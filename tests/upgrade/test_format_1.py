@@ -307,13 +307,25 @@ def test_an_old_row_that_was_changed_fails_verification(tmp_path):
         "ISSUED": "UPDATE notices SET pdf = pdf || ' '::bytea WHERE case_id",
         "LN-007": "UPDATE applicants SET name = 'Someone Else' WHERE case_id",
     }
+    # The upgrade itself makes these rows.
+    of_status_changes = {
+        "DENIED": "UPDATE status_changes SET status = 'cancelled'",
+        "ASKED": "DELETE FROM status_changes",
+        "OFFERED": "INSERT INTO status_changes (id, case_id, sequence, status, at)"
+        " SELECT 'forged', case_id, 2, status, at FROM status_changes",
+    }
     site = Installation(STORED, tmp_path / "home")
     with site.restored():
         cases = site.cases()
         for reference, change in changes.items():
             site.sql(f"SET session_replication_role = replica; {change} = '{cases[reference].id}'")
         site.manage("migrate")
+        for reference, change in of_status_changes.items():
+            site.sql(f"{change} WHERE case_id = '{cases[reference].id}'")
 
         problems = site.manage("verify_audit", status=1)
 
-    assert set(re.findall(r"^Case (\S+):", problems, re.MULTILINE)) == set(changes)
+    assert set(re.findall(r"^Case (\S+):", problems, re.MULTILINE)) == {
+        *changes,
+        *of_status_changes,
+    }

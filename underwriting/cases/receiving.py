@@ -271,13 +271,14 @@ class Intake:
             if theirs:
                 set_identifiers(applicant, theirs)
         personal = (*applicants, next_note(case, purpose)) if is_free_text else applicants
+        queued = StatusChange.latest_of(case)
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *personal))
         seal(case)
         lane = Lane.FORM if self._source == Source.FORM else Lane.BULK
         in_line_since = now - deliveries.AHEAD_OF_IMPORTS if self._source == Source.API else now
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(values)
-        related = (*personal, event, delivery, StatusChange.latest_of(case))
+        related = (*personal, event, delivery, queued)
         return Draft(case, related, fingerprint, identifiers, next(objections, None))
 
     def _announce(self) -> None:

@@ -102,6 +102,9 @@ class Chain(models.Model):
     audit_head = models.TextField(default="")
     audit_seal = models.TextField(default="")
 
+    # Not stored: new rows that the chain's next event is to vouch for, whatever its kind.
+    awaiting_event: tuple[models.Model, ...] = ()
+
     class Meta:
         abstract = True
 

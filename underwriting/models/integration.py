@@ -66,6 +66,8 @@ class StatusChange(models.Model):
     # Among all changes. It is given only after the commit: see `underwriting.webhooks.changes`.
     position = models.BigIntegerField(null=True)
 
+    changing_fields = ("position",)
+
     class Meta:
         db_table = "status_changes"
         constraints = [
@@ -90,14 +92,16 @@ class StatusChange(models.Model):
 
     @classmethod
     def latest_of(cls, case: Case) -> Self:
-        """The change that gave the case its present status."""
-        return cls(
+        """The change that gave the case its present status. Its next event will vouch for it."""
+        change = cls(
             id=f"msg_{uuid.uuid4().hex}",
             case_id=case.id,
             sequence=case.status_sequence,
             status=case.status,
             at=case.status_since,
         )
+        case.awaiting_event += (change,)
+        return change
 
 
 class WebhookEndpoint(models.Model):

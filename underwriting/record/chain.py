@@ -45,6 +45,7 @@ def next_event(
     `data` holds only strings, whole numbers and booleans, which JSON gives back unchanged.
     """
     signer = current_signer()
+    covers, chain.awaiting_event = (*covers, *chain.awaiting_event), ()
     chain.event_count += 1
     event = Event(
         id=f"{chain.id}:{chain.event_count}",

@@ -87,6 +87,7 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "quality_reviews": list(case.quality_reviews.order_by("drawn_at")),
         "quality_answers": list(case.quality_answers.order_by("answered_at")),
         "quality_findings": list(case.quality_findings.order_by("noted_at")),
+        "status_changes": list(case.status_changes.order_by("sequence")),
         "events": list(with_typed_reason(case.events.order_by("number"))),
     }
 

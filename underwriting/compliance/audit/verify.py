@@ -9,6 +9,7 @@ from django.db.models import Func, Model, TextField
 
 from underwriting.compliance.audit.roll_call import roll_call
 from underwriting.compliance.audit.snapshot import snapshot
+from underwriting.compliance.audit.upgraded import status_at_upgrade
 from underwriting.compliance.audit.walk import Problem, Walk, rows_named_by
 from underwriting.models import (
     Applicant,
@@ -31,6 +32,7 @@ from underwriting.models import (
     QualityFinding,
     QualityReview,
     Review,
+    StatusChange,
     ToolCall,
     TypedCommand,
 )
@@ -46,7 +48,7 @@ INSTALLATION = "The installation's chain"
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
     *(BureauReport, Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
-    *(QualityReview, QualityAnswer, QualityFinding),
+    *(QualityReview, QualityAnswer, QualityFinding, StatusChange),
 )
 
 # Postgres works it out, so that no file is fetched.
@@ -116,6 +118,12 @@ def _case_problems(
     ]
     walk = Walk({row_name(row): row for row in (case, *settled)}, _removed_on_purpose(case, events))
     yield from walk.follow(events)
+    if status := status_at_upgrade(events):
+        changes = (row for row in held if isinstance(row, StatusChange))
+        if first := next((it for it in changes if (it.sequence, it.status) == (1, status)), None):
+            walk.vouched.add(row_name(first))
+        else:
+            yield f"its first status change, to {status}, was changed or removed"
     yield from walk.finish(case)
     yield from _misdated_notices(held, events)
     yield from _unrecorded_corrections(held, events)
