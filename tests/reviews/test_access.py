@@ -64,3 +64,15 @@ def test_an_unknown_case_is_a_friendly_404(underwriter):
         response = signed_in(underwriter).get(path)
         assert response.status_code == 404
         assert "nothing at this address" in response.text
+
+
+def test_opening_the_target_of_a_form_gives_a_page_with_a_way_on(underwriter):
+    response = signed_in(underwriter).get("/cases/next/")
+    assert (response.status_code, response["Allow"]) == (405, "POST")
+    assert "Go to the start page" in response.text
+
+
+def test_a_request_that_cannot_be_read_gives_a_page_with_a_way_on(client):
+    response = client.get("/", headers={"Host": "elsewhere.invalid"})
+    assert response.status_code == 400
+    assert "Go to the start page" in response.text

@@ -144,6 +144,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
     "reviews.quality.glimpses.record_glimpses",
+    "underwriting.site.unsent.ExplainFormTargets",
     "underwriting.site.guard.GuardForms",
 ]
 # `templates` and `static` are at the top of a checkout. The wheel carries them inside the package.

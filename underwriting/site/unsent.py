@@ -8,6 +8,7 @@ from django.contrib.auth.views import LoginView
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.deprecation import MiddlewareMixin
 from django.views.csrf import csrf_failure as refuse_form
 from django.views.decorators.http import require_GET
 
@@ -46,6 +47,16 @@ def csrf_failure(request: HttpRequest, reason: str = "") -> HttpResponse:
         return redirect(LoginView(request=request).get_success_url())
     offer = _offer(request, _unsent_form(request), HTTPStatus.FORBIDDEN)
     return offer or refuse_form(request, reason)
+
+
+class ExplainFormTargets(MiddlewareMixin):
+    """A refused form leaves its target in the address bar. Opening that would give a blank page."""
+
+    def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
+        is_refused = response.status_code == HTTPStatus.METHOD_NOT_ALLOWED
+        if is_refused and request.method == "GET" and not response.content:
+            response.content = render(request, "405.html").content
+        return response
 
 
 def _unsent_form(request: HttpRequest) -> dict[str, Any] | None:
