@@ -4,12 +4,23 @@ from collections.abc import Iterator
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.contrib.postgres.fields import ArrayField
+from django.db.models import (
+    FilteredRelation,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+)
+from django.db.models.functions import Concat
 
 from underwriting.cases.conditions import open_conditions
 from underwriting.cases.terms import check_as_asked
 from underwriting.lending.money import CENT
-from underwriting.models import Applicant, Case, Decision, Outcome, Review
+from underwriting.models import Applicant, Case, Outcome, Review
 from underwriting.plumbing.paging import pages
 
 ON_THE_CASE = (
@@ -23,70 +34,84 @@ COLUMNS = (
     *("lent_amount", "lent_term_months", "lent_annual_rate", "reasons"),
 )
 PAGE = 2000
+DTI_UNIT = Decimal("0.0001")
 
 
 class _Assessed(NamedTuple):
+    """What a case's latest review found for the loan that was asked for."""
+
     annual_rate: Decimal | str | None
     apr: Decimal | str | None = None
     monthly_debt: Decimal | str | None = None
 
 
+class _AssessedIn(Func):
+    """`_Assessed`, from a stored policy check. Three lookups would each decompress the check."""
+
+    template = (
+        "(SELECT ARRAY[terms ->> 'annual_rate', apr, facts ->> 'monthly_debt']"
+        " FROM jsonb_to_record(%(expressions)s) AS stored (terms jsonb, apr text, facts jsonb))"
+    )
+    output_field = ArrayField(TextField())
+
+
 def exported_rows(cases: QuerySet[Case]) -> Iterator[dict[str, Any]]:
     """In order of reference, each with the `COLUMNS`. What is unknown is None or empty."""
-    more = "id", "annual_rate", "conditions", "purpose__given"
-    stored = cases.values_list(*ON_THE_CASE, *more, named=True)
-    for page in pages(stored, by="reference", size=PAGE):
-        ids = [case.id for case in page]
-        lender_ids, assessed, decisions = _lender_ids(ids), _assessed(ids), _decisions(ids)
+    for page in pages(_stored(cases), by="reference", size=PAGE):
+        as_asked = _assessed_as_asked([case.id for case in page if case.tried_other_terms])
         for case in page:
-            rate, apr, debt = assessed.get(case.id, _Assessed(case.annual_rate))
-            decision = decisions.get(Decision.id_for(case.id, case.round))
-            lent = decision if case.outcome == Outcome.APPROVED else None
-            yield {name: getattr(case, name) for name in ON_THE_CASE} | {
+            assessed = as_asked.get(case.id) or case.assessed or [case.annual_rate]
+            rate, apr, debt = _Assessed(*assessed)
+            is_lent, reasons = case.outcome == Outcome.APPROVED, case.decision__reasons
+            yield dict(zip(ON_THE_CASE, case, strict=False)) | {
                 # Until a policy names it, the text that was given may name the applicant.
                 "purpose": case.purpose__given if case.policy_version else case.purpose,
-                "dti": _rounded(case.dti, Decimal("0.0001")),
+                "dti": _rounded(case.dti, DTI_UNIT),
                 "closed_at": case.closed_at and case.closed_at.isoformat(timespec="seconds"),
-                "applicant_id": lender_ids.get(case.id),
+                "applicant_id": case.first__lender_id,
                 "annual_rate": _rate(rate),
-                "apr": _rounded(apr, CENT),
+                # The first release had no fees, and stored no APR.
+                "apr": _rounded(apr or rate, CENT) if case.assessed else None,
                 "monthly_debt": _rounded(debt, CENT),
                 "conditions": ";".join(each.name for each in open_conditions(case)),
-                "lent_amount": lent and lent.amount,
-                "lent_term_months": lent and lent.term_months,
-                "lent_annual_rate": lent and _rate(lent.annual_rate),
-                "reasons": decision and ";".join(reason["code"] for reason in decision.reasons),
+                "lent_amount": case.decision__amount if is_lent else None,
+                "lent_term_months": case.decision__term_months if is_lent else None,
+                "lent_annual_rate": _rate(case.decision__annual_rate) if is_lent else None,
+                "reasons": None if reasons is None else ";".join(it["code"] for it in reasons),
             }
 
 
-def _lender_ids(case_ids: list[str]) -> dict[str, str]:
-    first = Applicant.objects.filter(case__in=case_ids, position=Applicant.Position.FIRST)
-    return dict(first.values_list("case_id", "lender_id"))
-
-
-def _assessed(case_ids: list[str]) -> dict[str, _Assessed]:
-    """What each case's latest review found for the loan that was asked for."""
-    reviews = Review.objects.filter(case__in=case_ids).order_by("round")
-    figures = reviews.values_list(
-        "case_id",
-        "policy_call__result__terms__annual_rate",
-        "policy_call__result__apr",  # the first release had no fees, and stored none
-        "policy_call__result__facts__monthly_debt",
+def _stored(cases: QuerySet[Case]) -> QuerySet[Case, Any]:
+    """Each case with its first applicant, its latest review and this round's decision."""
+    is_first = Q(applicants__position=Applicant.Position.FIRST)
+    # As `Decision.id_for` makes it.
+    decision_id = Concat("id", Value(":r"), "round", Value(":decision"), output_field=TextField())
+    reviews = Review.objects.filter(case=OuterRef("pk")).order_by("-round")
+    joined = cases.annotate(
+        first=FilteredRelation("applicants", condition=is_first),
+        decision=FilteredRelation("decisions", condition=Q(decisions__id=decision_id)),
+        assessed=Subquery(reviews.values_list(_AssessedIn("policy_call__result"))[:1]),
+        tried_other_terms=Q(adjustments__has_any_keys=["amount", "term_months"]),
     )
-    found = {key: _Assessed(rate, apr or rate, *rest) for key, rate, apr, *rest in figures}
-    # Other terms may have had another price.
-    tried = reviews.filter(case__adjustments__has_any_keys=["amount", "term_months"])
-    for review in tried.select_related("case", "policy_call", "policy_version"):
+    return joined.values_list(
+        *ON_THE_CASE,
+        *("id", "annual_rate", "conditions", "purpose__given", "first__lender_id"),
+        *("assessed", "tried_other_terms", "decision__reasons"),
+        *("decision__amount", "decision__term_months", "decision__annual_rate"),
+        named=True,
+    )
+
+
+def _assessed_as_asked(case_ids: list[str]) -> dict[str, _Assessed]:
+    """For cases that were last assessed on other terms, which may have had another price."""
+    reviews = Review.objects.filter(case__in=case_ids).order_by("round")
+    found = {}
+    for review in reviews.select_related("case", "policy_call", "policy_version"):
         check = check_as_asked(review.policy_check, review.case, review.policy_version.policy)
-        rate = check.terms.annual_rate
-        found[review.case_id] = _Assessed(rate, check.apr or rate, check.facts.monthly_debt)
+        found[review.case_id] = _Assessed(
+            check.terms.annual_rate, check.apr, check.facts.monthly_debt
+        )
     return found
-
-
-def _decisions(case_ids: list[str]) -> dict[str, Any]:
-    wanted = ("id", "amount", "term_months", "annual_rate", "reasons")
-    decisions = Decision.objects.filter(case__in=case_ids).values_list(*wanted, named=True)
-    return {decision.id: decision for decision in decisions}
 
 
 def _rounded(figure: Decimal | str | None, unit: Decimal) -> Decimal | None:
