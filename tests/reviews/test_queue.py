@@ -103,6 +103,16 @@ def test_search_finds_a_case_however_it_is_asked_for(listed, monkeypatch, few, c
         assert listed(q=text) == [], text
 
 
+def test_a_common_name_is_found_however_long_ago_its_case_closed(listed, underwriter, monkeypatch):
+    monkeypatch.setattr("underwriting.cases.search.FEW_MATCHES", 0)
+    monkeypatch.setattr("underwriting.cases.search.CLOSED_LATELY", 2)
+    for number, name in enumerate(["Ivo Brien", "Ann Grant"] * 2):
+        do(take_in(reference=f"DONE-{number}", applicant_name=name), underwriter, "withdraw")
+    take_in(reference="OPEN", applicant_name="Ivo Brien")
+    assert listed(q="ivo brien") == ["OPEN", "DONE-2", "DONE-0"]
+    assert listed(q="grant") == ["DONE-3", "DONE-1"]
+
+
 @pytest.mark.parametrize("few", [0, 2000])
 def test_a_reference_is_found_by_its_number_and_in_any_case(listed, monkeypatch, few):
     monkeypatch.setattr("underwriting.cases.search.FEW_MATCHES", few)

@@ -6,10 +6,21 @@ from operator import or_
 from typing import Any
 
 from django.contrib.postgres.fields.array import ArrayContains  # type: ignore[attr-defined]
-from django.db import connection
-from django.db.models import BooleanField, Count, Exists, Func, OuterRef, Q, QuerySet, Value
+from django.db import connection, models
+from django.db.models import (
+    BooleanField,
+    Count,
+    Exists,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Value,
+    When,
+)
 from django.db.models.functions import Lower
-from django.db.models.lookups import Exact, StartsWith
+from django.db.models.lookups import Exact, IsNull, StartsWith
 
 from underwriting.models import Applicant, Case
 from underwriting.models.search import ReferenceNumbers, name_query
@@ -20,7 +31,9 @@ from underwriting.models.search import ReferenceNumbers, name_query
 FEW_MATCHES = 8000
 # The index of names gathers every match before it gives the first, which is slow for a very common
 # name. A sample of the applicants shows such a name sooner.
-SAMPLE, COMMON_IN_SAMPLE = 2000, 30
+SAMPLE, COMMON_IN_SAMPLE, VERY_COMMON_IN_SAMPLE = 2000, 25, 100
+# A common name usually fills a page from this many of the cases that closed last.
+CLOSED_LATELY = 4000
 
 
 def with_reference(text: str) -> list[str]:
@@ -37,12 +50,15 @@ def matching(text: str) -> Q:
     by_name = Q(name_words=name_query(text))
     named = Applicant.objects.filter(by_name)
     in_sample = Applicant.objects.all()[:SAMPLE].aggregate(n=Count("position", filter=by_name))["n"]
+    theirs = named.filter(case=OuterRef("pk"))
+    # Postgres knows how common one word is, but not how often two come together.
+    is_common_word = in_sample >= VERY_COMMON_IN_SAMPLE and len(text.split()) == 1
     with_id = Applicant.objects.filter(lender_id=text).exclude(lender_id="")
     # EXISTS, because a join would list a case twice if both of its applicants matched.
     searches = (
         (by_reference, _few_ids(Case.objects.filter(by_reference).values("pk"))),
         (
-            Q(Exists(named.filter(case=OuterRef("pk")))),
+            Q(Exists(theirs)) if is_common_word else _has_any(theirs),
             _few_ids(named.values("case_id")) if in_sample < COMMON_IN_SAMPLE else None,
         ),
         (Q(Exists(with_id.filter(case=OuterRef("pk")))), _few_ids(with_id.values("case_id"))),
@@ -50,6 +66,19 @@ def matching(text: str) -> Q:
     ids = [case_id for _, found in searches for case_id in found or ()]
     broad = [condition for condition, found in searches if found is None]
     return reduce(or_, broad, _among(ids))
+
+
+def _has_any(theirs: QuerySet[Applicant]) -> Q:
+    """As `Exists`, for a list that is read in order until a page is full.
+
+    Left to itself, Postgres may fetch the case of every match, or look up the applicants of every
+    case. This has it look up only those of the cases that closed lately. For the other cases it
+    gathers the matches once, and only if it gets that far.
+    """
+    closings = Case.objects.filter(closed_at__isnull=False).order_by("-closed_at")
+    lately = Subquery(closings.values("closed_at")[CLOSED_LATELY : CLOSED_LATELY + 1])
+    looked_up = IsNull(Subquery(theirs.values("position")[:1]), False)
+    return Q(models.Case(When(closed_at__gt=lately, then=looked_up), default=Exists(theirs)))
 
 
 def _among(ids: list[str]) -> Q:
