@@ -60,6 +60,8 @@ def pages(stack, desk):
     yield "Queue: by owner", "supervisor", [f"/?tab={tab}&owner=underwriter" for tab in OWNED]
     yield "Search: reference", "underwriter", [f"/?q={reference}" for reference in closed]
     yield "Search: whole name", "underwriter", [f"/?q={name}" for name in names]
+    shared = [f"/?q={name.rpartition(' ')[0]}" for name in names if len(name.split()) > 2]
+    yield "Search: shared whole name", "underwriter", shared  # without what each copy adds to it
     yield "Search: common name", "underwriter", [f"/?q={name.split()[1]}" for name in names]
     yield "Clean approvals", "underwriter", ["/approvals/"]
     yield "Mail", "underwriter", ["/mail/"]
@@ -100,11 +102,23 @@ def check_lists_are_full(desk):
         assert shown == wanted, f"{path} has {shown} rows"
 
 
+def first_team_views(stack):
+    """The first 30-day view after a restart of the web server: one view each, so not a p95."""
+    times = {}
+    stack.sql("DELETE FROM team_days")
+    for label in ("no worker has ever run", "after a restart"):
+        stack.web.stop()
+        stack.web.start()
+        browser = signed_in(stack, "supervisor")
+        times[f"Team: first view, {label}"] = f"{milliseconds(browser, '/team/?days=30'):.0f}"
+    return times
+
+
 def time_pages(stack):
+    p95 = first_team_views(stack)
     people = ("underwriter", "supervisor", "compliance", "engineer")
     browsers = {name: signed_in(stack, name) for name in people}
     check_lists_are_full(browsers["underwriter"])
-    p95 = {}
     for label, username, paths in pages(stack, browsers["underwriter"]):
         turns = itertools.islice(itertools.cycle(paths), REQUESTS + 4)
         times = [milliseconds(browsers[username], path) for path in turns]
