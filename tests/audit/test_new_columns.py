@@ -13,6 +13,7 @@ from tests.support.audit import tamper
 from tests.support.cases import assessed
 from underwriting.compliance.audit.verify import VOUCHED, verify_cases
 from underwriting.models import Case, Event, PolicyVersion, Review, TypedCommand
+from underwriting.plumbing import prepared
 from underwriting.record import chain, rows, signatures
 from underwriting.record.casefile import open_case
 
@@ -30,7 +31,7 @@ NEW_COLUMNS = [
 
 def forget_columns(model):
     model._meta._expire_cache()
-    for cached in (*vars(rows).values(), *vars(signatures).values()):
+    for cached in (*vars(rows).values(), *vars(signatures).values(), *vars(prepared).values()):
         getattr(cached, "cache_clear", lambda: None)()
 
 

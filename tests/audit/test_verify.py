@@ -207,7 +207,7 @@ def test_an_event_added_during_the_check_is_no_problem(case):
     count = Case.objects.get(pk=ID).event_count
 
     def write_before_events_are_read(execute, sql, *rest):
-        if 'FROM "agent_events"' in sql:
+        if "FROM agent_events" in sql:
             (writer := Thread(target=in_thread(look_at), args=[ID])).start()
             writer.join()
         return execute(sql, *rest)

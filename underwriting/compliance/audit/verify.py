@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
-from django.db.models import Func, Model, TextField
+from django.db.models import Model
 
 from underwriting.compliance.audit.roll_call import roll_call
 from underwriting.compliance.audit.snapshot import snapshot
@@ -37,6 +38,7 @@ from underwriting.models import (
     TypedCommand,
 )
 from underwriting.plumbing.paging import pages
+from underwriting.plumbing.prepared import all_rows, execute, rows_among
 from underwriting.record.chain import row_name
 from underwriting.record.encryption import CannotDecrypt, decrypt
 from underwriting.record.signatures import signer_of
@@ -52,8 +54,8 @@ VOUCHED: tuple[type[Model], ...] = (
 )
 
 # Postgres works it out, so that no file is fetched.
-_SHA256_OF_CONTENT = Func(
-    "content", template="encode(sha256(%(expressions)s), 'hex')", output_field=TextField()
+_SHA256_OF_FILES = (
+    "SELECT id, encode(sha256(content), 'hex') FROM document_files WHERE case_id = ANY (%s)"
 )
 
 
@@ -77,18 +79,17 @@ def broken_cases(ids: list[str]) -> set[str]:
 def _problems_of(ids: list[str]) -> list[tuple[Case, str]]:
     events, held = defaultdict(list), defaultdict[str, list[Any]](list)
     with snapshot():
-        cases = list(Case.objects.filter(pk__in=ids))
-        for event in Event.objects.filter(case_id__in=ids).order_by("number", "id"):
+        cases = rows_among(Case, "id", ids)
+        for event in all_rows(Event, "WHERE case_id = ANY (%s) ORDER BY number, id", ids):
             events[event.case_id].append(event)
         for model in VOUCHED:
-            for row in model._default_manager.filter(case_id__in=ids):
-                held[row.serializable_value("case")].append(row)
-        for typed in TypedCommand.objects.filter(command__case_id__in=ids).select_related(
-            "command"
-        ):
-            held[typed.command.case_id].append(typed)
-        files = DocumentFile.objects.filter(case_id__in=ids)
-        hashes = dict(files.values_list("id", _SHA256_OF_CONTENT))
+            without = ("content",) if model is DocumentFile else ()
+            for row in rows_among(model, "case_id", ids, without=without):
+                held[row.serializable_value("case_id")].append(row)
+        commands = {row.pk: row for row in chain(*held.values()) if isinstance(row, Command)}
+        for typed in rows_among(TypedCommand, "command_id", commands):
+            held[commands[typed.pk].case_id].append(typed)
+        hashes = dict(execute(_SHA256_OF_FILES, ids))
     return [
         (case, what)
         for case in cases
@@ -215,10 +216,10 @@ def _correction_events(applicant: Applicant) -> list[int] | None:
 def _verify_installation() -> Iterator[Problem]:
     own = Event.objects.filter(case=None).order_by("number", "id")
     with snapshot():
-        chain = Installation.objects.filter(pk=Installation.ID).first() or Installation()
+        installation = Installation.objects.filter(pk=Installation.ID).first() or Installation()
         ids = list(own.values_list("id", flat=True))
         walk = Walk({row_name(version): version for version in PolicyVersion.objects.all()})
     for start in range(0, len(ids), BATCH):
         events = own.filter(id__in=ids[start : start + BATCH])
         yield from (Problem(INSTALLATION, what) for what in walk.follow(events))
-    yield from (Problem(INSTALLATION, what) for what in walk.finish(chain))
+    yield from (Problem(INSTALLATION, what) for what in walk.finish(installation))
