@@ -8,6 +8,7 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy, WorkflowIDReusePolicy
 from temporalio.envconfig import ClientConfig
+from temporalio.service import GrpcCompression
 
 from underwriting.record.messages import Advance
 from underwriting.record.workflow_ids import workflow_id
@@ -22,7 +23,11 @@ WORKFLOW_TASK_TIMEOUT = timedelta(seconds=5)
 async def connect() -> Client:
     """Raises RuntimeError if Temporal cannot be reached."""
     config = ClientConfig.load_client_connect_config()
-    return await Client.connect(**config, data_converter=data_converter(settings.PAYLOAD_KEYS))
+    return await Client.connect(
+        **config,
+        data_converter=data_converter(settings.PAYLOAD_KEYS),
+        grpc_compression=GrpcCompression.NONE,  # Encrypted payloads do not shrink.
+    )
 
 
 async def is_reachable(client: Client) -> bool:

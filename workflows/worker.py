@@ -53,6 +53,8 @@ def temporal_worker(client: Client) -> Worker:
         # Despite its name, this runs the workflow on the event loop. Otherwise each of its short
         # steps goes to another thread, to be watched for a deadlock.
         debug_mode=True,
+        # No payload is stored elsewhere. Above 1, the SDK starts a task for each, just to look.
+        max_workflow_task_external_storage_concurrency=1,
         max_concurrent_activities=1000,  # each caller has its own limit
         max_heartbeat_throttle_interval=LONGEST_BETWEEN_HEARTBEATS,
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),

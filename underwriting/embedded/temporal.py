@@ -19,6 +19,8 @@ TUNING = [
     'history.transferProcessorUpdateAckInterval="2s"',
     # Keeps a large backlog's workflows in memory, at 30 KB each, so they are quicker to read.
     "history.hostLevelCacheMaxSize=32000",
+    # As on a real cluster. The development server would read its settings for every request.
+    "system.forceSearchAttributesCacheRefreshOnRead=false",
 ]
 # The caller's TEMPORAL_* variables and profiles describe some other server.
 ENVIRONMENT = {"PATH": os.defpath, "HOME": "/nonexistent"}
