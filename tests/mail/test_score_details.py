@@ -55,6 +55,23 @@ def test_an_offer_priced_by_risk_needs_nothing_typed(underwriter):
     assert "higher than 81 percent" in read(issue(case, underwriter).pdf)
 
 
+def test_a_score_on_another_scale_is_weighed_and_told_on_that_scale(underwriter):
+    scale = {"credit_score": 280, "score_min": 250, "score_max": 900}
+    case = assessed(DECLINE, **scale, **score_details())
+    assert "280 Possible scores 250 to 900" in read(
+        issue(denied(underwriter, case), underwriter).pdf
+    )
+
+
+@pytest.mark.parametrize(
+    ("scale", "why"),
+    [({"score_min": 250}, "both of its ends"), ({"score_min": 900, "score_max": 250}, "below")],
+)
+def test_half_a_scale_or_one_upside_down_is_refused(underwriter, scale, why):
+    answer = signed_in(underwriter).post("/cases/new/", APPLICATION | scale)
+    assert (answer.status_code, why in answer.text, Case.objects.count()) == (422, True, 0)
+
+
 def test_each_of_two_applicants_is_told_their_own(underwriter):
     theirs = score_details("co_") | {"co_key_factors": "Too few accounts"}
     denied(underwriter, case := assessed(COUPLE, **score_details(), **theirs))

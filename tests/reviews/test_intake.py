@@ -117,3 +117,5 @@ def test_a_check_says_which_scale_notices_will_give_a_dated_score(upload):
     assert "300 to 850" not in upload(f"{HEADER},credit_score\n{row}\n").text
     # The first rows need not be the ones with a date.
     assert "300 to 850" in upload(f"{HEADER},credit_score,score_date\n{row},\n").text
+    scaled = f"{HEADER},credit_score,score_date,score_min,score_max\n{row},,250,900\n"
+    assert "300 to 850" not in upload(scaled).text

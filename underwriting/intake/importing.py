@@ -57,11 +57,12 @@ class ImportReport:
     @property
     def caution(self) -> str:
         """A dated score goes into a notice with nobody asked for its range, so say what it is."""
-        if not any(name.endswith("score_date") for row in self.first_rows for name in row.values):
+        columns = {name for row in self.first_rows for name in row.values}
+        if "score_date" not in columns or "score_min" in columns:
             return ""
         return (
             "Notices will say that each dated score is on a scale of 300 to 850. "
-            "For another scale, leave the score's date empty, and the notice asks for its range."
+            "For another scale, add the columns score_min and score_max."
         )
 
 

@@ -10,7 +10,10 @@ from underwriting.lending.payoffs import beyond_proceeds, total_balance, total_p
 Fault = tuple[str, str]  # a column, and the cause
 
 # An application with none of these has nothing that could disagree.
-COLUMNS_CHECKED = ("housing_payment", "payoffs", *(figure.name for figure in SECOND_APPLICANT))
+COLUMNS_CHECKED = (
+    *("housing_payment", "payoffs", "score_min", "score_max"),
+    *(figure.name for figure in SECOND_APPLICANT),
+)
 
 
 def incoherences(values: Mapping[str, Any]) -> Iterator[Fault]:
@@ -21,6 +24,7 @@ def incoherences(values: Mapping[str, Any]) -> Iterator[Fault]:
         if debt is not None and housing and housing > debt:
             cause = f"it includes housing, so it cannot be less than that, {dollars(housing)}"
             yield f"{whose}monthly_debt", cause
+        yield from _score_scale(values, whose)
     if values.get("payoffs"):
         yield from _payoffs(values)
 
@@ -42,6 +46,17 @@ def _second_applicant(values: Mapping[str, Any]) -> Iterator[Fault]:
     shared = values.get("shared_monthly_debt") or 0
     if any(debt is not None and debt < shared for debt in debts):
         yield "shared_monthly_debt", "it is part of each one's monthly debt, so cannot be more"
+
+
+def _score_scale(values: Mapping[str, Any], whose: str) -> Iterator[Fault]:
+    if whose and not values.get("co_applicant_name"):
+        return
+    low, high = f"{whose}score_min", f"{whose}score_max"
+    lowest, highest = values.get(low), values.get(high)
+    if (lowest is None) != (highest is None):
+        yield low if lowest is None else high, "a scale needs both of its ends"
+    elif lowest is not None and not 0 < lowest < highest:
+        yield low, "it must be above 0, and below the highest possible score"
 
 
 def _payoffs(values: Mapping[str, Any]) -> Iterator[Fault]:

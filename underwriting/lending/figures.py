@@ -159,7 +159,7 @@ SUPPLIABLE = (
         least=None,  # bureaus put codes such as 9002 in its place
         most=None,
         most_typed=9999,
-        help="Outside 300–850 it counts as no score.",
+        help="Outside its scale, 300–850 unless you give another, it counts as no score.",
         telltales="score fico",
         agree=_within_25_points,
     ),
@@ -327,9 +327,18 @@ SCORE_DETAILS = (
         "score_date",
         "Score date",
         Kind.DATE,
-        help="For notices: YYYY-MM-DD. Only for a score that runs from 300 to 850.",
+        help="For notices: YYYY-MM-DD.",
         weighable=False,
     ),
+    Figure(
+        "score_min",
+        "Lowest possible score",
+        Kind.COUNT,
+        most=999,
+        help="If the scale is not 300–850.",
+        weighable=False,
+    ),
+    Figure("score_max", "Highest possible score", Kind.COUNT, most=999, weighable=False),
     Figure(
         "key_factors",
         "Key factors",
