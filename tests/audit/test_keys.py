@@ -6,6 +6,7 @@ from tests.support.audit import tamper
 from tests.support.cases import advance, assessed, eventually, reaches, take_in
 from tests.support.worker import running_worker
 from underwriting.cases.ownership import add_note
+from underwriting.compliance.audit.roll_call import explain_absence, roll_call
 from underwriting.compliance.audit.verify import verify_all
 from underwriting.models import Case, DatabaseFailure, EventKind
 from underwriting.record import chain
@@ -95,3 +96,13 @@ def test_a_worker_without_the_key_waits_and_does_not_block_the_case(
         reaches(case, status="awaiting_review")
     assert not case.events.filter(kind=EventKind.BLOCKED).exists()
     assert problems() == ""
+
+
+def test_a_missing_key_is_named_when_the_list_of_cases_cannot_be_read(policy, settings):
+    assessed()
+    assert roll_call() == []
+    doubt = f"or its key is not set ({key_id(settings.AUDIT_KEYS[0])})"
+    settings.AUDIT_KEYS = ["another key"]
+    (unlisted,) = roll_call()
+    assert f"no intake event lists it, {doubt}" in str(unlisted)
+    assert doubt in str(explain_absence("LN-GONE"))

@@ -13,7 +13,7 @@ from underwriting.compliance.audit import verify
 from underwriting.compliance.retention.expiry import Retention
 from underwriting.compliance.retention.removal import mark_purged
 from underwriting.embedded.samples import BORDERLINE
-from underwriting.models import Case, EventKind, PolicyVersion, Tombstone, case_id_for
+from underwriting.models import Case, Event, EventKind, PolicyVersion, Tombstone, case_id_for
 from underwriting.record.casefile import open_case
 from underwriting.record.chain import log_installation_event
 from underwriting.record.marks import marks_for
@@ -146,8 +146,10 @@ def test_a_missing_case_is_excused_only_by_a_tombstone_and_a_purge_event(case, s
         Tombstone.objects.create(case_id=ID)
         assert_missing()
         transaction.set_rollback(True)
-    log_installation_event(EventKind.PURGED, actor="ines", data=marks_for([ID]))
+    log_installation_event(EventKind.PURGED, actor="ines", data=marks_for("purged", [ID]))
     assert_missing()
+    lists = Event.objects.filter(data__has_key="marks").values_list("data__marks", flat=True)
+    assert len(marks := [mark for listed in lists for mark in listed]) == len(set(marks)) >= 2
 
     Tombstone.objects.create(case_id=ID)
     settings.AUDIT_KEYS = ["a newer key", *settings.AUDIT_KEYS]

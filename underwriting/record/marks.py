@@ -5,6 +5,9 @@ id. So they list a *mark* for each case: its id, encrypted under the audit key. 
 the same mark under one key, so its events can be looked up. The key also turns a mark back into
 the id, so a case that has vanished can still be named.
 
+A case's two marks differ. Postgres shows which transaction wrote a row, which ties a tombstone to
+its purge event, and equal marks would lead on from there to the day that the case came in.
+
 Release 0.1.0 listed plain ids under `cases`. Its events are signed, so they stay as they are.
 """
 
@@ -21,37 +24,37 @@ from django.conf import settings
 from django.db.models import Q
 
 
-def marks_for(case_ids: Iterable[str]) -> dict[str, list[str]]:
+def marks_for(kind: str, case_ids: Iterable[str]) -> dict[str, list[str]]:
     """The part of an event's data that lists these cases."""
-    return {"marks": [_mark(case_id, settings.AUDIT_KEYS[0]) for case_id in case_ids]}
+    return {"marks": [_mark(kind, case_id, settings.AUDIT_KEYS[0]) for case_id in case_ids]}
 
 
-def listing(case_id: str) -> Q:
-    """Selects the events that list this case, under whichever key."""
+def listing(kind: str, case_id: str) -> Q:
+    """Selects the events of a kind that list this case, under whichever key."""
     found = Q(data__contains={"cases": [case_id]})
     for key in settings.AUDIT_KEYS:
-        found |= Q(data__contains={"marks": [_mark(case_id, key)]})
-    return found
+        found |= Q(data__contains={"marks": [_mark(kind, case_id, key)]})
+    return Q(kind=kind) & found
 
 
-def ids_listed_in(data: Any) -> list[str]:
+def ids_listed_in(kind: str, data: Any) -> list[str]:
     """Leaves out whatever cannot be read. The check of the event's signature reports that."""
     match data:
         case {"marks": [*marks]}:
-            return [case_id for mark in marks if (case_id := _id_behind(str(mark)))]
+            return [case_id for mark in marks if (case_id := _id_behind(kind, str(mark)))]
         case {"cases": [*case_ids]}:
             return list(map(str, case_ids))
     return []
 
 
-def _mark(case_id: str, key: str) -> str:
-    return _cipher(key).encrypt(bytes.fromhex(case_id), None).hex()
+def _mark(kind: str, case_id: str, key: str) -> str:
+    return _cipher(key).encrypt(bytes.fromhex(case_id), [kind.encode()]).hex()
 
 
-def _id_behind(mark: str) -> str | None:
+def _id_behind(kind: str, mark: str) -> str | None:
     for key in settings.AUDIT_KEYS:
         with suppress(InvalidTag, ValueError):
-            return _cipher(key).decrypt(bytes.fromhex(mark), None).hex()
+            return _cipher(key).decrypt(bytes.fromhex(mark), [kind.encode()]).hex()
     return None
 
 

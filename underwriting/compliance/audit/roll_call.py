@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from underwriting.compliance.audit.snapshot import snapshot
-from underwriting.compliance.audit.walk import Problem
+from underwriting.compliance.audit.walk import Problem, or_no_key
 from underwriting.models import Case, Event, EventKind, Tombstone, case_id_for
 from underwriting.record.marks import ids_listed_in, listing
 from underwriting.record.signatures import signer_of
@@ -34,9 +34,9 @@ def roll_call() -> list[Problem]:
                 awaited.pop(case_id, None)
             elif case_id not in awaited:
                 problems.append(Problem(f"Case with id {case_id}", _FORGED))
-    return problems + [
-        Problem(f"Case with id {case_id}", _vanished(number)) for case_id, number in awaited.items()
-    ]
+    problems += (Problem(f"Case with id {gone}", _vanished(by)) for gone, by in awaited.items())
+    doubt = _doubt() if problems else ""
+    return [Problem(subject, what + doubt) for subject, what in problems]
 
 
 def explain_absence(reference: str) -> Problem:
@@ -48,14 +48,20 @@ def explain_absence(reference: str) -> Problem:
             day = timezone.localdate(purge.at)
             what = f"only its tombstone remains, since {purge.actor} purged it on {day}"
         elif intake := _signed_event(EventKind.INTAKE, case_id):
-            what = _vanished(intake.number)
+            what = _vanished(intake.number) + _doubt()
         else:
-            what = _FORGED if has_tombstone else "there is no such case"
+            what = (_FORGED if has_tombstone else "there is no such case") + _doubt()
     return Problem(f"Case {reference}", f"{what} (id {case_id})")
 
 
 def _vanished(intake_number: int) -> str:
     return f"the whole case is missing (installation event {intake_number} took it in)"
+
+
+def _doubt() -> str:
+    """Words to add to a finding if some lists of cases cannot be read, for want of their key."""
+    hashes = _events(data__has_key="marks").values_list("hash", flat=True)
+    return next(filter(None, map(or_no_key, hashes.iterator())), "")
 
 
 def _events(**wanted: object) -> QuerySet[Event]:
@@ -65,11 +71,11 @@ def _events(**wanted: object) -> QuerySet[Event]:
 def _listed(kind: EventKind) -> Iterator[tuple[str, int]]:
     """Each case's id, and the number of the event that lists it."""
     for number, data in _events(kind=kind).values_list("number", "data").iterator(EVENTS_AT_ONCE):
-        yield from ((case_id, number) for case_id in ids_listed_in(data))
+        yield from ((case_id, number) for case_id in ids_listed_in(kind, data))
 
 
 def _signed_event(kind: EventKind, case_id: str) -> Event | None:
-    return next(filter(_is_signed, _events(kind=kind).filter(listing(case_id))), None)
+    return next(filter(_is_signed, _events().filter(listing(kind, case_id))), None)
 
 
 def _is_signed(event: Event) -> bool:

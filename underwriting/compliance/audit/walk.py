@@ -43,7 +43,7 @@ class Walk:
             if event.number > self.count + 1:
                 yield _missing(self.count + 1, event.number - 1)
             elif signer is None:
-                yield f"event {event.number} was changed, moved or inserted{_or_no_key(event.hash)}"
+                yield f"event {event.number} was changed, moved or inserted{or_no_key(event.hash)}"
             covers = rows_named_by(event)
             if signer:
                 yield from self._compare(covers, signer, event.number)
@@ -57,7 +57,7 @@ class Walk:
             yield "the last event is not the one that was sealed"
         if not seal_checks_out(chain):
             causes = "its state was altered or its last events were removed"
-            yield f"the seal is broken: {causes}{_or_no_key(chain.audit_seal)}"
+            yield f"the seal is broken: {causes}{or_no_key(chain.audit_seal)}"
         for name in sorted(self.held.keys() - self.vouched):
             yield f"no event vouches for {name}"
 
@@ -81,7 +81,7 @@ def _as_of(row: Model, event_number: int) -> Model:
     return row
 
 
-def _or_no_key(signature: str) -> str:
+def or_no_key(signature: str) -> str:
     return "" if can_check(signature) else f", or its key is not set ({named_key(signature)})"
 
 

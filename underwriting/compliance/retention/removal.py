@@ -56,4 +56,5 @@ def mark_purged(ids: list[str], retention: Retention, *, actor: str) -> None:
     Tombstone.objects.bulk_create(Tombstone(case_id=case_id) for case_id in ids)
     UnfinishedPurge.objects.bulk_create(UnfinishedPurge(case_id=case_id) for case_id in ids)
     reason = f"Past the retention of {retention.months} months."
-    log_installation_event(EventKind.PURGED, actor=actor, reason=reason, data=marks_for(ids))
+    marks = marks_for(EventKind.PURGED, ids)
+    log_installation_event(EventKind.PURGED, actor=actor, reason=reason, data=marks)
