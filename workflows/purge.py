@@ -17,7 +17,7 @@ from underwriting.record.workflow_ids import workflow_id
 from workflows.client import RPC_TIMEOUT, connect
 from workflows.order_tally import tally_id
 
-ROUND = 10_000  # each round rewrites the Delta files that it touches
+ROUND = 10_000  # each round rewrites Delta's history from their first row to their last
 AT_ONCE = 8
 LISTED_AT_ONCE = 200  # Temporal allows only some 10 to 30 listings a second
 PATIENCE_SECONDS = 300  # Temporal deletes in the background

@@ -82,6 +82,8 @@ def test_it_erases_only_purged_cases_and_steps_over_tables_that_never_had_a_row(
             rows._raw_delete(rows.db)
     for name in fed:
         copy_to_native(name)
+    # As when a restore lost the case's rows in one table, so that the purge deleted none there.
+    sql("DELETE FROM native.lb_agent_tool_calls_history WHERE _pg_change_type = 'delete'")
 
     def rows_of(case):
         count = "SELECT count(*) FROM native.{} WHERE {} = %s"

@@ -20,11 +20,16 @@ ERASE_IF_THERE = """\
   BEGIN
     DECLARE EXIT HANDLER FOR TABLE_OR_VIEW_NOT_FOUND SET absent = concat(absent, ' {history}');
     DELETE FROM {history} WHERE {column} IN (
-      SELECT h.{column} FROM {history} h JOIN purges p ON p.xid = h._pg_xid
-      WHERE h._pg_change_type = 'delete' EXCEPT SELECT id FROM live_cases);
+      {purged_here}
+      UNION {purged_cases}
+      EXCEPT SELECT id FROM live_cases);
     REORG TABLE {history} APPLY (PURGE);
     VACUUM {history};
   END;"""
+DELETED_BY_A_PURGE = (
+    "SELECT h.{column} FROM {history} h JOIN purges p ON p.xid = h._pg_xid"
+    " WHERE h._pg_change_type = 'delete'"
+)
 
 
 def erase_from_delta(case_ids: Sequence[str]) -> None:
@@ -84,16 +89,24 @@ def lost_cases(before: date) -> list[str]:
 def lakebase_erasure() -> str:
     """Databricks SQL for the native feed.
 
-    Purge events list no ids, so each table's own `delete` rows say which cases to erase. Only
-    deletions in the transaction of a purge event count, so the history of a case that someone
-    removed by hand is kept. So is that of a purged case which a restore has brought back.
+    Purge events list no ids, so `delete` rows say which cases to erase. Only deletions in the
+    transaction of a purge event count, so the history of a case that someone removed by hand is
+    kept. So is that of a purged case which a restore has brought back.
+
+    A table may have no deletion of its own, if a restore lost the case's rows in it. So each is
+    also given those of the table of cases, which is erased last.
     """
+    *others, cases = (
+        {"history": history_name(table.name), "column": table.case_column}
+        for table in sorted(fed_tables().values(), key=lambda it: it.name == Case._meta.db_table)
+        if table.case_column
+    )
     purges = (
         f"SELECT DISTINCT _pg_xid FROM {history_name(Event._meta.db_table)}"
         f" WHERE kind = '{EventKind.PURGED}'"
     )
     live_cases = (
-        f"SELECT id FROM {history_name(Case._meta.db_table)} GROUP BY id"
+        f"SELECT id FROM {cases['history']} GROUP BY id"
         " HAVING max(_sort_by) = max(CASE WHEN _pg_change_type <> 'delete' THEN _sort_by END)"
     )
     lines = [
@@ -103,9 +116,12 @@ def lakebase_erasure() -> str:
         f"  CREATE OR REPLACE TEMPORARY VIEW purges (xid) AS {purges};",
         f"  CREATE OR REPLACE TEMPORARY VIEW live_cases (id) AS {live_cases};",
         *(
-            ERASE_IF_THERE.format(history=history_name(table.name), column=table.case_column)
-            for table in fed_tables().values()
-            if table.case_column
+            ERASE_IF_THERE.format(
+                purged_here=DELETED_BY_A_PURGE.format(**table),
+                purged_cases=DELETED_BY_A_PURGE.format(**cases),
+                **table,
+            )
+            for table in (*others, cases)
         ),
         "  SELECT absent AS history_tables_not_found;",
         "END;",
