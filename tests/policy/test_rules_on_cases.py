@@ -12,6 +12,7 @@ from tests.support.cases import advance, assessed, do, in_days, take_in
 from tests.support.policies import GRID, INQUIRIES, STARTER, publish_with
 from underwriting.agent.prompt import describe_check
 from underwriting.cases.export import exported_rows
+from underwriting.cases.lifecycle import resume
 from underwriting.embedded.samples import CLEAN
 from underwriting.evidence.gathering import record_report
 from underwriting.lending.evidence import CreditReport, Supplied
@@ -39,7 +40,7 @@ def bureau_reports(case, name="credit", **changes):
 def assessed_on_a_report(**changes):
     case = take_in()
     with open_case(case.id) as file:
-        file.move("running")
+        resume(file)
     case.refresh_from_db()
     bureau_reports(case, **changes)
     advance(case)

@@ -3,6 +3,7 @@
 from tests.support.cases import advance, do, take_in
 from tests.support.gateway import REPORTS
 from tests.support.pages import parsed, signed_in
+from underwriting.cases.lifecycle import resume
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.evidence.gathering import evidence_id, record_report
 from underwriting.lending.evidence import CreditReport
@@ -15,7 +16,7 @@ def test_in_pages_admin_and_the_examiner_file(policy, underwriter, compliance):
     with open_case(case.id) as file:
         report = CreditReport(**REPORTS["credit"] | {"source": "<q>Bureau</q>"})
         record_report(file, evidence_id(file, Tool.CREDIT), report)
-        file.move("running")
+        resume(file)
     advance(case)
     command = do(case, underwriter, "approve", rationale="<s>Fine</s>")
 

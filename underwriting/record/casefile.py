@@ -139,6 +139,8 @@ class CaseFile(CaseRecord):
 
     def save(self) -> None:
         case, stored = self.case, self._stored
+        if case.awaiting_event:  # It would fail its audit check for ever.
+            raise MovedOn(f"Case {case.id} has moved, and no event says why")
         new_rows = self._new_rows
         case.revision += self._visible
         if self._was_sealed and rows.values(case) != stored:
