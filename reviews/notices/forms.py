@@ -4,7 +4,7 @@ from typing import Any
 from django import forms
 from django.utils import timezone
 
-from underwriting.lending.evidence import Bureau, CreditReport
+from underwriting.lending.evidence import USUAL_SCALE, Bureau
 from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.models import CreditBureau, Notice, SendingMethod
 from underwriting.notices import envelope
@@ -94,10 +94,9 @@ class FactsForm(forms.Form):
 
     def _known(self) -> dict[str, Any]:
         draft, entered = self.draft, self.draft.entered
+        lowest, highest = draft.credit.scale if draft.credit else USUAL_SCALE
         basis = entered.score_basis or ScoreBasis(
-            dated=draft.case.received_on,
-            lowest=CreditReport.model_fields["score_min"].default,
-            highest=CreditReport.model_fields["score_max"].default,
+            dated=draft.case.received_on, lowest=lowest, highest=highest
         )
         return {
             "owed": owed_key(draft.case, draft.position),

@@ -238,6 +238,8 @@ def test_lendingclubs_loans_import_and_give_its_payments(policy):
 
 
 def test_an_import_says_which_scale_notices_will_give_a_dated_score(tmp_path, capsys):
-    (path := tmp_path / "dated.csv").write_bytes(as_csv([*HEADER, "score_date"], [*ANN, ""]))
+    (path := tmp_path / "dated.csv").write_bytes(
+        as_csv([*HEADER, "score_date"], [*ANN, "2026-03-14"])
+    )
     call_command("import_applications", str(path))
     assert "on a scale of 300 to 850" in capsys.readouterr().err

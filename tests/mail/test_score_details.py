@@ -2,6 +2,7 @@
 
 import pytest
 
+from reviews.notices.forms import FactsForm
 from tests.api.lender import Lender
 from tests.joint.steps import COUPLE
 from tests.mail.steps import printed_batch, score_details
@@ -11,7 +12,7 @@ from tests.support.commands import manage
 from tests.support.desk import APPLICATION
 from tests.support.pages import signed_in
 from tests.support.policies import GRID, publish_with
-from underwriting.embedded.samples import DECLINE
+from underwriting.embedded.samples import CLEAN, DECLINE
 from underwriting.intake.columns import COLUMNS
 from underwriting.models import Case, CreditBureau
 from underwriting.notices.draft import Draft
@@ -65,11 +66,32 @@ def test_a_score_on_another_scale_is_weighed_and_told_on_that_scale(underwriter)
 
 @pytest.mark.parametrize(
     ("scale", "why"),
-    [({"score_min": 250}, "both of its ends"), ({"score_min": 900, "score_max": 250}, "below")],
+    [
+        ({"score_min": 250}, "both of its ends"),
+        ({"score_max": 0}, "both of its ends"),
+        ({"score_min": 900, "score_max": 250}, "below"),
+        ({"score_min": 0, "score_max": 0}, "above 0"),
+    ],
 )
 def test_half_a_scale_or_one_upside_down_is_refused(underwriter, scale, why):
     answer = signed_in(underwriter).post("/cases/new/", APPLICATION | scale)
     assert (answer.status_code, why in answer.text, Case.objects.count()) == (422, True, 0)
+
+
+def test_the_notice_form_suggests_the_scale_of_an_undated_score(underwriter):
+    case = denied(underwriter, assessed(DECLINE, score_min=250, score_max=900))
+    suggested = FactsForm(Draft(case)).initial
+    assert (suggested["score_lowest"], suggested["score_highest"]) == (250, 900)
+
+
+@pytest.mark.parametrize(("application", "whose"), [(CLEAN, ""), (COUPLE, ""), (COUPLE, "co_")])
+def test_an_old_score_refers_the_case(application, whose):
+    def concerns(days_old):
+        dated = {f"{whose}score_date": in_days(-days_old)}
+        case = assessed(application, reference=f"LN-{days_old}", applicant_id="", **dated)
+        return {finding.rule for finding in case.reviews.get().policy_check.concerns}
+
+    assert concerns(130) - concerns(110) == {"credit_report_age"}
 
 
 def test_each_of_two_applicants_is_told_their_own(underwriter):

@@ -115,7 +115,9 @@ def test_a_request_past_the_limit_is_refused_unread(underwriter):
 def test_a_check_says_which_scale_notices_will_give_a_dated_score(upload):
     row = "A-1,Ada Quill,9000,medical,50000,720"
     assert "300 to 850" not in upload(f"{HEADER},credit_score\n{row}\n").text
-    # The first rows need not be the ones with a date.
-    assert "300 to 850" in upload(f"{HEADER},credit_score,score_date\n{row},\n").text
-    scaled = f"{HEADER},credit_score,score_date,score_min,score_max\n{row},,250,900\n"
+    scaled = f"{HEADER},credit_score,score_date,score_min,score_max\n"
+    scaled += "".join(f"{number}{row},2026-03-14,250,900\n" for number in range(5))
     assert "300 to 850" not in upload(scaled).text
+    assert "300 to 850" in upload(f"{scaled}{row},2026-03-14,,\n").text
+    second = f"{HEADER},credit_score,co_applicant_name,co_stated_annual_income,co_score_date\n"
+    assert "300 to 850" in upload(f"{second}{row},Bo Quill,0,2026-03-14\n").text

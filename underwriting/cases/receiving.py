@@ -177,7 +177,7 @@ class Intake:
         if purpose and not self.policy_purpose(purpose):
             choices = ", ".join(self._purposes)
             yield Refusal("purpose", f"“{purpose}” is not in the policy, which has {choices}")
-        if not any(map(values.get, COLUMNS_CHECKED)):
+        if all(values.get(column) is None for column in COLUMNS_CHECKED):
             return
         yield from (Refusal(*fault) for fault in incoherences(values))
         purpose = self.policy_purpose(purpose)
@@ -285,7 +285,7 @@ class Intake:
         deliveries.notify()  # First: from the next line on, other intakes wait for this one.
         for start in range(0, len(self._added), CASES_PER_EVENT):
             cases = self._added[start : start + CASES_PER_EVENT]
-            data = {"source": self._source, **marks_for(cases)}
+            data = {"source": self._source, **marks_for(EventKind.INTAKE, cases)}
             log_installation_event(EventKind.INTAKE, actor=self._actor, data=data)
 
 

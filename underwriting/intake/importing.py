@@ -20,6 +20,7 @@ from underwriting.plumbing.text import as_sentence
 ERRORS_KEPT = 1000
 ROWS_SHOWN = 3
 PAUSE_SECONDS = 0.2
+_SCORE_COLUMNS = (("score_date", "score_min"), ("co_score_date", "co_score_min"))
 
 
 class Stage(StrEnum):
@@ -53,16 +54,16 @@ class ImportReport:
     unused_columns: list[str] = field(default_factory=list)
     summary_rows: list[int] = field(default_factory=list)  # Totals, headings, the header again.
     rows_by_reference: dict[str, int] = field(default_factory=dict)  # New and already there.
+    assumes_scale: bool = False  # Some score has a date and no scale.
 
     @property
     def caution(self) -> str:
         """A dated score goes into a notice with nobody asked for its range, so say what it is."""
-        columns = {name for row in self.first_rows for name in row.values}
-        if "score_date" not in columns or "score_min" in columns:
+        if not self.assumes_scale:
             return ""
         return (
-            "Notices will say that each dated score is on a scale of 300 to 850. "
-            "For another scale, add the columns score_min and score_max."
+            "Where a dated score has no scale, notices will say that it is on a scale of 300 to "
+            "850. For another, give score_min and score_max, or co_score_min and co_score_max."
         )
 
 
@@ -141,6 +142,8 @@ def _tally(
         reference = row.values.get("reference", "")
         earlier_row = report.rows_by_reference.get(reference)
         result = next(results) if row.application else None
+        for dated, lowest in _SCORE_COLUMNS:
+            report.assumes_scale |= bool(row.values.get(dated) and not row.values.get(lowest))
         if row.application and len(report.first_rows) < ROWS_SHOWN:
             report.first_rows.append(row)
         if not isinstance(result, Stored):

@@ -1,5 +1,6 @@
 """Credit and income evidence, in one shape whoever provides it. None is unknown, never zero."""
 
+from datetime import UTC, datetime, time
 from decimal import Decimal
 from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated, Any, Self, TypeVar
@@ -24,7 +25,9 @@ LONGEST_LABEL = 300
 Label = Annotated[str, Field(max_length=LONGEST_LABEL, pattern=r"^[^\x00-\x08\x0b-\x1f]*$")]
 
 SUPPLIED = "Supplied with the application"
+USUAL_SCALE = 300, 850  # of a credit score
 LONGEST_OWN_TEXT = 200
+_MIDDAY = time(12, tzinfo=UTC)  # which is on the same day in every US time zone
 
 
 class CreditState(StrEnum):
@@ -106,8 +109,8 @@ AnyReport = TypeVar("AnyReport", bound=Report)
 @with_figures(figures_from(Origin.CREDIT))
 class CreditReport(Report):
     state: CreditState = CreditState.AVAILABLE
-    score_min: int = 300
-    score_max: int = 850
+    score_min: int = USUAL_SCALE[0]
+    score_max: int = USUAL_SCALE[1]
     score_percentile: Annotated[int, Field(ge=0, le=100)] | None = None  # the % who score lower
     key_factors: Annotated[tuple[Label, ...], Field(max_length=5)] = ()
     bureau: Bureau | None = None  # that of the score
@@ -185,12 +188,17 @@ class Supplied(Figures):
     def report(
         self, schema: type[AnyReport], stated_annual_income: Decimal, as_of: AwareDatetime
     ) -> AnyReport:
-        """Those of the figures that belong in a report of this kind."""
+        """Those of the figures that belong in a report of this kind.
+
+        Credit figures are as old as their score, if the application dates it.
+        """
         if self.is_joint:
             first = self.of_applicant(1).report(schema, stated_annual_income, as_of)
             second = self.of_applicant(2).report(schema, self.co_stated_annual_income, as_of)
             debt = {"monthly_debt": self.debt_of_both(stated_annual_income)}
             return schema.on_both(first, second, **debt if schema is CreditReport else {})
+        if schema is CreditReport and self.score_date:
+            as_of = min(as_of, datetime.combine(self.score_date, _MIDDAY))
         figures: dict[str, Any] = {"monthly_debt": self.debt_from_dti(stated_annual_income)}
         figures |= self.model_dump(exclude_none=True, exclude={"fields"})
         factors = split_factors(self.key_factors or "")

@@ -313,7 +313,7 @@ SUPPLIABLE = (
     _flag("credit_freeze", "Credit freeze", help="The file is frozen at one bureau or more."),
 )
 
-# What a notice must say about a supplied score. No rule weighs these.
+# What a notice must say about a supplied score. No rule can name these.
 SCORE_DETAILS = (
     Figure(
         "credit_bureau",
@@ -327,7 +327,7 @@ SCORE_DETAILS = (
         "score_date",
         "Score date",
         Kind.DATE,
-        help="For notices: YYYY-MM-DD.",
+        help="YYYY-MM-DD. An old score refers the case.",
         weighable=False,
     ),
     Figure(

@@ -7,7 +7,7 @@ from typing import Self
 from django.utils import timezone
 
 from underwriting.evidence.gathering import facts_of, latest_evidence
-from underwriting.lending.evidence import SUPPLIED, Bureau, CreditReport, Supplied
+from underwriting.lending.evidence import SUPPLIED, USUAL_SCALE, Bureau, CreditReport, Supplied
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.key_factors import factors_to_disclose
 from underwriting.models import Decision, Tool, ToolCall
@@ -32,6 +32,7 @@ class CreditUse:
 
     score: int | None  # the one that was weighed
     corrected: bool = False
+    scale: tuple[int, int] = USUAL_SCALE
     bureau: Bureau | None = None
     score_basis: ScoreBasis | None = None
     key_factors: tuple[str, ...] = ()
@@ -50,6 +51,7 @@ class CreditUse:
         report = CreditReport.model_validate(call.result).about(position) if call else None
         score = facts.credit_score
         corrected = score != (report.score if report else None)
+        scale = (report.score_min, report.score_max) if report else USUAL_SCALE
         if report is None or report.source == SUPPLIED:
             supplied = Supplied.model_validate(decision.case.supplied).of_applicant(position)
             used = (
@@ -63,22 +65,22 @@ class CreditUse:
                 return cls(None, only_debt=True) if has_debt else None
             bureau = directory.bureau(supplied.credit_bureau)
             unlisted = "" if bureau else supplied.credit_bureau or ""
-            use = cls(score, corrected, bureau, unlisted_bureau=unlisted)
+            use = cls(score, corrected, scale, bureau, unlisted_bureau=unlisted)
             if corrected or report is None:
                 return use
-            # A supplied report is dated by intake, so only `score_date` says when it was scored.
+            # Without `score_date`, a supplied report is dated by intake, not by its scoring.
             dated = supplied.score_date
             plausible = dated and not score_date_problem(dated, decision.case.received_on)
             return use._explained_by(report, dated if plausible else None)
         bureau = if_printable(report.bureau)
         others = tuple(filter(if_printable, report.other_bureaus or ()))
-        use = cls(score, corrected, bureau, other_bureaus=others)
+        use = cls(score, corrected, scale, bureau, other_bureaus=others)
         if corrected:  # the report's date and factors explain another number
             return use
         return use._explained_by(report, timezone.localdate(report.as_of))
 
     def _explained_by(self, report: CreditReport, dated: date | None) -> Self:
-        lowest, highest = report.score_min, report.score_max
+        lowest, highest = self.scale
         basis = ScoreBasis(dated=dated, lowest=lowest, highest=highest) if dated else None
         factors = factors_to_disclose(list_items(report.key_factors))
         printable = _usable(*factors) and not any(map(is_placeholder, factors))
