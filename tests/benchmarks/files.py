@@ -14,7 +14,8 @@ FILES = {"a.csv": 10_000, "b.xlsx": 10_000, "c.csv": 100_000, "d.xlsx": 100_000}
 
 def application_file(path, count, seed):
     rows = [asdict(application) for application in fresh_applications(count, seed)]
-    table = [list(rows[0]), *(list(row.values()) for row in rows)]
+    columns = [name for name in rows[0] if name != "fields"]
+    table = [columns, *([row[name] for name in columns] for row in rows)]
     if path.suffix == ".xlsx":
         workbook = Workbook(write_only=True)
         sheet = workbook.create_sheet()

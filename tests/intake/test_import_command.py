@@ -9,6 +9,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
+from tests.support.database import sql
 from underwriting.intake import importing, reading, waiting
 from underwriting.intake.importing import ImportOptions, Stage, import_file
 from underwriting.lending.evidence import CreditReport, IncomeReport, Supplied
@@ -59,6 +60,18 @@ def test_the_same_applications_again_add_nothing_in_any_format(run):
     events = Event.objects.count()
     assert run([ANN, BEN], save=as_xlsx).out == "Imported 0 applications; 2 already there.\n"
     assert Event.objects.count() == events
+
+
+def test_a_large_import_brings_the_planners_statistics_up_to_date(run, monkeypatch):
+    def cases_expected():
+        return sql("SELECT reltuples FROM pg_class WHERE relname = 'agent_runs'")[0][0]
+
+    sql("ANALYZE agent_runs")  # which also keeps autovacuum away until the test ends
+    monkeypatch.setattr(importing, "ROWS_WORTH_ANALYZING", 2)
+    run([ANN])
+    assert cases_expected() == 0
+    run([BEN, ["LN-77", *BEN[1:]]])
+    assert cases_expected() == 3
 
 
 def test_a_bad_row_undoes_the_batches_before_it(run, capsys, monkeypatch):

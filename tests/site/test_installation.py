@@ -210,6 +210,9 @@ def test_the_apps_role_is_enough_for_a_whole_case_and_the_commands(installed):
     for command in ("verify_audit", "reconcile"):
         finished = stack.manage(command)
         assert finished.returncode == 0, finished.stdout + finished.stderr
+    with psycopg.connect(url_of(stack, "app")) as app:
+        app.execute("SELECT public.analyze_imported()")
+    assert stack.sql("SELECT FROM pg_stats WHERE tablename = 'applicants'")
     assert "permission denied" not in stack.postgres.log.read_text()
 
 

@@ -20,6 +20,9 @@ from underwriting.plumbing.text import as_sentence
 ERRORS_KEPT = 1000
 ROWS_SHOWN = 3
 PAUSE_SECONDS = 0.2
+# Postgres plans its queries for the tables as they were when it last analyzed them. After a large
+# import, those plans would read every case for each page until it next does so by itself.
+ROWS_WORTH_ANALYZING = 1000
 _SCORE_COLUMNS = (("score_date", "score_min"), ("co_score_date", "co_score_min"))
 
 
@@ -108,6 +111,8 @@ def import_file(
             report.stored = storing
             if not report.stored:
                 intake.discard()
+            elif report.new >= ROWS_WORTH_ANALYZING:
+                execute("SELECT analyze_imported()")
     return report
 
 

@@ -16,6 +16,8 @@ NARROWER = {
     "feed_tables": "SELECT, UPDATE",
     "feed_changes": "SELECT, DELETE",
 }
+# Functions, and whether the app calls each one itself.
+RUN_AS_THE_OWNER = {"public.capture_changes": False, "public.analyze_imported": True}
 _OUR_TABLES = """
 SELECT schemaname, tablename, format('%%I.%%I', schemaname, tablename) FROM pg_tables
 WHERE schemaname = ANY(%s) AND pg_has_role(tableowner, 'USAGE')
@@ -31,9 +33,12 @@ def grant_app_role(**_: Any) -> None:
         cursor.execute(_OUR_TABLES, [list(BY_SCHEMA)])
         for schema, table, quoted in cursor.fetchall():
             cursor.execute(f"GRANT {NARROWER.get(table, BY_SCHEMA[schema])} ON {quoted} TO {ROLE}")
-        cursor.execute("SELECT to_regproc('public.capture_changes')")
-        if cursor.fetchone()[0]:  # A restore opens it to all, and it writes as the owner.
-            cursor.execute("REVOKE ALL ON FUNCTION public.capture_changes FROM PUBLIC")
+        for function, is_for_the_app in RUN_AS_THE_OWNER.items():
+            cursor.execute("SELECT to_regproc(%s)", [function])
+            if cursor.fetchone()[0]:  # A restore opens it to all.
+                cursor.execute(f"REVOKE ALL ON FUNCTION {function} FROM PUBLIC")
+                if is_for_the_app:
+                    cursor.execute(f"GRANT EXECUTE ON FUNCTION {function} TO {ROLE}")
         for schema in BY_SCHEMA:
             cursor.execute(f"GRANT USAGE ON SCHEMA {schema} TO {ROLE}")
             cursor.execute(f"GRANT USAGE ON ALL SEQUENCES IN SCHEMA {schema} TO {ROLE}")
