@@ -12,7 +12,7 @@ from temporalio.service import RPCError
 from underwriting.models import Lane
 from underwriting.record import deliveries
 from underwriting.record.deliveries import Imports
-from underwriting.record.readings import is_desk_busy
+from underwriting.record.giving_way import is_desk_busy
 from workflows.client import is_reachable, start_case
 from workflows.database import DatabaseDown, in_database
 from workflows.listening import POLL_SECONDS, Listener

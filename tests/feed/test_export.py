@@ -23,7 +23,7 @@ from underwriting.feed.history import History
 from underwriting.feed.status import feed_status
 from underwriting.models import EventKind, FeedChange, FeedTable, Tombstone
 from underwriting.models.integration import TOKEN_MARK
-from underwriting.record import readings
+from underwriting.record import giving_way, readings
 
 ROOT = Path(__file__).parents[2]
 
@@ -54,9 +54,9 @@ def verified():
 @pytest.mark.parametrize(("reader", "batches"), [("uma", [2, 2, 1]), (f"los{TOKEN_MARK}", [5])])
 def test_batches_are_small_while_people_are_busy(fed, monkeypatch, reader, batches):
     monkeypatch.setattr(export, "GENTLE_BATCH_ROWS", 2)
-    monkeypatch.setattr(readings, "BUSY_WITHIN", timedelta(hours=1))
+    monkeypatch.setattr(giving_way, "BUSY_WITHIN", timedelta(hours=1))
     case, append, sent = take_in(), History.append, []
-    for _ in range(readings.BUSY_VIEWS):
+    for _ in range(giving_way.BUSY_VIEWS):
         readings.log_reading(case.id, EventKind.VIEWED, actor=reader)
 
     def counting(history, table, rows, through):

@@ -9,6 +9,7 @@ from temporalio.exceptions import ApplicationError
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.recovery import findings, latest_run, reconcile, rests
 from tests.support.worker import running_worker, with_client, with_workflow
+from underwriting.cases.ownership import record_view
 from underwriting.embedded.ports import HOST, free_port
 from underwriting.embedded.samples import BORDERLINE
 from underwriting.embedded.temporal import Temporal
@@ -21,6 +22,7 @@ from underwriting.models import (
     Source,
     Tombstone,
 )
+from underwriting.record import giving_way
 from underwriting.record.casefile import open_case
 from workflows.case_workflow import CaseWorkflow
 from workflows.client import start_case
@@ -40,6 +42,25 @@ def repairs(case):
 
 def listed(*case_ids):
     eventually(lambda: with_client(running_cases) == set(case_ids), "the visibility index")
+
+
+@pytest.mark.parametrize(("views", "batches"), [(0, [5]), (giving_way.BUSY_VIEWS, [2, 2, 1])])
+def test_a_pass_gives_way_while_people_are_busy(
+    policy, underwriter, temporal, monkeypatch, views, batches
+):
+    monkeypatch.setattr(passes, "GENTLE_BATCH", 2)
+    monkeypatch.setattr(giving_way, "BUSY_WITHIN", timedelta(hours=1))
+    monkeypatch.setattr(giving_way, "LONGEST_REST_SECONDS", 0)
+    case_ids = [take_in(reference=f"LN-{number}").id for number in range(5)]
+    for case_id in case_ids[:views]:
+        record_view(case_id, underwriter)
+
+    async def examined(client):
+        return [results async for results in passes.Pass(client, False).examine(case_ids)]
+
+    found = with_client(examined)
+    assert list(map(len, found)) == batches
+    assert [result.case_id for results in found for result in results] == sorted(case_ids)
 
 
 def test_lag_and_peoples_own_writes_are_not_divergence(policy, underwriter, temporal):

@@ -12,7 +12,7 @@ from tests.support.worker import running_worker
 from underwriting.agent import advancing
 from underwriting.cases.ownership import record_view
 from underwriting.models import Case, Delivery, Source
-from underwriting.record import readings
+from underwriting.record import giving_way
 from underwriting.record.deliveries import Imports, claim_due
 from workflows import dispatcher
 
@@ -78,9 +78,9 @@ def test_an_import_gives_way_while_people_work(policy, underwriter, temporal, mo
 
 def test_an_import_gives_way_to_people_who_only_read(policy, underwriter, temporal, monkeypatch):
     monkeypatch.setattr(dispatcher, "SLOW_IMPORTS_PER_SECOND", 1 / 600)
-    monkeypatch.setattr(readings, "BUSY_WITHIN", timedelta(hours=1))
+    monkeypatch.setattr(giving_way, "BUSY_WITHIN", timedelta(hours=1))
     imported = [take_in(reference=f"I-{number}", source=Source.IMPORT) for number in range(3)]
-    for _ in range(readings.BUSY_VIEWS):
+    for _ in range(giving_way.BUSY_VIEWS):
         record_view(imported[0].id, underwriter)
     with running_worker():
         reaches(imported[0], status="awaiting_review")

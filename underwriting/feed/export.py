@@ -18,13 +18,10 @@ from underwriting.feed.catalog import Column, Table, fed_tables
 from underwriting.feed.compare import pairs
 from underwriting.feed.history import History
 from underwriting.models import FeedChange, FeedTable
-from underwriting.record.readings import is_desk_busy
+from underwriting.record.giving_way import Stint
 
 KEY_TYPES = ("string", "short", "integer", "long", "date")  # spelled alike on both sides
-# The changes from a large import would keep Postgres busy for seconds, and slow people's pages. So
-# while the desk is busy, batches are small and the exporter rests between them.
-GENTLE_BATCH_ROWS = 1000
-RESTS_PER_WORK = 4
+GENTLE_BATCH_ROWS = 1000  # while people are busy
 
 
 def export_table(destination: str, name: str, tables: Mapping[str, Table]) -> int:
@@ -91,13 +88,14 @@ class TableExport:
 
     def _send_batch(self, newest: int) -> bool:
         """False if nothing was waiting."""
-        began, gives_way = time.monotonic(), bool(newest) and is_desk_busy()
-        most = GENTLE_BATCH_ROWS if gives_way else source.BATCH_ROWS
+        if not (newest or self._progress.claimed):
+            return False
+        stint = Stint()
+        most = GENTLE_BATCH_ROWS if stint.gives_way else source.BATCH_ROWS
         if not (self._progress.claimed or self._claim(newest, most)):
             return False
         self._send()
-        if gives_way:
-            time.sleep(RESTS_PER_WORK * (time.monotonic() - began))
+        time.sleep(stint.rest_seconds)
         return True
 
     def _claim(self, newest: int, most: int) -> bool:

@@ -1,17 +1,12 @@
 """Putting who read a case into its audit trail, without making the reader wait for its lock."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.utils import timezone
 
-from underwriting.models import Case, Event, EventKind, WaitingReading
-from underwriting.models.integration import TOKEN_MARK
+from underwriting.models import Case, EventKind, WaitingReading
 from underwriting.plumbing.prepared import first_row
 from underwriting.record.casefile import CaseFile, open_case
-
-BUSY_VIEWS, BUSY_WITHIN = 5, timedelta(seconds=2)
 
 
 def log_reading(
@@ -31,12 +26,6 @@ def log_reading(
     data["round"] = case.round
     WaitingReading.objects.create(case=case, kind=kind, actor=actor, reason=reason, data=data)
     return case
-
-
-def is_desk_busy() -> bool:
-    """Whether people are opening cases so often that work which can wait should give way."""
-    lately = Event.objects.filter(kind=EventKind.VIEWED, at__gt=timezone.now() - BUSY_WITHIN)
-    return lately.exclude(actor__endswith=TOKEN_MARK)[:BUSY_VIEWS].count() == BUSY_VIEWS
 
 
 def cases_with_waiting_readings() -> list[str]:

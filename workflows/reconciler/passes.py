@@ -12,6 +12,7 @@ from temporalio.client import Client
 
 from underwriting.models import SYSTEM, Divergence, DivergenceKind, Reconciliation
 from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
+from underwriting.record.giving_way import Stint
 from workflows.database import DatabaseDown, in_database
 from workflows.reconciler import record
 from workflows.reconciler.diagnosis import NEEDS_SUPERVISOR, Finding, diagnose
@@ -19,6 +20,7 @@ from workflows.reconciler.history import History, cases_ended_since, read_histor
 from workflows.reconciler.repair import repair
 
 BATCH = 100  # cases that share each query to Postgres
+GENTLE_BATCH = 10  # while people are busy
 HISTORIES_AT_ONCE = 20
 VISIBILITY_LAG = timedelta(minutes=2)  # and any difference between the two servers' clocks
 THE_BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
@@ -72,12 +74,16 @@ class Pass:
         }
 
     async def examine(self, case_ids: Collection[str]) -> AsyncIterator[list[Result]]:
-        ordered = sorted(case_ids)
-        for start in range(0, len(ordered), BATCH):
-            results = await self._examine(ordered[start : start + BATCH])
+        ordered, done = sorted(case_ids), 0
+        while done < len(ordered):
+            stint = await in_database(Stint)
+            batch = ordered[done : done + (GENTLE_BATCH if stint.gives_way else BATCH)]
+            results = await self._examine(batch)
             await in_database(_keep, results)
             self.repaired += sum(result.repaired for result in results)
+            done += len(batch)
             yield results
+            await asyncio.sleep(stint.rest_seconds)
 
     async def finish(self) -> None:
         """Records this pass as the latest, unless a restore or another pass came between."""
