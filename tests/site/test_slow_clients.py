@@ -1,4 +1,6 @@
 import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from io import BytesIO
 from types import SimpleNamespace
 
@@ -7,6 +9,7 @@ from django.core.handlers.wsgi import WSGIRequest
 from gunicorn.http.body import Body, ChunkedReader
 from gunicorn.http.unreader import IterUnreader
 
+from tests.support.cases import eventually
 from underwriting.site import gunicorn, turns
 from underwriting.site.turns import taking_turns
 
@@ -51,3 +54,25 @@ def test_a_body_sent_in_chunks_is_read_whole_or_not_at_all(monkeypatch):
 
     monkeypatch.setattr(turns, "LARGEST_REQUEST_BYTES", 100)
     assert len(sent_in_chunks(chunks * 1000 + last)) == 101  # so the size limit refuses it
+
+
+@pytest.mark.parametrize("first_finishes", [True, False], ids=["finishes", "is slow"])
+def test_a_request_starts_once_one_ahead_finishes_or_has_had_its_head_start(
+    monkeypatch, first_finishes
+):
+    monkeypatch.setattr(turns, "HEAD_START_SECONDS", 600 if first_finishes else 0.01)
+    line = turns.Line()
+
+    def third():
+        with line.in_turn():
+            return "served"
+
+    with ThreadPoolExecutor(1) as thread, ExitStack() as first, ExitStack() as second:
+        first.enter_context(line.in_turn())
+        second.enter_context(line.in_turn())
+        answer = thread.submit(third)
+        if first_finishes:
+            eventually(line._front.locked, "the third to wait at the front")
+            assert not answer.done()
+            first.close()
+        assert answer.result(timeout=30) == "served"

@@ -1,4 +1,4 @@
-"""Keeping slow clients from holding up everyone else.
+"""Serving requests in turn, without letting a slow one hold up everyone else.
 
 gunicorn gives each request a thread from its first byte, so there are many threads but only a few
 database connections. A request waits for its turn at a connection only once all of its body has
@@ -6,8 +6,11 @@ arrived.
 """
 
 import threading
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from tempfile import SpooledTemporaryFile
+from time import monotonic
 from typing import IO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
@@ -16,11 +19,37 @@ from django.conf import settings
 from underwriting.site.size_limit import LARGEST_REQUEST_BYTES, declared_bytes
 
 CHUNK_BYTES = 64 * 1024
+SIDE_BY_SIDE = 2
+HEAD_START_SECONDS = 0.05
+
+
+class Line:
+    """Python runs one thread at a time, so requests that start together would all finish late.
+
+    Here only a few run side by side. The next starts when one ahead has finished, or has had its
+    head start and so is probably waiting for something.
+    """
+
+    def __init__(self) -> None:
+        self._front = threading.Lock()
+        self._ahead = deque([(threading.Event(), 0.0)] * SIDE_BY_SIDE, SIDE_BY_SIDE)
+
+    @contextmanager
+    def in_turn(self) -> Iterator[None]:
+        finished = threading.Event()
+        with self._front:
+            earlier, overdue_at = self._ahead[0]
+            earlier.wait(overdue_at - monotonic())
+            self._ahead.append((finished, monotonic() + HEAD_START_SECONDS))
+        try:
+            yield
+        finally:
+            finished.set()
 
 
 def taking_turns(application: WSGIApplication) -> WSGIApplication:
     # With more turns than connections, requests would time out instead of standing in line.
-    turns = threading.Semaphore(settings.DATABASE_POOL_SIZE)
+    turns, line = threading.Semaphore(settings.DATABASE_POOL_SIZE), Line()
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/healthz" or declared_bytes(environ) > LARGEST_REQUEST_BYTES:
@@ -29,7 +58,7 @@ def taking_turns(application: WSGIApplication) -> WSGIApplication:
             if not _receive(environ, body):
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The request was cut short, so nothing was saved.\n"]
-            with turns:
+            with turns, line.in_turn():
                 return application(environ, start_response)
 
     return serve
