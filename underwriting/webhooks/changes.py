@@ -17,7 +17,8 @@ CHANNEL = "status_changes"  # a trigger notifies it, if there is any endpoint
 LOCK = "SELECT pg_advisory_xact_lock(hashtext('publish status changes'))"
 AT_ONCE = 2000
 
-# Positions follow the clock, so a cursor from before a restored backup still skips nothing.
+# Positions follow the clock, so a cursor from before a restored backup still skips nothing. Each
+# is looked up in a JSON object: with old statistics, a join would compare every pair of changes.
 _PUBLISH = f"""
 {LOCK};
 WITH waiting AS (
@@ -29,9 +30,10 @@ WITH waiting AS (
         (extract(epoch FROM now()) * 1000000)::bigint) AS position
     FROM waiting
 ), published AS (
-    UPDATE status_changes change SET position = numbered.position FROM numbered
-    WHERE change.id = numbered.id AND change.id = ANY (ARRAY(SELECT id FROM waiting))
-    RETURNING change.id, change.position
+    UPDATE status_changes
+    SET position = ((SELECT jsonb_object_agg(id, position) FROM numbered) ->> id::text)::bigint
+    WHERE id = ANY (ARRAY(SELECT id FROM waiting))
+    RETURNING id, position
 ), queued AS (
     INSERT INTO webhook_messages (endpoint_id, change_id, queued_at, due_at, failures)
     SELECT endpoint.id, published.id, now(), now(), 0 FROM published, webhook_endpoints endpoint
