@@ -46,11 +46,13 @@ services:
   worker:
     <<: *app
     command: [underwriting, worker]
+    cpu_shares: &after_people 256 # of 1,024, so that pages come first when the host is busy
 
   feed:
     <<: *app
     profiles: [feed]
     command: [underwriting, change_feed]
+    cpu_shares: *after_people
 
   migrate:
     <<: *app
@@ -114,6 +116,7 @@ services:
 
   temporal:
     image: temporalio/server:1.31.2
+    cpu_shares: *after_people
     restart: unless-stopped
     environment:
       DB: postgres12

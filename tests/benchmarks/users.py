@@ -5,6 +5,7 @@ import random
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from tests.benchmarks.desk import Desk, cookies_of
 from tests.benchmarks.files import application_file
@@ -27,6 +28,13 @@ def add_underwriter(number):
     return User.objects.create(
         username=f"person{number}", roles=[Role.UNDERWRITER], lending_limit=1_000_000
     )
+
+
+def put_pages_first(stack):
+    """A quarter of the usual share of a busy CPU, which is what the Compose file gives these."""
+    for service in (*stack.workers, stack.feed, stack.temporal):
+        Path(f"/proc/{service.pid}/autogroup").write_text("6")  # Linux's niceness for a session
+        time.sleep(0.2)  # It refuses changes that come faster.
 
 
 def work(desk, cases, first_click_at, times):
@@ -83,10 +91,14 @@ def crowd(stack, desks, cases_each):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--people", type=int, default=50)
-    parser.add_argument("--cases-each", type=int, default=10)
+    # Over a minute's work, so that it meets the reconciler's pass and autovacuum.
+    parser.add_argument("--cases-each", type=int, default=22)
     parser.add_argument("--imported", type=int, default=20_000)
+    parser.add_argument("--equal-shares", action="store_true", help="do not put pages first")
     options, seed = parser.parse_args(), int(time.time())
     with installation() as stack:
+        if not options.equal_shares:
+            put_pages_first(stack)
         desks = [Desk(stack, cookies_of(add_underwriter(n))) for n in range(options.people)]
         take_in(fresh_applications(options.people * (2 * options.cases_each + 1), seed), "import")
         wait_until_assessed(stack)
