@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from django.forms import BoundField, TextInput
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from reviews.case.forms import PLAIN_ARGUMENTS, CommandForm, TermsForm
 from underwriting.cases.actions import Action

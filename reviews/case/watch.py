@@ -1,11 +1,11 @@
 """Keeping an open case page current, without changing what its reader is about to answer."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 from typing import Self
 
 from django.core.signing import BadSignature, Signer
+from django.utils.functional import cached_property
 from pydantic import ValidationError
 
 from underwriting.cases.actions.rounds import REASSESS

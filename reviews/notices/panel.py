@@ -1,9 +1,9 @@
 """What the notice panel shows, on the case page and on its own."""
 
-from functools import cached_property
 from typing import Any
 
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from reviews.notices.forms import FactsForm, SentForm
 from underwriting.models import Case, Notice, User

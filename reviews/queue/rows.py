@@ -57,7 +57,8 @@ WORKED_OUT: dict[str, Any] = {
     "to_sign": TO_SIGN,
     "was_refused": Exists(standing_refusals().filter(case=OuterRef("pk"))),
 }
-_COLUMNS = [field.attname for field in Case._meta.concrete_fields if field.name in SHOWN]
+# A dict, because `from_db` looks for each of the case's many fields in it.
+_COLUMNS = dict.fromkeys(it.attname for it in Case._meta.concrete_fields if it.name in SHOWN)
 
 
 def listed_cases(ids: list[str]) -> list[Case]:

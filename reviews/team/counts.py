@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
-from functools import cached_property
 from statistics import median
 from typing import NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -13,6 +12,7 @@ from urllib.parse import urlencode
 from django.db.models import Count, Func, IntegerField, Q, Value
 from django.utils import timezone
 from django.utils.dateformat import format as formatted
+from django.utils.functional import cached_property
 
 from reviews.queue.filters import NOBODY
 from reviews.queue.selections import ANSWERS, Selection, rule_labels

@@ -1,7 +1,8 @@
 """What there is to read about a case. Each part is fetched when it is first asked for."""
 
-from functools import cached_property
 from typing import Any, NamedTuple
+
+from django.utils.functional import cached_property
 
 from underwriting.cases.actions.action import Order, order_of
 from underwriting.cases.actions.credit import is_blocked_for_credit

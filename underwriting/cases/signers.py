@@ -1,10 +1,10 @@
 """Why a loan is not getting signed: nobody's limit covers it, or a second signer refused."""
 
 from decimal import Decimal
-from functools import cached_property
 from typing import NamedTuple
 
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils.functional import cached_property
 
 from underwriting.cases.actions.signing import RETURN_PROPOSAL
 from underwriting.cases.ownership import lending_limits

@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
 from decimal import Decimal
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from io import BytesIO
 from itertools import islice, repeat
 from operator import is_
 from typing import IO, Any
 from zipfile import ZipFile
 
+from django.utils.functional import cached_property
 from openpyxl import load_workbook
 from openpyxl.cell.read_only import EMPTY_CELL
 from openpyxl.utils.escape import unescape

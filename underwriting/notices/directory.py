@@ -1,6 +1,6 @@
 """The names and addresses that compliance keeps for letters. Each is read when first needed."""
 
-from functools import cached_property
+from django.utils.functional import cached_property
 
 from underwriting.lending.evidence import Bureau
 from underwriting.models import CreditBureau, Lender

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from datetime import date
-from functools import cached_property
 from operator import attrgetter
 
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from underwriting.cases.actions.conditional import CLEAR_CONDITIONS
 from underwriting.cases.actions.items import RECORD_REPLY, items_asked_for

@@ -7,11 +7,11 @@ it quotes a figure only once a person has confirmed it.
 
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from functools import cached_property
 from itertools import chain
 
 from django.db.models import Q
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from underwriting.cases.documents.worksheet import Part, Worksheet
 from underwriting.evidence.gathering import facts_of

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import chain
 from typing import Any
 
+from django.utils.functional import cached_property
 from pydantic import ValidationError
 
 from underwriting.evidence.documents import found

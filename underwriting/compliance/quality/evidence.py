@@ -1,8 +1,9 @@
 """A drawn case's evidence as it stood at the decision, for someone who must not learn that."""
 
 from copy import copy
-from functools import cached_property
 from typing import Any
+
+from django.utils.functional import cached_property
 
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.dossier import Dossier
