@@ -192,7 +192,7 @@ def _reconciler(state: State) -> Iterator[Concern]:
             due_from = max(due_from, state.reconciliation.finished_at)
         if (idle := state.at - due_from) > SLOW_RECONCILER:
             why = f"It has finished no pass for {span(idle)}."
-            step = "See the worker's log, or run `reconcile`."
+            step = "It goes slowly while people are busy. If they are not, see the worker's log."
             yield Concern("reconciler_late", False, "The reconciler is late", why, step)
 
 

@@ -167,8 +167,8 @@ def open_review(file: CaseFile, checked: Checked, advice: Advice) -> None:
     case.referred_by = sorted({*case.referred_by, *check.referring_rules})[:MOST_REFERRALS_KEPT]
     case.credit_score = asked.facts.credit_score
     case.monthly_payment, case.dti = asked.monthly_payment, stored_dti(asked.dti)
-    case.review_is_clean = is_clean(file, review, loan)
     file.log(EventKind.REVIEW_OPENED, review, round=case.round, recommendation=recommendation)
+    case.review_is_clean = is_clean(file, review, loan)  # after the event, for it may save the case
 
 
 def _dti_working(check: PolicyCheck) -> dict[str, Any]:
