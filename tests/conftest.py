@@ -13,6 +13,7 @@ from django.conf import settings
 from underwriting.embedded import EmbeddedError
 from underwriting.embedded.ports import HOST
 from underwriting.embedded.postgres import USER, Postgres
+from underwriting.embedded.temporal import ENVIRONMENT as TEMPORALS_ENVIRONMENT
 from underwriting.embedded.temporal import Temporal
 from underwriting.site.startup import collect_garbage_less_often
 
@@ -48,6 +49,7 @@ def pytest_configure():
     # A run that is terminated then tears down its fixtures, as it does on Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     collect_garbage_less_often()
+    TEMPORALS_ENVIRONMENT["GOGC"] = "400"  # The same for Temporal's servers, which are short-lived.
 
 
 def pytest_collection_modifyitems(config, items):

@@ -9,6 +9,8 @@ from axe_playwright_python.sync_playwright import Axe
 from django.db import connections
 from playwright.sync_api import sync_playwright
 
+# The first is Chromium without its windows, which takes less of the CPU.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser")
 # Chromium draws its own toolbar with web pages, and keeps a spare process. No test uses either.
 UNUSED_FEATURES = """
     InitialWebUI PreloadTopChromeWebUI WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIOmniboxPopup
@@ -48,8 +50,7 @@ def running_chromium(django_db_blocker):
     Playwright's sync API keeps an event loop running in this thread until it is closed. Django
     would refuse to query from under it, though nothing else is scheduled on that loop.
     """
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
+    if not (chromium := next(filter(None, map(shutil.which, PROGRAMS)), None)):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")
