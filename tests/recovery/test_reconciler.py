@@ -63,6 +63,15 @@ def test_a_pass_gives_way_while_people_are_busy(
     assert [result.case_id for results in found for result in results] == sorted(case_ids)
 
 
+@pytest.mark.parametrize(
+    ("is_busy", "worked", "rest"), [(False, 0.25, 0), (True, 0.25, 2.25), (True, 60, 5)]
+)
+def test_a_batch_that_gives_way_rests_for_longer_than_it_worked(monkeypatch, is_busy, worked, rest):
+    monkeypatch.setattr(giving_way, "is_desk_busy", lambda: is_busy)
+    monkeypatch.setattr(giving_way, "monotonic", iter([0, worked]).__next__)
+    assert giving_way.Stint().rest_seconds == rest
+
+
 def test_lag_and_peoples_own_writes_are_not_divergence(policy, underwriter, temporal):
     with running_worker():
         waiting = rests(take_in(), status="awaiting_review")

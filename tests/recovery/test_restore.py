@@ -1,10 +1,7 @@
 """A real dump, restored under a Temporal that has gone on since."""
 
-import subprocess
 import threading
-from contextlib import contextmanager
 
-from django.db import connection
 from django.db.models import Q
 from temporalio.api.common.v1 import WorkflowExecution
 from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
@@ -12,47 +9,20 @@ from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from tests.bureau.steps import APPLICATION, step
 from tests.support.cases import eventually, reaches, send, take_in
 from tests.support.commands import manage
-from tests.support.recovery import administrator, events, findings, latest_run, reconcile, rests
+from tests.support.recovery import events, findings, latest_run, reconcile, rests
+from tests.support.restoring import postgres_tool, restored
 from tests.support.worker import (
     WorkerProcess,
-    process_environment,
     running_worker,
     with_client,
     with_workflow,
 )
-from underwriting.embedded import programs
+from underwriting.compliance.restores import confirm_holds, holds_need_checking
 from underwriting.embedded.samples import load_starter_policy
 from underwriting.models import Case, Command, Decision, Delivery, EventKind, Lane
 from underwriting.record import deliveries
 from underwriting.record.workflow_ids import workflow_id
 from workflows.client import start_case
-
-
-def postgres_tool(name, *arguments):
-    program = programs.install(programs.POSTGRES) / name
-    database = f"--dbname={process_environment()['DATABASE_URL']}"
-    subprocess.run([program, database, *arguments], check=True)
-
-
-def use_database(name):
-    connection.close()
-    connection.close_pool()
-    connection.settings_dict["NAME"] = name
-
-
-@contextmanager
-def restored(dump):
-    original = connection.settings_dict["NAME"]
-    copy = f"{original}_restored"
-    with administrator() as server:
-        server.execute(f'CREATE DATABASE "{copy}"')
-        try:
-            use_database(copy)
-            postgres_tool("pg_restore", "--single-transaction", dump)
-            yield
-        finally:
-            use_database(original)
-            server.execute(f'DROP DATABASE "{copy}" WITH (FORCE)')
 
 
 def test_every_difference_after_a_restore_is_repaired_or_reported(
@@ -81,9 +51,15 @@ def test_every_difference_after_a_restore_is_repaired_or_reported(
 
     with restored(tmp_path / "dump"):
         assert not Decision.objects.exists()
+        confirm_holds(actor="compliance")  # which leaves it like a restored snapshot of the disk
+        assert not holds_need_checking()
         expected = {case.id: "lost_decision" for case in (approved, sent_back, hurried, rushed)}
         expected |= {later.id: "no_case", queued.id: "projection_behind"}
         eventually(lambda: not reconcile()[0] and findings() == expected, "every finding")
+        assert holds_need_checking()
+        confirm_holds(actor="compliance")
+        assert not reconcile()[0]
+        assert not holds_need_checking()  # The same findings are no news.
 
         # Someone decides again before any repair: under an ended workflow, and a running one.
         rushed.refresh_from_db()

@@ -20,11 +20,13 @@ from tests.support.audit import tamper
 from tests.support.cases import assessed, do, eventually, reaches, send, take_in
 from tests.support.commands import manage
 from tests.support.database import in_thread, login, sql
+from tests.support.pages import parsed, signed_in
 from tests.support.quality import answered, drawn
 from tests.support.receiver import Receiver
+from tests.support.restoring import postgres_tool, restored
 from tests.support.worker import history_of, running_worker, with_client, with_workflow
 from underwriting.cases.receiving import Intake
-from underwriting.compliance.holds import holds_on
+from underwriting.compliance.holds import holds_on, place_hold
 from underwriting.compliance.quality.reviewing import record_finding
 from underwriting.compliance.retention.expiry import Retention, kept_through
 from underwriting.compliance.retention.removal import case_tables, remove_cases
@@ -218,6 +220,33 @@ def test_no_table_names_a_case_out_of_purges_sight(db):
     )
     reached = {model._meta.db_table for model in case_tables()}
     assert {table for (table,) in naming} - reached == {"tombstones", "unfinished_purges"}
+
+
+def test_after_a_restore_nothing_is_purged_until_compliance_confirms_the_holds(
+    role, underwriter, compliance, temporal, later, tmp_path
+):
+    held, _ = (withdrawn(underwriter, reference=name) for name in ("HELD", "OLD"))
+    postgres_tool("pg_dump", "--format=custom", f"--file={tmp_path / 'dump'}")
+    place_hold(held.id, actor="compliance", reason="A suit.")
+    assert not parsed(signed_in(compliance).get("/admin/")).select("#restored")
+    later()
+
+    with restored(tmp_path / "dump"):
+        manage("migrate")
+        assert "until compliance confirms" in manage("purge")
+        with pytest.raises(CommandError, match="until compliance confirms"):
+            manage("purge", "--execute")
+        assert list(Case.objects.values_list("on_hold", flat=True)) == [False, False]
+
+        place_hold(held.id, actor="compliance", reason="A suit.")
+        client = signed_in(compliance)
+        stamp = parsed(client.get("/admin/")).select_one(f"#restored [name={STAMP_FIELD}]")["value"]
+        for _ in range(2):
+            assert client.post("/admin/", {STAMP_FIELD: stamp}).status_code == 302
+        assert not parsed(client.get("/admin/")).select("#restored")
+        assert Event.objects.get(kind=EventKind.SETTING_CHANGED).actor == compliance.username
+        manage("purge", "--execute")
+        assert Case.objects.get().reference == "HELD"
 
 
 def test_a_dry_run_lists_only_what_may_go_and_removes_nothing(policy, underwriter, later):

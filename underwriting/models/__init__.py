@@ -66,4 +66,5 @@ from underwriting.models.quality import (
     Severity,
 )
 from underwriting.models.reconciliation import Divergence, DivergenceKind, Reconciliation
+from underwriting.models.restores import CheckedDatabase
 from underwriting.models.team import TeamDay

@@ -250,7 +250,7 @@ class Case(Record, Chain):
                 # With these, the queue's tabs are counted and paged from the index alone.
                 include=[
                     *("status", "owner", "proposal", "pending_command"),
-                    *("escalated_at", "due_on", "purpose", "recommendation"),
+                    *("escalated_at", "due_on", "purpose", "recommendation", "closed_at"),
                 ],
                 condition=Q(closed_at__isnull=True),
                 name="open_cases_by_urgency",
@@ -262,7 +262,10 @@ class Case(Record, Chain):
             ),
             models.Index(
                 fields=["status", "status_since"],
-                include=["id", "blocked_on", "escalated_at", "pending_command"],
+                include=[
+                    *("id", "blocked_on", "escalated_at", "pending_command"),
+                    *("owner", "proposal"),
+                ],
                 condition=Q(closed_at__isnull=True),
                 name="open_cases_by_state",
             ),

@@ -24,6 +24,7 @@ class UnderwritingConfig(AppConfig):
     name = "underwriting"
 
     def ready(self) -> None:
+        from underwriting.compliance.restores import note_first_identity
         from underwriting.compliance.retention.role import grant_purge_role
         from underwriting.feed.capture import follow_migration
         from underwriting.notices.wording import add_standard_wording
@@ -31,6 +32,7 @@ class UnderwritingConfig(AppConfig):
         post_migrate.connect(self.add_standard_reasons, sender=self)
         post_migrate.connect(add_standard_wording, sender=self)
         post_migrate.connect(follow_migration, sender=self)
+        post_migrate.connect(note_first_identity, sender=self)
         post_migrate.connect(grant_purge_role, sender=self)
 
     def add_standard_reasons(self, **_: Any) -> None:

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 from temporalio.client import Client
 
+from underwriting.compliance.restores import note_lost_changes
 from underwriting.models import SYSTEM, Divergence, DivergenceKind, Reconciliation
 from underwriting.plumbing.outages import DatabaseTrouble, database_trouble
 from underwriting.record.giving_way import Stint
@@ -24,6 +25,11 @@ GENTLE_BATCH = 10  # while people are busy
 HISTORIES_AT_ONCE = 20
 VISIBILITY_LAG = timedelta(minutes=2)  # and any difference between the two servers' clocks
 THE_BEGINNING = datetime(2000, 1, 1, tzinfo=UTC)
+LOST_CHANGES = (
+    DivergenceKind.NO_CASE,
+    DivergenceKind.LOST_DECISION,
+    DivergenceKind.PROJECTION_BEHIND,
+)
 
 
 class Result(NamedTuple):
@@ -83,7 +89,8 @@ class Pass:
             self.repaired += sum(result.repaired for result in results)
             done += len(batch)
             yield results
-            await asyncio.sleep(stint.rest_seconds)
+            if done < len(ordered):
+                await asyncio.sleep(stint.rest_seconds)
 
     async def finish(self) -> None:
         """Records this pass as the latest, unless a restore or another pass came between."""
@@ -144,6 +151,9 @@ def last_pass() -> Reconciliation:
 
 @transaction.atomic
 def _keep(results: list[Result]) -> None:
+    lost = [it.case_id for it in results if it.finding and it.finding.kind in LOST_CHANGES]
+    if Divergence.objects.filter(pk__in=lost, kind__in=LOST_CHANGES).count() < len(lost):
+        note_lost_changes()  # Some of them are news.
     standing = {result.case_id: result.standing for result in results}
     cleared = [case_id for case_id, finding in standing.items() if not finding]
     Divergence.objects.filter(pk__in=cleared).delete()

@@ -5,7 +5,7 @@ from enum import StrEnum
 from functools import wraps
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import redirect_to_login
@@ -17,6 +17,7 @@ from django.utils.decorators import method_decorator
 from django.utils.text import capfirst
 
 from underwriting.compliance.admin.overview import overview
+from underwriting.compliance.restores import confirm_holds
 from underwriting.models import EventKind, Role, User
 from underwriting.record.chain import log_installation_event
 
@@ -75,6 +76,10 @@ class ComplianceSite(admin.AdminSite):
         return render(request, template, self.each_context(request) | {"title": title} | context)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if request.method == "POST":  # Its one form is shown after a restore.
+            confirm_holds(actor=staff_member(request).username)
+            messages.success(request, "The legal holds are confirmed, and purging may go on.")
+            return redirect("admin:index")
         return super().index(request, overview())
 
     def app_index(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from underwriting.compliance.reports.notices import running_clocks
+from underwriting.compliance.restores import holds_need_checking
 from underwriting.models import LACKS_POLICY, Blocker, Case, DraftState, Lender, PolicyDraft, Status
 from underwriting.policy.errors import NoPolicy
 from underwriting.policy.versions import current_version, scheduled
@@ -23,6 +24,7 @@ def overview() -> dict[str, Any]:
     )
     uncovered = blocked.filter(blocked_on=Blocker.PURPOSE).order_by("purpose__given")
     return policy | {
+        "restored": holds_need_checking(),
         "from_table": settings.POLICY_FROM_TABLE,
         "blocked": blocked.count(),
         "uncovered": uncovered.values_list("purpose__given", flat=True).distinct()[:PURPOSES_NAMED],

@@ -19,7 +19,7 @@ _OTHER_GRANTS = [
     "SELECT, INSERT, UPDATE ON installation",
     "SELECT, INSERT, DELETE ON unfinished_purges",
     "SELECT, DELETE ON django_admin_log",
-    "SELECT ON django_content_type",
+    "SELECT ON django_content_type, checked_database",
     # It drains the change feed.
     "SELECT ON ALL TABLES IN SCHEMA agent_ops",
     "SELECT ON feed",

@@ -8,6 +8,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import ProgrammingError
 
 from underwriting.compliance.audit.verify import broken_cases
+from underwriting.compliance.restores import holds_need_checking
 from underwriting.compliance.retention import RetentionError
 from underwriting.compliance.retention.expiry import Retention, kept_through, reason_to_keep
 from underwriting.compliance.retention.removal import mark_purged, remove_cases
@@ -18,6 +19,11 @@ from underwriting.management.operator import operator
 from underwriting.models import Case, Feed, UnfinishedPurge
 from underwriting.plumbing.text import counted
 from workflows.purge import ROUND, finish_purges
+
+RESTORED = (
+    "The database has been restored or moved, so it may lack legal holds. Nothing can be purged "
+    "until compliance confirms them, on the first page of the admin site."
+)
 
 
 class Command(BaseCommand):
@@ -57,10 +63,14 @@ class Command(BaseCommand):
         self._sum_up("Would purge", count + len(self._list_lost("Would purge")))
         if unfinished := UnfinishedPurge.objects.count():
             self.stdout.write(f"An earlier purge has {unfinished:,} still to finish.")
+        if holds_need_checking():
+            self.stdout.write(RESTORED)
         self.stdout.write("This was a dry run. Nothing is removed without --execute.")
 
     def _purge(self) -> None:
         try:
+            if holds_need_checking():
+                raise CommandError(RESTORED)
             count = finish_purges()
             for cases in self._may_go():
                 gone = remove_cases([case.id for case in cases], self.retention, actor=operator())
