@@ -26,6 +26,8 @@ def total_of(page: Page, runs: Sequence[Run], wanted: Q, *, in_full: bool = Fals
     matches = [Case.objects.filter(run.condition, wanted) for run in runs]
     if in_full:
         return Total(sum(cases.count() for cases in matches))
+    if page.milliseconds > MILLISECONDS_TO_COUNT:  # Counting them all would take longer still.
+        return Total(len(page.cases), is_exact=False)
     number = 0
     try:
         with transaction.atomic(), connection.cursor() as cursor:

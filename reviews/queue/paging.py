@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from time import perf_counter
 from typing import Any
 
 from django.core import signing
@@ -58,6 +59,7 @@ class Page:
     has_previous: bool
     previous_cursor: str  # empty also if every case has left this page
     next_cursor: str
+    milliseconds: float  # that it took to find its cases
 
 
 def page_of(
@@ -73,6 +75,7 @@ def page_of(
         start = json.loads(signer.unsign(before or after))
     except signing.BadSignature:
         start = []
+    began = perf_counter()
     if start and before:
         found = _places_beyond(start, runs, wanted, backwards=True)
         if len(found) <= PAGE_SIZE:
@@ -81,11 +84,13 @@ def page_of(
     else:
         found = _places_beyond(start, runs, wanted)
         places, more = found[:PAGE_SIZE], len(found) > PAGE_SIZE
+    milliseconds = (perf_counter() - began) * 1000
     return Page(
         listed_cases([place[-1] for place in places]),
         has_previous=bool(start),
         previous_cursor=cursor_at(places[0]) if start and places else "",
         next_cursor=cursor_at(places[-1]) if more else "",
+        milliseconds=milliseconds,
     )
 
 

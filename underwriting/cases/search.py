@@ -51,14 +51,12 @@ def matching(text: str) -> Q:
     named = Applicant.objects.filter(by_name)
     in_sample = Applicant.objects.all()[:SAMPLE].aggregate(n=Count("position", filter=by_name))["n"]
     theirs = named.filter(case=OuterRef("pk"))
-    # Postgres knows how common one word is, but not how often two come together.
-    is_common_word = in_sample >= VERY_COMMON_IN_SAMPLE and len(text.split()) == 1
     with_id = Applicant.objects.filter(lender_id=text).exclude(lender_id="")
     # EXISTS, because a join would list a case twice if both of its applicants matched.
     searches = (
         (by_reference, _few_ids(Case.objects.filter(by_reference).values("pk"))),
         (
-            Q(Exists(theirs)) if is_common_word else _has_any(theirs),
+            Q(_looked_up(theirs)) if in_sample >= VERY_COMMON_IN_SAMPLE else _has_any(theirs),
             _few_ids(named.values("case_id")) if in_sample < COMMON_IN_SAMPLE else None,
         ),
         (Q(Exists(with_id.filter(case=OuterRef("pk")))), _few_ids(with_id.values("case_id"))),
@@ -77,8 +75,13 @@ def _has_any(theirs: QuerySet[Applicant]) -> Q:
     """
     closings = Case.objects.filter(closed_at__isnull=False).order_by("-closed_at")
     lately = Subquery(closings.values("closed_at")[CLOSED_LATELY : CLOSED_LATELY + 1])
-    looked_up = IsNull(Subquery(theirs.values("position")[:1]), False)
-    return Q(models.Case(When(closed_at__gt=lately, then=looked_up), default=Exists(theirs)))
+    recent = When(closed_at__gt=lately, then=_looked_up(theirs))
+    return Q(models.Case(recent, default=Exists(theirs)))
+
+
+def _looked_up(theirs: QuerySet[Applicant]) -> IsNull:
+    """As `Exists`, but Postgres can answer it only case by case."""
+    return IsNull(Subquery(theirs.values("position")[:1]), False)
 
 
 def _among(ids: list[str]) -> Q:
