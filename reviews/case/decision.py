@@ -1,6 +1,7 @@
 """The decision form as one person first sees it, and the panel for trying other terms."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, NamedTuple
@@ -108,15 +109,12 @@ class DecisionPanel:
         return initial
 
     @property
-    def corrections(self) -> list[BoundField]:
-        fields = []
+    def corrections(self) -> Iterator[tuple[BoundField, dict[str, str]]]:
+        """Each field, with the attributes that show its figure's present value."""
         for known in self.dossier.figures.values():
-            fields.append(field := self.form[f"correct_{known.name}"])
-            if isinstance(widget := field.field.widget, TextInput):
-                widget.attrs["placeholder"] = (
-                    f"Now {in_sentence(known.corrected or known.original)}"
-                )
-        return fields
+            field = self.form[f"correct_{known.name}"]
+            now = {"placeholder": f"Now {in_sentence(known.corrected or known.original)}"}
+            yield field, now if isinstance(field.field.widget, TextInput) else {}
 
     @property
     def reasons(self) -> dict[str, list[tuple[str, str]]]:
@@ -142,6 +140,9 @@ class DecisionPanel:
 
     @cached_property
     def trial(self) -> Trial | None:
+        asked = self.dossier.asked
+        if asked and as_typed(asked).items() <= self.what_if.data.items():
+            return self._trial_as_asked
         return self.what_if.trial(self.dossier, self.user)
 
 

@@ -59,6 +59,16 @@ def _terms_field(name: str, **options: Any) -> ColumnField:
     return ColumnField(name, label=label, help_text="", **options)
 
 
+def _correction_field(figure: Figure) -> ColumnField:
+    return ColumnField(column_for(figure), label=figure.label, help_text="", required=False)
+
+
+# Making these for each page took a tenth of its time. Every form shares them, so change none.
+_CORRECTION_FIELDS = {
+    figure.name: _correction_field(figure) for figure in (*CORRECTABLE, *CORRECTABLE_IF_JOINT)
+}
+
+
 @cache
 def _active_reasons_sql() -> str:
     return written_out(DenialReason.objects.filter(active=True).values_list("code", "text"))
@@ -77,7 +87,7 @@ class CommandForm(forms.Form):
     proposal_id = forms.CharField(widget=forms.HiddenInput, required=False)
     unreviewed = forms.NullBooleanField(widget=forms.HiddenInput, required=False)
     action = forms.ChoiceField(
-        choices=[(name, name) for name, action in ACTIONS.items() if not action.has_own_page],
+        choices=lambda: [(name, name) for name, it in ACTIONS.items() if not it.has_own_page],
         error_messages={
             "required": "Choose what to do.",
             "invalid_choice": "Choose one of the actions offered.",
@@ -135,7 +145,8 @@ class CommandForm(forms.Form):
         super().__init__(*args, **options)
         self.fields["rationale"].widget.attrs["maxlength"] = LONGEST_RATIONALE
         active = execute(_active_reasons_sql())
-        self.reason_choices = self.fields["reasons"].choices = active  # type: ignore[attr-defined]
+        self.reason_choices = active
+        self.fields["reasons"].choices = lambda: active  # type: ignore[attr-defined]
         for name, argument in PLAIN_ARGUMENTS.items():
             self.fields[name] = _plain_field(argument)
         self._corrections: dict[str, Figure] = {}
@@ -157,9 +168,7 @@ class CommandForm(forms.Form):
         figures = (*CORRECTABLE, *of_second, *dossier.own_figures)
         self._corrections = {f"correct_{figure.name}": figure for figure in figures}
         for name, figure in self._corrections.items():
-            self.fields[name] = ColumnField(
-                column_for(figure), label=figure.label, help_text="", required=False
-            )
+            self.fields[name] = _CORRECTION_FIELDS.get(figure.name) or _correction_field(figure)
 
     def full_clean(self) -> None:
         """Validates only the chosen action's fields. The rest are put back to be shown."""

@@ -41,7 +41,8 @@ PLACES = (
 
 
 def places(user: User) -> list[Place]:
-    return [place for place in PLACES if user.has_role(*place.roles)]
+    has_role = user.has_role  # Each look through `request.user` is slow.
+    return [place for place in PLACES if has_role(*place.roles)]
 
 
 def dollars(amount: Decimal | str | None) -> str:
