@@ -66,6 +66,19 @@ def test_one_person_cannot_lend_an_applicant_more_than_their_limit(
     assert (exception["rule"], people) == ("other_loans", ("underwriter", "supervisor"))
 
 
+@pytest.mark.parametrize(("other_amount", "outcome"), [(2_000, "approved"), (100_000, "")])
+def test_a_loan_that_other_loans_take_past_the_decline_limit_needs_two_signatures(
+    policy, supervisor, other_amount, outcome
+):
+    supervisor.lending_limit = Decimal(500_000)
+    supervisor.save()
+    case = assessed(REPEAT, reference="A")
+    assessed(REPEAT, reference="B", amount=Decimal(other_amount), term_months=24)
+    command = do(case, supervisor, "approve")
+    assert (case.recommendation, case.outcome) == ("approve", outcome)
+    assert ("once the applicant's other loans count as debt" in command.reason) == (not outcome)
+
+
 def test_a_case_with_no_applicant_id_says_that_other_loans_are_unknown(policy, underwriter):
     known, unknown = assessed(REPEAT, reference="A"), assessed(applicant_id="", reference="B")
     assert text_of(case_page(underwriter, known), "#other-cases") == ""

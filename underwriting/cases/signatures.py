@@ -13,7 +13,7 @@ from underwriting.lending.codes import in_sentence
 from underwriting.lending.credit_figures import payable
 from underwriting.lending.evidence import Supplied
 from underwriting.lending.findings import PolicyCheck
-from underwriting.lending.loans import Assessment
+from underwriting.lending.loans import Assessment, assess
 from underwriting.lending.money import dollars
 from underwriting.lending.payoffs import not_borne_out
 from underwriting.lending.rules import Recommendation
@@ -65,6 +65,8 @@ def second_signature_reasons(
     agent_declined = Recommendation.DECLINE == review.recommendation != review.rules_recommendation
     if agent_declined or loan.recommendation is Recommendation.DECLINE:
         reasons.append("it goes against a recommendation to decline")
+    elif _declines_with_other_loans(record, loan):
+        reasons.append("the rules decline it once the applicant's other loans count as debt")
     if outside := [in_sentence(rule.label) for rule in loan.missed if rule.row.two_signatures]:
         reasons.append(f"it is outside the policy on {' and '.join(outside)}")
     if user.username in record.case.adjusted_by:
@@ -83,6 +85,15 @@ def second_signature_reasons(
     if missing:
         reasons.append(f"evidence is missing ({', '.join(map(in_sentence, missing))})")
     return reasons
+
+
+def _declines_with_other_loans(record: CaseRecord, loan: Assessment) -> bool:
+    """They are too new for a credit report, so DTI leaves their payments out."""
+    payments = sum(other.monthly_payment or 0 for other in record.other_loans)
+    if not payments or loan.facts.monthly_debt is None:
+        return False
+    facts = loan.facts.model_copy(update={"monthly_debt": loan.facts.monthly_debt + payments})
+    return assess(facts, loan.terms, loan.policy).recommendation is Recommendation.DECLINE
 
 
 def _unlinked_preparers(record: CaseRecord, user: User, attached_by: str) -> str:
