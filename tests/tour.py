@@ -6,12 +6,13 @@ python -m tests.tour HOME [--pictures docs/images]
 import argparse
 import json
 import re
-import shutil
 import tempfile
 import zipfile
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.browser import find_chromium
 
 TOUR = (Path(__file__).parents[1] / "docs" / "tour.md").read_text("utf-8")
 
@@ -149,7 +150,7 @@ def main():
     demo = json.loads((options.home / "demo.json").read_text())
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as scratch:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        browser = playwright.chromium.launch(executable_path=find_chromium())
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(demo["url"])
         you = Visitor(page, demo["users"], options.pictures or Path(scratch))

@@ -2,7 +2,6 @@
 
 import argparse
 import random
-import shutil
 import time
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from tests.benchmarks.history import ORIGINALS, add_copies
 from tests.benchmarks.installation import cpu_seconds, installation, percentile, print_table
 from tests.mail.steps import ISSUE, MARK_SENT, page_texts, score_details
 from tests.notices.letters import decide
+from tests.support.browser import find_chromium
 from tests.support.cases import assessed, in_days
 from underwriting.embedded.samples import (
     BORDERLINE,
@@ -48,7 +48,7 @@ def time_the_day(stack, keep_in):
     cookies, rows = signed_in(stack, "underwriter").cookies, []
     with (
         sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as browser,
+        playwright.chromium.launch(executable_path=find_chromium()) as browser,
     ):
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(120_000)

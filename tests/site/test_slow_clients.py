@@ -76,3 +76,16 @@ def test_a_request_starts_once_one_ahead_finishes_or_has_had_its_head_start(
             assert not answer.done()
             first.close()
         assert answer.result(timeout=30) == "served"
+
+
+def test_a_page_is_served_in_its_turn(monkeypatch):
+    line, pages_ahead = turns.Line(), []
+    monkeypatch.setattr(turns, "Line", lambda: line)
+
+    def page(environ, start_response):
+        pages_ahead.append(line._ahead[-1])
+
+    taking_turns(page)({"PATH_INFO": "/", "wsgi.input": BytesIO()}, None)
+    [(finished, overdue_at)] = pages_ahead
+    assert finished.is_set()
+    assert overdue_at > 0

@@ -37,6 +37,10 @@ FLAGS = [
 ]
 
 
+def find_chromium():
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
+
+
 @pytest.fixture(scope="module")
 def browser(django_db_blocker):
     with running_chromium(django_db_blocker) as launched:
@@ -50,7 +54,7 @@ def running_chromium(django_db_blocker):
     Playwright's sync API keeps an event loop running in this thread until it is closed. Django
     would refuse to query from under it, though nothing else is scheduled on that loop.
     """
-    if not (chromium := next(filter(None, map(shutil.which, PROGRAMS)), None)):
+    if not (chromium := find_chromium()):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no chromium on PATH")
     with pytest.MonkeyPatch.context() as patch, sync_playwright() as playwright:
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "true")

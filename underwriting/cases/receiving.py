@@ -16,7 +16,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from underwriting.lending.application import Application
-from underwriting.lending.coherence import COLUMNS_CHECKED, incoherences
+from underwriting.lending.coherence import incoherences
 from underwriting.lending.deadlines import notice_due
 from underwriting.lending.evidence import Supplied
 from underwriting.lending.facts import Adjustments
@@ -177,8 +177,6 @@ class Intake:
         if purpose and not self.policy_purpose(purpose):
             choices = ", ".join(self._purposes)
             yield Refusal("purpose", f"“{purpose}” is not in the policy, which has {choices}")
-        if all(values.get(column) is None for column in COLUMNS_CHECKED):
-            return
         yield from (Refusal(*fault) for fault in incoherences(values))
         purpose = self.policy_purpose(purpose)
         if (

@@ -13,6 +13,8 @@ from underwriting.intake.columns import columns_in_force
 from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
 from underwriting.intake.values import Notation
+from underwriting.lending.evidence import USUAL_SCALE
+from underwriting.lending.figures import CO
 from underwriting.models import Source, User
 from underwriting.plumbing.prepared import execute
 from underwriting.plumbing.text import as_sentence
@@ -23,7 +25,7 @@ PAUSE_SECONDS = 0.2
 # Postgres plans its queries for the tables as they were when it last analyzed them. After a large
 # import, those plans would read every case for each page until it next does so by itself.
 ROWS_WORTH_ANALYZING = 1000
-_SCORE_COLUMNS = (("score_date", "score_min"), ("co_score_date", "co_score_min"))
+_SCORE_COLUMNS = [(f"{whose}score_date", f"{whose}score_min") for whose in ("", CO)]
 
 
 class Stage(StrEnum):
@@ -64,9 +66,11 @@ class ImportReport:
         """A dated score goes into a notice with nobody asked for its range, so say what it is."""
         if not self.assumes_scale:
             return ""
+        lowest, highest = USUAL_SCALE
         return (
-            "Where a dated score has no scale, notices will say that it is on a scale of 300 to "
-            "850. For another, give score_min and score_max, or co_score_min and co_score_max."
+            "Where a dated score has no scale, notices will say that it is on a scale of "
+            f"{lowest} to {highest}. For another, give score_min and score_max, or co_score_min "
+            "and co_score_max."
         )
 
 

@@ -9,12 +9,6 @@ from underwriting.lending.payoffs import beyond_proceeds, total_balance, total_p
 
 Fault = tuple[str, str]  # a column, and the cause
 
-# An application with none of these has nothing that could disagree.
-COLUMNS_CHECKED = (
-    *("housing_payment", "payoffs", "score_min", "score_max"),
-    *(figure.name for figure in SECOND_APPLICANT),
-)
-
 
 def incoherences(values: Mapping[str, Any]) -> Iterator[Fault]:
     """Some values may be missing, because they could not be read."""

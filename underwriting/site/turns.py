@@ -26,8 +26,8 @@ HEAD_START_SECONDS = 0.05
 class Line:
     """Python runs one thread at a time, so requests that start together would all finish late.
 
-    Here only a few run side by side. The next starts when one ahead has finished, or has had its
-    head start and so is probably waiting for something.
+    Here only two run side by side. A request starts when the one that is two places ahead has
+    finished, or has had its head start and so is probably waiting for something.
     """
 
     def __init__(self) -> None:
