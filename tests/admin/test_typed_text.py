@@ -13,11 +13,11 @@ from underwriting.models import EventKind
 from underwriting.record.applicants import correct_applicant
 from underwriting.record.casefile import open_case
 
-ASKED = "Check SSN 123-45-6789, born 3/14/1985."
-RATIONALE = "Grant no exception: long gap in employment."
+ASKED = "Check SSN 123-45-6789, born 3/14/1985. Ask Marisol."
+RATIONALE = "Grant no exception: long gap in employment, says Teodoro."
 NOTE = "Her sister Odalys rang."
 RESPELLED = "Longe, not Long, on the licence."
-HOLD = "Long v. the bank"
+HOLD = "Long v. Okonkwo"
 
 
 @pytest.fixture
@@ -36,7 +36,8 @@ def test_identifiers_and_notes_stay_out_of_what_is_exported_and_sent_to_the_mode
     exported = [model for model in apps.get_models() if model._meta.db_table.startswith("agent_")]
     stored = str([list(model.objects.values()) for model in exported])
     assert "Check SSN [number], born [birth date]." in case.messages.get().content
-    assert [text for text in ("123-45-6789", "3/14/1985", "Odalys") if text in stored] == []
+    personal = ("123-45-6789", "3/14/1985", "Odalys", "Marisol", "Teodoro", "Okonkwo")
+    assert [text for text in personal if text in stored] == []
 
 
 def test_the_examiner_file_reads_as_typed(case):

@@ -13,6 +13,7 @@ from tests.support.pages import Form, case_page, signed_in, text_of
 from tests.support.policies import publish_with
 from underwriting.cases.conditions import add_condition, conditions_of, open_conditions
 from underwriting.cases.export import exported_rows
+from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.embedded.samples import load_sample_lender
 from underwriting.models import Case
 from underwriting.record.casefile import open_case
@@ -178,6 +179,16 @@ def test_a_waived_condition_is_an_exception(case, underwriter):
     assert [(it["rule"], it["result"], it["by"]) for it in case.exceptions] == [
         (rule, "condition", "underwriter") for rule in (*INCOME_RULES, "(added condition)")
     ]
+
+
+def test_a_waived_condition_is_shown_as_typed_and_recorded_masked(case, underwriter):
+    sign(case, underwriter, "Letter from Odalys")
+    decide(case, underwriter, "clear_conditions", waived=[*INCOME_RULES, "letter_from"], close=True)
+    assert case.exceptions[-1]["actual"] == "Letter from [word]"
+    assert "Letter from Odalys (waived)" in text_of(case_page(underwriter, case), "#exceptions")
+    document = examiner_file(case.id, actor="test")[1]["examiner-file.html"].decode()
+    assert "Letter from Odalys: waived" in document
+    assert "Added condition: Letter from Odalys" in document
 
 
 def test_a_plain_approval_waives_what_is_open_and_says_so_first(case, underwriter):

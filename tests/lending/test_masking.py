@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from underwriting.lending.evidence import Supplied
 from underwriting.lending.masking import Mask
 
 MASK = Mask("José O'Neill-Allen", "12 Quince Lane\nSpringfield, IL 62701")
@@ -23,6 +24,35 @@ MASK = Mask("José O'Neill-Allen", "12 Quince Lane\nSpringfield, IL 62701")
 )
 def test_typed_text(typed, masked):
     assert MASK(typed) == masked
+
+
+@pytest.mark.parametrize(
+    ("typed", "masked"),
+    [
+        ("José goes by Pepe; Mr Alen rang", "[applicant] goes by [word]; Mr [word] rang"),
+        ("his sister odalys and BOB SMITH", "his sister [word] and [word] [word]"),
+        ("Mr. Long and her sister June Day", "Mr. [word] and her sister [word]"),
+        ("Bill will pay the bill", "[word] will pay the bill"),
+        ("Спросите Олю, 李明 or Ng", "[word] [word], [word] or [word]"),
+        ("SSN 123-45-6789, ann@example.com", "SSN [number], [e-mail]"),
+    ],
+)
+def test_staffs_sentences_keep_nobodys_name(typed, masked):
+    assert MASK.prose(typed) == masked
+    assert MASK.prose(masked) == masked
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Strong file. DTI is 41% and the W-2 doesn't match YTD; we'll recheck on March 3rd.",
+        "Reverify the SSDI award, which goes to his sister. Then repull credit.",
+        "Proof Of Income, and 2 PAY STUBS",
+        "Mitigants: $50k in savings, 7 yrs with the employer, no derogatories.",
+    ],
+)
+def test_staffs_ordinary_words_are_kept(typed):
+    assert MASK.prose(typed) == typed
 
 
 @pytest.mark.parametrize(
@@ -126,3 +156,8 @@ def test_a_longer_number_is_not_the_applicants():
     mask = Mask("Ann Lee", "PO Box 20, Reno, 89501")
     assert mask.whole("PO Box 2000, Chester") == "PO Box 2000, Chester"
     assert mask("earns 189501") == "earns 189501"
+
+
+def test_a_lenders_own_text_keeps_no_identifier():
+    given = {"remark": "Rang 217-555-0143", "dealer": "DLR-00012345", "since": "1999-01-02"}
+    assert Supplied(fields=given).masked(MASK).fields == given | {"remark": "Rang [number]"}

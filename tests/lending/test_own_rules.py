@@ -132,6 +132,14 @@ def test_a_value_stored_as_another_kind_is_unknown():
         ('[fields.f1]\nkind = "yes_no"\nlabel = "Is married"', "marital status"),
         ('[fields.applicant_age]\nkind = "count"\nlabel = "Years"', "about age"),
         ('[fields.zip]\nkind = "text"\nlabel = "Z"', "about address"),
+        ('[fields.work_phone]\nkind = "text"\nlabel = "P"', "would identify a person"),
+        ('[fields.mobile]\nkind = "count"\nlabel = "M"', "would identify a person"),
+        ('[fields.f1]\nkind = "number"\nlabel = "Bank account no."', "would identify a person"),
+        (
+            '[fields.ein]\nkind = "text"\nlabel = "E"\n'
+            + rule('figure = "ein"\nnone_of = ["12-3456789"]'),
+            "like an identifier is masked",
+        ),
         ('[fields.creditscore]\nkind = "count"\nlabel = "C"', "already has this name"),
         ("[[prices]]\nannual_rate = 40", "above max_apr"),
         ("[[prices]]\nannual_rate = 9\nfee = 2", "write 0.02"),

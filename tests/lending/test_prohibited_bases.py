@@ -49,3 +49,14 @@ def test_the_same_words_about_something_else_are_allowed():
 @pytest.mark.parametrize("name", ONLY_AS_YES_OR_NO.split())
 def test_being_of_age_or_verified_may_be_asked_only_as_a_yes_or_no(name):
     assert (is_refused(name, "yes_no"), is_refused(name, "count")) == (False, True)
+
+
+def test_a_field_of_text_may_be_about_a_phone_or_an_account():
+    for name in (
+        "phone_carrier",
+        "email_domain",
+        "account_type",
+        "card_network",
+        "years_with_phone",
+    ):
+        check_field(name, OwnField(kind="text", label="A field"))

@@ -7,6 +7,7 @@ during a conditional approval, see `assess_again` in `actions.conditional`.
 from collections.abc import Collection, Iterable
 
 from underwriting.lending.conditions import Condition, Standing, following_rules
+from underwriting.lending.exceptions import ADDED_CONDITION, PolicyException, waived_additions
 from underwriting.lending.loans import Assessment
 from underwriting.models import Case, TypedCommand
 from underwriting.record.casefile import CaseFile
@@ -35,6 +36,15 @@ def as_typed(conditions: list[Condition]) -> list[Condition]:
     return [unmasked(condition) for condition in conditions]
 
 
+def exceptions_as_typed(case: Case, typed: list[Condition]) -> list[PolicyException]:
+    """The loan's exceptions, with each added condition as `as_typed` gave it."""
+    labels = (condition.label for condition in waived_additions(typed))
+    return [
+        each.model_copy(update={"actual": next(labels)}) if each.rule == ADDED_CONDITION else each
+        for each in map(PolicyException.model_validate, case.exceptions)
+    ]
+
+
 def still_needed(case: Case) -> tuple[str, ...]:
     """As the applicant reads it. One document may meet several conditions, and is named once."""
     return tuple(dict.fromkeys(each.needed for each in as_typed(open_conditions(case))))
@@ -47,7 +57,7 @@ def add_condition(
 
     It stays from round to round until a person clears or waives it.
     """
-    text = file.mask(needed)
+    text = file.mask.prose(needed)
     added = Condition(name=name, label=text, needed=text, typed_in=typed_in)
     _store(file, [*(each for each in conditions_of(file.case) if each.name != name), added])
 

@@ -11,7 +11,7 @@ from underwriting.cases.actions.offers import OfferedTerms
 from underwriting.cases.assessment import newer_policy
 from underwriting.cases.bars import standing_hits
 from underwriting.cases.commands.checks import what_was_done
-from underwriting.cases.conditions import as_typed, conditions_of
+from underwriting.cases.conditions import as_typed, conditions_of, exceptions_as_typed
 from underwriting.cases.credit_view import CreditView
 from underwriting.cases.documents.checking import CheckedWorksheet
 from underwriting.cases.leavers import why_freed
@@ -137,7 +137,7 @@ class Dossier(CaseRecord):
 
     @property
     def exceptions(self) -> list[PolicyException]:
-        return [PolicyException.model_validate(stored) for stored in self.case.exceptions]
+        return exceptions_as_typed(self.case, self.conditions)
 
     @property
     def hits(self) -> list[tuple[Figure, bool]]:

@@ -50,6 +50,6 @@ def lift_hold(case_id: str, number: int, *, actor: str, reason: str) -> int:
 
 def _log(file: CaseFile, actor: str, reason: str, *, on_hold: bool, **data: int) -> None:
     file.case.on_hold = on_hold
-    typed, masked = note_for_next_event(file, reason), file.mask(reason)
+    typed, masked = note_for_next_event(file, reason), file.mask.prose(reason)
     details = {"on_hold": on_hold, **data}
     file.log(EventKind.HOLD_CHANGED, typed, actor=actor, reason=masked, covers=(), **details)

@@ -15,6 +15,7 @@ from underwriting.lending.figures import (
     SUPPLIABLE,
     figures_from,
 )
+from underwriting.lending.identifiers import field_without_identifiers
 from underwriting.lending.key_factors import LONGEST_KEY_FACTOR, split_factors
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin, with_figures
 from underwriting.lending.masking import Mask
@@ -64,11 +65,11 @@ class Figures(Value):
         return self.model_validate(own | {"fields": self.fields})
 
     def masked(self, mask: Mask) -> Self:
-        """A field of text could hold the applicant's name or address."""
+        """A field of text could hold the applicant's name, address or identifiers."""
         if not self.fields:
             return self
         hidden = {
-            name: mask.whole(value)[:LONGEST_OWN_TEXT]
+            name: mask.whole(field_without_identifiers(value))[:LONGEST_OWN_TEXT]
             for name, value in self.fields.items()
             if isinstance(value, str) and not DECIMAL_OR_DATE.fullmatch(value)
         }

@@ -49,11 +49,12 @@ def exceptions_of(
     for rule in loan.missed:
         actual = rule_wording.actual(loan, rule)
         yield missed(rule.name, rule.label, loan.results[rule.name], actual, rule.name)
-    for each in waived.values():
-        if not each.from_rule:
-            yield missed(
-                ADDED_CONDITION, "Added condition", Result.CONDITION, each.label, each.name
-            )
+    for each in waived_additions(conditions):
+        yield missed(ADDED_CONDITION, "Added condition", Result.CONDITION, each.label, each.name)
     if usual_rate is not None:
         given, usual = interest_rate(loan.terms.annual_rate), interest_rate(usual_rate)
         yield missed(RATE, "Rate", Result.REFER, f"{given}, where the policy's is {usual}", RATE)
+
+
+def waived_additions(conditions: Sequence[Condition]) -> list[Condition]:
+    return [it for it in conditions if it.standing is Standing.WAIVED and not it.from_rule]

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from functools import cache, reduce
 
 from underwriting.lending.identifiers import without_identifiers
+from underwriting.lending.words import is_ordinary_word
 
 NAME_MASK = "[applicant]"
 ADDRESS_MASK = "[address]"
+WORD_MASK = "[word]"
 
 Words = list[str]
 
@@ -19,6 +21,12 @@ _VOWEL_SIGNS = "".join(
 _LETTER = rf"(?:[^\W\d_]|[{_VOWEL_SIGNS}])"
 _GAP = r"[\W_]*"
 _LETTERS = re.compile(rf"{_LETTER}{{2,}}")
+_ANY_LETTERS = re.compile(rf"{_LETTER}+")
+# What follows one of these is a name even if it is also a word, as in "Mr Long" or "sister June".
+_NAME_AFTER_TITLE = re.compile(
+    r"\b((?:Mr|Mrs|Ms|Dr)\.? |(?i:miss|wife|husband|sister|brother|son|daughter|mother|father) )"
+    r"[A-Z][a-z]+(?: [A-Z][a-z]+)?\b"
+)
 _WORDS = re.compile(rf"(?:{_LETTER}|\d)+")
 _MASKS_IN_A_ROW = re.compile(r"\[*\[applicant\]\]*(?:[ -](?:\w['’])?\[applicant\])*")
 
@@ -43,8 +51,16 @@ class Mask:
             self._lines += lines
             self._streets += [lines[0], *filter(_has_house_number, lines[1:])]
 
+    def prose(self, text: str) -> str:
+        """For sentences that staff type, which may name anyone in any spelling.
+
+        So only ordinary words are kept.
+        """
+        text = _NAME_AFTER_TITLE.sub(rf"\1{WORD_MASK}", self(text))
+        return _ANY_LETTERS.sub(lambda it: it[0] if is_ordinary_word(it[0]) else WORD_MASK, text)
+
     def __call__(self, text: str) -> str:
-        """For text that people type: masks identifiers, and each part of the name and address."""
+        """Masks identifiers, and each part of the name and address. A creditor's name is kept."""
         text = without_identifiers(text)
         # People shorten "12 Quince Lane" to "12 Quince" or "Quince Lane".
         shortened = [cut for s in self._streets for cut in (s[:3], s[:2], s[1:], s[1:3])]

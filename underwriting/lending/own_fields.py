@@ -56,6 +56,13 @@ _INNOCENT_AS_YES_OR_NO = re.compile(
     r"|(?:verified|proof of) address)\b"
 )
 
+# A field's values reach the change feed, so it may not hold something that identifies a person.
+_IDENTIFIER = re.compile(
+    r"^(?!(?:days|months|years|number of) ).*"
+    r"\b(?:(?:e ?mail|(?:tele|cell)?phone|mobile|passport|licen[cs]e|iban|employee id)"
+    r"|(?:account|acct|card|routing) (?=n))(?: ?(?:number|num|no))?$"
+)
+
 
 class OwnField(Value):
     kind: Literal["count", "number", "money", "yes_no", "text", "date"]
@@ -78,7 +85,7 @@ class OwnField(Value):
 
 def refuse_prohibited_basis(name: str, label: str = "", *, is_yes_or_no: bool = False) -> None:
     for text in (name, label):
-        words = _INNOCENT.sub("", " ".join(re.findall(r"[a-z]+|\d+", text.lower())))
+        words = _INNOCENT.sub("", _words(text))
         if is_yes_or_no:
             words = _INNOCENT_AS_YES_OR_NO.sub("", words)
         for basis, pattern in _PROHIBITED.items():
@@ -89,7 +96,14 @@ def refuse_prohibited_basis(name: str, label: str = "", *, is_yes_or_no: bool = 
 def check_field(name: str, field: OwnField) -> None:
     """Raises ValueError for a field that a lender may not have."""
     refuse_prohibited_basis(name, field.label, is_yes_or_no=field.kind == "yes_no")
+    for text in (name, field.label):
+        if field.kind in ("text", "number", "count") and _IDENTIFIER.search(_words(text)):
+            raise ValueError(f"“{text}” would identify a person, and analysts see its values")
     # Headers match whatever their punctuation, so names that differ only in that are one name.
     taken = {known.replace("_", "") for known in (*FIGURES, *CreditReport.model_fields)}
     if name.replace("_", "") in taken:
         raise ValueError("a figure or a part of a report already has this name; choose another")
+
+
+def _words(text: str) -> str:
+    return " ".join(re.findall(r"[a-z]+|\d+", text.lower()))

@@ -6,6 +6,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from underwriting.lending.codes import in_sentence
+from underwriting.lending.identifiers import field_without_identifiers
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.money import percent_limit
 from underwriting.lending.rule_rows import Comparison
@@ -110,6 +111,9 @@ def check_requirement(needs: Requirement) -> None:
     possible = needs.one_of or needs.figure.choices or (kind is Kind.YES_NO and (True, False))
     if possible and not any(map(needs.is_met_by, possible)):
         raise ValueError(f"no value of {name} could pass")
+    for listed in (*(needs.one_of or ()), *(needs.none_of or ())) if kind is Kind.TEXT else ():
+        if field_without_identifiers(listed) != listed:
+            raise ValueError(f"{name} can never be {listed}: text like an identifier is masked")
     for bound in bounds:
         if kind is Kind.RATIO and bound >= 2:
             raise ValueError(f"{name} is a fraction; for {bound}% write {Decimal(bound) / 100}")

@@ -87,7 +87,7 @@ def correct_applicant(
         EventKind.APPLICANT_CORRECTED,
         *([note_for_next_event(file, reason)] if reason else []),
         actor=actor,
-        reason=file.mask(reason),
+        reason=file.mask.prose(reason),
         covers=[applicant],
         applicant=applicant.position,
         corrected=", ".join(changes),

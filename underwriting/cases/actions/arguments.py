@@ -19,7 +19,7 @@ class Arguments(Value):
     """An action's arguments are the fields of a subclass. This one has none."""
 
     def masked(self, mask: Mask) -> Self:
-        """With the applicant's name and address hidden in every `Line` and `Text`."""
+        """With names and addresses hidden in every `Line` and `Text`."""
         return self.model_validate(self.as_json(), context=mask)
 
 
@@ -28,7 +28,7 @@ def _typed(longest: int) -> Callable[[str, ValidationInfo], str]:
         if not (text := printable(text).strip()):
             raise ValueError("this may not be empty")
         # A mask can be longer than what it hides, so masked text is cut to its limit.
-        return info.context(text)[:longest] if isinstance(info.context, Mask) else text
+        return info.context.prose(text)[:longest] if isinstance(info.context, Mask) else text
 
     return read
 

@@ -43,6 +43,7 @@ from underwriting.lending.conditions import Standing, answers_among, is_no_worse
 from underwriting.lending.facts import Adjustments, Corrections
 from underwriting.lending.findings import Finding, PolicyCheck
 from underwriting.lending.loans import Assessment, price_and_assess
+from underwriting.lending.masking import WORD_MASK
 from underwriting.lending.values import as_scalar
 from underwriting.models import Status, Tool, User, VerdictCause
 from underwriting.record.casefile import CaseFile
@@ -82,7 +83,7 @@ def _approve_with_conditions(file: CaseFile, order: Order[Conditions]) -> None:
 
 def _name_for(record: CaseRecord, text: str) -> str:
     """Its first words, numbered if a rule or another condition has that name."""
-    words = slugify(text).replace("-", "_")[:60].strip("_") or "condition"
+    words = slugify(text.replace(WORD_MASK, "")).replace("-", "_")[:60].strip("_") or "condition"
     taken = {each.name for each in conditions_of(record.case)}
     taken.update(record.pinned_policy.policy.rules)
     names = (f"{words}_{number}" if number > 1 else words for number in count(1))

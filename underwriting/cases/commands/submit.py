@@ -51,7 +51,7 @@ def _store(file: CaseFile, sender: Sender, request: CommandRequest) -> Command:
         review_id=request.review_id,
         action=request.action,
         actor=actor_of(sender),
-        rationale=file.mask(request.rationale),
+        rationale=file.mask.prose(request.rationale),
         arguments=request.arguments.masked(file.mask).as_json(),
     )
     typed = TypedCommand(

@@ -1,5 +1,6 @@
 """The examiner file: everything about one case, as a document and as the JSON behind it."""
 
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 
@@ -11,6 +12,7 @@ from django.utils.safestring import mark_safe
 from django.utils.text import get_valid_filename
 from pydantic_core import to_json
 
+from underwriting.cases.conditions import as_typed, conditions_of, exceptions_as_typed
 from underwriting.cases.typed_text import with_typed_reason
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.compliance.audit.summary import application_of, standing_of
@@ -121,6 +123,10 @@ def _original(report: BureauReport) -> bytes:
 def _document(case: Case, record: dict[str, list[Any]], heading: dict[str, Any]) -> str:
     """Reads stored JSON without validating it, so that a tampered case can still be exported."""
     context = heading | record | {"case": case, "rounds": _rounds(record)}
+    context |= {"conditions": case.conditions, "exceptions": case.exceptions}
+    with suppress(ValueError, LookupError, TypeError, StopIteration):  # tampered with
+        context["conditions"] = typed = as_typed(conditions_of(case))
+        context["exceptions"] = exceptions_as_typed(case, typed)
     context |= {"application": application_of(case), "standing": standing_of(case)}
     context["evidence"] = [call for call in record["tool_calls"] if call.tool in EVIDENCE]
     context["model_was_asked"] = any(not message.author for message in record["messages"])
