@@ -39,6 +39,11 @@ LONGEST_FILES = [
     "tests/api/test_connecting_page.py",
     "tests/intake/test_limits.py",
     "tests/operations/test_outage.py",
+    "tests/workflows/test_case_workflow.py",
+    "tests/site/test_lakebase.py",
+    "tests/site/test_startup.py",
+    "tests/plumbing/test_capped.py",
+    "tests/lending/test_second_evaluator.py",
 ]
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
