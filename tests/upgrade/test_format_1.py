@@ -211,6 +211,10 @@ def test_a_purged_case_stays_purged(migrated, tmp_path):
     assert "purged it on" in migrated.manage("verify_audit", "PURGED", status=1)
 
 
+def test_nothing_is_purged_from_a_backup_until_the_holds_are_confirmed(migrated):
+    assert "may lack legal holds" in migrated.manage("purge", "--execute", status=1)
+
+
 def test_every_open_case_is_finished(finished):
     cases = finished.cases()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from underwriting.models import CheckedDatabase, EventKind
+from underwriting.models import Case, CheckedDatabase, EventKind
 from underwriting.record.chain import log_installation_event
 
 # Loading a dump changes the server or the table's number. Recovering to a point in time, or failing
@@ -22,10 +22,14 @@ SELECT to_regclass('agent_ops.agent_runs')::oid, current_setting('neon.timeline_
 
 
 def note_first_identity(**_: Any) -> None:
-    """Runs after `migrate`, and changes nothing in a database that has an identity already."""
+    """Runs after `migrate`, and changes nothing in a database that has an identity already.
+
+    One that has cases but no identity is from the first release, and may well be a backup.
+    """
     if CheckedDatabase._meta.db_table in connection.introspection.table_names():
+        identity = "" if Case.objects.exists() else _identity()
         CheckedDatabase.objects.get_or_create(
-            pk=CheckedDatabase.ID, defaults={"identity": _identity()}
+            pk=CheckedDatabase.ID, defaults={"identity": identity}
         )
 
 

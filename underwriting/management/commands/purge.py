@@ -21,7 +21,7 @@ from underwriting.plumbing.text import counted
 from workflows.purge import ROUND, finish_purges
 
 RESTORED = (
-    "The database has been restored or moved, so it may lack legal holds. Nothing can be purged "
+    "The database may have been restored, and so may lack legal holds. Nothing can be purged "
     "until compliance confirms them, on the first page of the admin site."
 )
 
