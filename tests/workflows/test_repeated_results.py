@@ -1,6 +1,8 @@
-from tests.support.cases import advance, take_in
+from tests.support.cases import advance, do, take_in
 from tests.support.gateway import REPORTS
 from underwriting.agent.advancing import Advancer
+from underwriting.agent.model.caller import Model
+from underwriting.agent.replies import Reply
 from underwriting.evidence.gateway import Gateway
 from underwriting.lending.evidence import CreditReport
 from underwriting.record.messages import Advance, CallResult
@@ -18,3 +20,39 @@ def test_the_same_result_again_is_success_and_another_is_a_recorded_conflict(pol
 
     assert [arrives(), arrives(), arrives(credit_score=500)] == [0, 0, 1]
     assert case.tool_calls.get().result["credit_score"] == 785
+
+
+def give_up_on(case, calls):
+    """As the workflow does when the worker that is making them has frozen."""
+    advance(case, results=[CallResult(call=call, failure="no answer in time") for call in calls])
+
+
+def test_a_report_that_comes_after_its_round_is_not_the_next_rounds(policy, gateway, underwriter):
+    case = take_in()
+    credit, income = advance(case).calls
+    give_up_on(case, [credit, income])
+    do(case, underwriter, "take")
+    do(case, underwriter, "request_more_info")
+    assert (case.round, case.status) == (2, "running")
+
+    late = CreditReport(**REPORTS["credit"]).as_json()
+    state = Advancer({"credit": Gateway()}).store_and_go_on(credit, late)
+
+    assert state is None
+    assert not case.tool_calls.filter(tool="credit", available=True)
+    assert case.events.get(kind="conflict").data == {"call": credit.id}
+    assert f"{case.review_id}:credit" in [call.id for call in advance(case).calls]
+
+
+def test_a_reply_that_comes_after_its_round_is_not_the_next_rounds(policy, model, underwriter):
+    case = take_in()
+    [asked] = advance(case).calls
+    give_up_on(case, [asked])
+    do(case, underwriter, "request_more_info")
+    assert (case.round, case.status) == (2, "running")
+
+    late = Reply(model="slow", content="Approve.").as_json()
+    Advancer({"model": Model()}).store_and_go_on(asked, late)
+
+    assert not case.messages.filter(role="assistant")
+    assert case.events.get(kind="conflict").data == {"call": asked.id}

@@ -5,6 +5,7 @@ answers with the state that it left.
 """
 
 import logging
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -171,12 +172,24 @@ def state_of(case: Case, calls: list[Call]) -> CaseState:
 def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any]) -> None:
     """The first result stands. The same one again is success; another is a recorded conflict."""
     stored = caller.stored(call)
-    if stored is None:
+    if stored is None and _is_for_another_round(file.case, call):
+        reason = "A result came after its round had ended, and was not stored."
+        file.log(EventKind.CONFLICT, reason=reason, call=call.id)
+    elif stored is None:
         caller.store(file, call, result)
     elif stored != {name: part for name, part in result.items() if name != PRIVATE}:
         file.log(
             EventKind.CONFLICT, reason="A second, different result was not stored.", call=call.id
         )
+
+
+def _is_for_another_round(case: Case, call: Call) -> bool:
+    """A worker that was given up for dead can still finish its call, however late.
+
+    A credit order outlasts its round, so its id names none.
+    """
+    named = re.match(rf"({case.id}:r[0-9]+):", call.id)
+    return named is not None and named[1] != case.review_id
 
 
 def _stops_a_command(error: Exception, order: Advance) -> bool:
