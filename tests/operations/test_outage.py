@@ -14,6 +14,8 @@ from psycopg import sql
 from tests.drills.stack import Stack, frozen
 from tests.support.browser import assert_accessible
 from tests.support.cases import eventually
+from underwriting.embedded.ports import free_port
+from underwriting.embedded.processes import Web
 from underwriting.models import case_id_for
 
 TOKEN = "metrics-test-token-0123456789abcdef"
@@ -124,6 +126,36 @@ def test_a_frozen_postgres_is_an_outage_and_not_a_hang(stack):
         assert http.get("/readyz").status_code == 200
         with frozen(stack.postgres):
             assert http.get("/readyz").json() == {"status": "database unavailable"}
+        eventually(lambda: http.get("/readyz").status_code == 200)
+
+
+@pytest.fixture
+def web_with_one_turn(stack, tmp_path):
+    own = {
+        "WEB_CONCURRENCY": "1",
+        "UNDERWRITING_DATABASE_POOL_SIZE": "1",
+        "DATABASE_URL": f"{stack.postgres.url}?options=-c%20lock_timeout%3D60s",
+    }
+    web = Web(free_port(), tmp_path, stack.environment | own)
+    with ExitStack() as running:
+        running.callback(web.stop)
+        web.start()
+        yield web
+
+
+def test_a_request_that_a_frozen_postgres_holds_keeps_nobody_waiting(stack, web_with_one_turn):
+    waiting = "SELECT FROM pg_locks WHERE relation = 'django_migrations'::regclass AND NOT granted"
+    http = httpx2.Client(base_url=web_with_one_turn.url, timeout=45, trust_env=False)
+
+    with http, ThreadPoolExecutor(21) as threads, stack.connect() as holder:
+        with holder.transaction():
+            holder.execute("LOCK django_migrations")
+            held = threads.submit(http.get, "/readyz")
+            eventually(lambda: holder.execute(waiting).fetchall(), "the only turn to be taken")
+            with frozen(stack.postgres):
+                answers = threads.map(http.get, ["/readyz", "/accounts/login/"] * 10)
+                assert {answer.status_code for answer in answers} == {503}
+                assert not held.done()
         eventually(lambda: http.get("/readyz").status_code == 200)
 
 

@@ -10,6 +10,7 @@ from gunicorn.http.body import Body, ChunkedReader
 from gunicorn.http.unreader import IterUnreader
 
 from tests.support.cases import eventually
+from underwriting.plumbing.outages import breaker
 from underwriting.site import gunicorn, turns
 from underwriting.site.turns import taking_turns
 
@@ -76,6 +77,25 @@ def test_a_request_starts_once_one_ahead_finishes_or_has_had_its_head_start(
             assert not answer.done()
             first.close()
         assert answer.result(timeout=30) == "served"
+
+
+def test_a_line_that_stands_still_is_no_outage_while_postgres_answers(db, settings, monkeypatch):
+    settings.DATABASE_POOL_SIZE, looks = 1, []
+    monkeypatch.setattr(turns, "STALLED_SECONDS", 0.01)
+    monkeypatch.setattr(breaker, "tripped", False)
+    monkeypatch.setattr(breaker, "look", lambda look=breaker.look: looks.append(look()))
+    only_one = turns.Turns()
+
+    def second():
+        with only_one.taken():
+            return "served"
+
+    with ThreadPoolExecutor(1) as thread, only_one.taken():
+        answer = thread.submit(second)
+        eventually(lambda: len(looks) > 1 or answer.done(), "a second look at Postgres")
+        assert not answer.done()
+    assert answer.result(timeout=30) == "served"
+    assert not breaker.tripped
 
 
 def test_a_page_is_served_in_its_turn(monkeypatch):

@@ -94,5 +94,15 @@ class Breaker:
                 self._trying.release()
         return not self.tripped
 
+    def look(self) -> None:
+        """Trips unless the database takes a new connection. For when all of the pool's are busy."""
+        if self._trying.acquire(blocking=False):
+            try:
+                db.connection.connect_outside_pool().close()  # type: ignore[attr-defined]
+            except psycopg.OperationalError:
+                self.tripped = True
+            finally:
+                self._trying.release()
+
 
 breaker = Breaker()

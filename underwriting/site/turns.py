@@ -16,11 +16,40 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
 
+from underwriting.plumbing.outages import breaker
 from underwriting.site.size_limit import LARGEST_REQUEST_BYTES, declared_bytes
 
 CHUNK_BYTES = 64 * 1024
 SIDE_BY_SIDE = 2
 HEAD_START_SECONDS = 0.05
+STALLED_SECONDS = 3
+
+
+class Turns:
+    """One for each connection. With more, requests would time out instead of standing in line."""
+
+    def __init__(self) -> None:
+        self._free = threading.Semaphore(settings.DATABASE_POOL_SIZE)
+        self._last_given_at = monotonic()
+
+    @contextmanager
+    def taken(self) -> Iterator[None]:
+        """In an outage a request goes on without a turn, so that it is told at once."""
+        has_turn = self._wait()
+        try:
+            yield
+        finally:
+            if has_turn:
+                self._free.release()
+
+    def _wait(self) -> bool:
+        while not breaker.tripped:
+            if self._free.acquire(timeout=STALLED_SECONDS):
+                self._last_given_at = monotonic()
+                return True
+            if monotonic() - self._last_given_at >= STALLED_SECONDS:
+                breaker.look()  # Slow reports may have all the turns, or Postgres may have frozen.
+        return False
 
 
 class Line:
@@ -48,8 +77,7 @@ class Line:
 
 
 def taking_turns(application: WSGIApplication) -> WSGIApplication:
-    # With more turns than connections, requests would time out instead of standing in line.
-    turns, line = threading.Semaphore(settings.DATABASE_POOL_SIZE), Line()
+    turns, line = Turns(), Line()
 
     def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         if environ["PATH_INFO"] == "/healthz" or declared_bytes(environ) > LARGEST_REQUEST_BYTES:
@@ -58,7 +86,7 @@ def taking_turns(application: WSGIApplication) -> WSGIApplication:
             if not _receive(environ, body):
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The request was cut short, so nothing was saved.\n"]
-            with turns, line.in_turn():
+            with turns.taken(), line.in_turn():
                 return application(environ, start_response)
 
     return serve
