@@ -1,3 +1,5 @@
+import pytest
+
 from tests.support.cases import advance, do, take_in
 from tests.support.gateway import REPORTS
 from underwriting.agent.advancing import Advancer
@@ -44,15 +46,30 @@ def test_a_report_that_comes_after_its_round_is_not_the_next_rounds(policy, gate
     assert f"{case.review_id}:credit" in [call.id for call in advance(case).calls]
 
 
-def test_a_reply_that_comes_after_its_round_is_not_the_next_rounds(policy, model, underwriter):
+def test_a_late_report_does_not_change_a_closed_case(policy, gateway, supervisor):
+    case = take_in()
+    credit, _ = advance(case).calls
+    do(case, supervisor, "cancel")
+
+    late = CreditReport(**REPORTS["credit"], fraud_alert=True).as_json()
+    Advancer({"credit": Gateway()}).store_and_go_on(credit, late)
+
+    case.refresh_from_db()
+    assert (case.status, case.fraud_alert, case.tool_calls.count()) == ("cancelled", False, 0)
+    assert case.events.get(kind="conflict").data == {"call": credit.id}
+
+
+@pytest.mark.parametrize("round", [1, 2])
+def test_a_reply_that_was_given_up_on_is_in_no_conversation(policy, model, underwriter, round):
     case = take_in()
     [asked] = advance(case).calls
     give_up_on(case, [asked])
-    do(case, underwriter, "request_more_info")
-    assert (case.round, case.status) == (2, "running")
+    if round == 2:
+        do(case, underwriter, "request_more_info")
+    assert (case.round, case.status) in [(1, "awaiting_review"), (2, "running")]
 
     late = Reply(model="slow", content="Approve.").as_json()
-    Advancer({"model": Model()}).store_and_go_on(asked, late)
+    assert Advancer({"model": Model()}).store_and_go_on(asked, late) is None
 
     assert not case.messages.filter(role="assistant")
     assert case.events.get(kind="conflict").data == {"call": asked.id}

@@ -34,11 +34,12 @@ from underwriting.record.callers import PRIVATE, Caller
 from underwriting.record.casefile import CaseFile, open_case
 from underwriting.record.chain import MissingAuditKey
 from underwriting.record.failures import note_failure
-from underwriting.record.messages import MISSING, Advance, Call, CallResult, CaseState
+from underwriting.record.messages import MISSING, MODEL, Advance, Call, CallResult, CaseState
 
 log = logging.getLogger(__name__)
 
 CLEARS_BY_ITSELF = (*LACKS_EVIDENCE, *LACKS_POLICY)
+NOT_AWAITED = "A result that was not awaited was not stored."
 LOST_DECISION = (
     "Temporal shows a decision that the database lacks, as after a restore from a backup. "
     "A supervisor must find out what the applicant was told."
@@ -78,8 +79,8 @@ class Advancer:
 
     def _store_result(self, call: Call, result: dict[str, Any], *, go_on: bool) -> CaseState | None:
         with open_case(call.case_id) as file:
-            store_once(file, self.callers[call.kind], call, result)
-            if go_on and _waits_for_nothing(file):
+            is_news = store_once(file, self.callers[call.kind], call, result)
+            if is_news and go_on and _waits_for_nothing(file):
                 return self._answer(file, self._work(file, {}))
             self.measure(file)
             return None
@@ -108,7 +109,7 @@ class Advancer:
             if self._was_issued(file, news.call):
                 store_once(file, self.callers[news.call.kind], news.call, news.result)
             else:
-                file.log(EventKind.CONFLICT, reason="A result that was not awaited was not stored.")
+                file.log(EventKind.CONFLICT, reason=NOT_AWAITED)
 
     def _was_issued(self, file: CaseFile, call: Call) -> bool:
         """Whether we asked for this call: its result is stored already, or is still wanted."""
@@ -169,27 +170,32 @@ def state_of(case: Case, calls: list[Call]) -> CaseState:
     )
 
 
-def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any]) -> None:
-    """The first result stands. The same one again is success; another is a recorded conflict."""
+def store_once(file: CaseFile, caller: Caller, call: Call, result: dict[str, Any]) -> bool:
+    """Whether it added to the record. The first result stands, unless it comes too late. The same
+    one again is success, and any other is a recorded conflict."""
     stored = caller.stored(call)
-    if stored is None and _is_for_another_round(file.case, call):
-        reason = "A result came after its round had ended, and was not stored."
-        file.log(EventKind.CONFLICT, reason=reason, call=call.id)
-    elif stored is None:
+    if stored is None and not _is_too_late(file.case, call):
         caller.store(file, call, result)
+        return file.is_changed
+    if stored is None:
+        file.log(EventKind.CONFLICT, reason=NOT_AWAITED, call=call.id)
     elif stored != {name: part for name, part in result.items() if name != PRIVATE}:
         file.log(
             EventKind.CONFLICT, reason="A second, different result was not stored.", call=call.id
         )
+    return False
 
 
-def _is_for_another_round(case: Case, call: Call) -> bool:
-    """A worker that was given up for dead can still finish its call, however late.
+def _is_too_late(case: Case, call: Call) -> bool:
+    """A worker that was given up for dead can still finish its call, long afterwards.
 
-    A credit order outlasts its round, so its id names none.
+    A report is kept for as long as its round is open, because it may carry a fraud alert.
     """
     named = re.match(rf"({case.id}:r[0-9]+):", call.id)
-    return named is not None and named[1] != case.review_id
+    if named is None:  # a credit order, which outlasts its round
+        return False
+    is_over = case.status != Status.RUNNING if call.kind == MODEL else case.is_closed
+    return is_over or named[1] != case.review_id
 
 
 def _stops_a_command(error: Exception, order: Advance) -> bool:
