@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 from django.core.handlers.wsgi import WSGIRequest
+from django.db import connection
 from gunicorn.http.body import Body, ChunkedReader
 from gunicorn.http.unreader import IterUnreader
 
@@ -79,7 +80,10 @@ def test_a_request_starts_once_one_ahead_finishes_or_has_had_its_head_start(
         assert answer.result(timeout=30) == "served"
 
 
-def test_a_line_that_stands_still_is_no_outage_while_postgres_answers(db, settings, monkeypatch):
+@pytest.mark.parametrize("refuses", [False, True])
+def test_a_stalled_line_is_no_outage_while_postgres_answers(db, settings, monkeypatch, refuses):
+    if refuses:
+        monkeypatch.setitem(connection.settings_dict, "NAME", "no_such_database")
     settings.DATABASE_POOL_SIZE, looks = 1, []
     monkeypatch.setattr(turns, "STALLED_SECONDS", 0.01)
     monkeypatch.setattr(breaker, "tripped", False)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import psycopg
 from django import db
 from django.db import models
+from psycopg.errors import ConnectionTimeout
 
 
 class DatabaseTrouble(models.TextChoices):
@@ -95,14 +96,12 @@ class Breaker:
         return not self.tripped
 
     def look(self) -> None:
-        """Trips unless the database takes a new connection. For when all of the pool's are busy."""
-        if self._trying.acquire(blocking=False):
-            try:
-                db.connection.connect_outside_pool().close()  # type: ignore[attr-defined]
-            except psycopg.OperationalError:
+        """Trips if the database is silent. Refusing one more connection is no outage."""
+        try:
+            db.connection.connect_outside_pool().close()  # type: ignore[attr-defined]
+        except psycopg.OperationalError as error:
+            if any(isinstance(each, ConnectionTimeout) for each in exception_chain(error)):
                 self.tripped = True
-            finally:
-                self._trying.release()
 
 
 breaker = Breaker()

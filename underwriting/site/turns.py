@@ -30,11 +30,11 @@ class Turns:
 
     def __init__(self) -> None:
         self._free = threading.Semaphore(settings.DATABASE_POOL_SIZE)
-        self._last_given_at = monotonic()
+        self._front = threading.Lock()
 
     @contextmanager
     def taken(self) -> Iterator[None]:
-        """In an outage a request goes on without a turn, so that it is told at once."""
+        """In an outage a request does not wait for a turn, so that it is told at once."""
         has_turn = self._wait()
         try:
             yield
@@ -43,13 +43,12 @@ class Turns:
                 self._free.release()
 
     def _wait(self) -> bool:
-        while not breaker.tripped:
-            if self._free.acquire(timeout=STALLED_SECONDS):
-                self._last_given_at = monotonic()
-                return True
-            if monotonic() - self._last_given_at >= STALLED_SECONDS:
+        with self._front:
+            while not breaker.tripped:
+                if self._free.acquire(timeout=STALLED_SECONDS):
+                    return True
                 breaker.look()  # Slow reports may have all the turns, or Postgres may have frozen.
-        return False
+            return self._free.acquire(blocking=False)
 
 
 class Line:
