@@ -46,6 +46,13 @@ def bureau_says(policy, gateway):
         (2200, None, 1800, 2200, 2200, False),
         (400, None, 1800, None, 2200, False),
         (1200, None, 1000, 2200, 2200, False),
+        (1200, None, 1000, 2150, 2200, False),
+        # If the application bears out neither reading, the higher of the two totals is weighed.
+        (1000, None, 1000, 1510, 1510, True),
+        (1000, None, 1000, 1490, 1490, True),
+        (1700, None, 1800, 2000, 2000, True),
+        (1750, None, 1800, 1900, 1900, False),
+        (400, None, 1000, 3000, 3000, True),
         (400, None, None, 2200, 2200, True),
         (400, None, None, None, 400, False),
     ],
@@ -55,7 +62,9 @@ def test_housing_counts_once(bureau_says, reported, in_it, housing, stated, weig
     facts = check_of(case).facts
     assert (facts.monthly_debt, bool(facts.contradictions)) == (weighed, disagree)
     assert round(case.dti, 4) == round((weighed + case.monthly_payment) / 4000, 4)
-    assert finding(case, "dti").result == ("pass" if weighed == 400 else "decline")
+    assert finding(case, "dti").result == {400: "pass", 1490: "refer", 1510: "refer"}.get(
+        weighed, "decline"
+    )
 
 
 @pytest.mark.parametrize("stated", [None, 400])
@@ -78,3 +87,10 @@ def test_debts_that_decline_by_themselves_need_no_housing(bureau_says):
 def test_supplied_housing_is_part_of_supplied_debt(policy):
     case = assessed(RENTER, monthly_debt=Decimal(2200), housing_payment=Decimal(1800))
     assert check_of(case).facts.monthly_debt == 2200
+
+
+def test_housing_that_is_corrected_to_more_than_either_total_is_added(bureau_says, underwriter):
+    case = bureau_says(400, None, monthly_debt=400)
+    corrections = {"housing_payment": 1800}
+    send(case, underwriter, "request_more_info", adjustments={"corrections": corrections})
+    assert check_of(work(case)).facts.monthly_debt == 2200

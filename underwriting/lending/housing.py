@@ -19,14 +19,15 @@ def with_housing(facts: Facts, housing_in_debt: Decimal | None, stated: Decimal 
     if reported is None:
         return facts
     source = facts.sources["monthly_debt"]
-    if housing is not None:
-        if housing_in_debt is None:
-            housing_in_debt = Decimal(0) if _leaves_out(housing, reported, stated) else housing
+    if housing is not None and housing_in_debt is None and _leaves_out(housing, reported, stated):
+        housing_in_debt = Decimal(0)
+    if housing is not None and housing_in_debt is not None:
         if (added := housing - housing_in_debt) <= 0:
             return facts
         source = f"{source}, and {dollars(added)} of housing"
         return _with_debt(facts, reported + added, source, stated, housing_added=added)
-    if stated is not None and stated > reported and not _agree(stated, reported):
+    lacks_some = housing is not None and reported < housing
+    if stated is not None and stated > reported and (lacks_some or not _agree(stated, reported)):
         # Rent explains the gap if the report has no housing. If it claims to, they still disagree.
         if housing_in_debt == 0:
             return _with_debt(facts, stated, SUPPLIED, stated)
@@ -39,10 +40,15 @@ def with_housing(facts: Facts, housing_in_debt: Decimal | None, stated: Decimal 
 
 
 def _leaves_out(housing: Decimal, reported: Decimal, stated: Decimal | None) -> bool:
-    """Whether a debt that is said to include housing plainly does not."""
-    if reported < housing:
-        return True
-    return stated is not None and abs(reported + housing - stated) < abs(reported - stated)
+    """Whether a debt that is said to include housing plainly has none of it.
+
+    Where the application has a total, that must bear it out. The debt may hold part of the housing,
+    and adding all of it would then give more than either source says.
+    """
+    if stated is None or stated < housing:
+        return reported < housing
+    together = reported + housing
+    return _agree(stated, together) and abs(together - stated) < abs(reported - stated)
 
 
 def _agree(stated: Decimal, reported: Decimal) -> bool:
