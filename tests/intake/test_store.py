@@ -7,15 +7,16 @@ from threading import Barrier
 import pytest
 from django.db import transaction
 
-from tests.intake.files import ANN, BEN, HEADER, as_csv
+from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
 from underwriting.cases.receiving import Intake, Stored
 from underwriting.embedded.samples import CLEAN, load_starter_policy
 from underwriting.intake import reading
+from underwriting.intake.column_map import ColumnMap
 from underwriting.intake.columns import COLUMNS
 from underwriting.intake.importing import ImportOptions, Stage, import_file
-from underwriting.models import Case, Event, Source
+from underwriting.models import Case, Event, Source, Tombstone, case_id_for
 from underwriting.plumbing.prepared import execute
 from underwriting.record import rows
 
@@ -137,3 +138,37 @@ def test_the_largest_amount_on_the_smallest_income_is_assessed(policy, term_mont
         annual_rate=Decimal(100),
     )
     assert (case.status, case.recommendation) == ("awaiting_review", "decline")
+
+
+def numbered(number_format, *applications, reference="reference"):
+    """Imports a workbook whose references are the numbers from 1 up, in that format."""
+
+    def edit(sheet):
+        for number in range(1, len(applications) + 1):
+            sheet.cell(number + 1, 1, number).number_format = number_format
+
+    column_map = ColumnMap.model_validate({"columns": {"reference": reference}})
+    file = io.BytesIO(as_xlsx(HEADER, *applications, edit=edit))
+    return import_file(file, ImportOptions(column_map=column_map, skip_invalid=True))
+
+
+@pytest.mark.parametrize(
+    ("reference", "stored"),
+    [("reference", ["1", "LN-0002"]), ({"pattern": "W-{reference}"}, ["W-1", "W-LN-0002"])],
+)
+def test_a_case_stored_under_its_cells_bare_number_is_not_imported_twice(db, reference, stored):
+    numbered("General", ANN, reference=reference)
+    for counts in ((1, 1), (0, 2)):
+        report = numbered('"LN-"0000', ANN, BEN, reference=reference)
+        assert (report.new, report.already_there) == counts
+        assert report.references == stored
+    assert sorted(Case.objects.values_list("reference", flat=True)) == stored
+
+
+def test_a_bare_number_with_other_content_or_that_was_purged_is_refused(db):
+    numbered("General", ANN)
+    Tombstone.objects.create(case_id=case_id_for("2"))
+    differs, purged = map(str, numbered('"LN-"0000', BEN, ANN).errors)
+    assert "“LN-0001” is “1”, and that case already exists, with other content" in differs
+    assert "“LN-0002” is “2”, and that case was purged" in purged
+    assert Case.objects.count() == 1

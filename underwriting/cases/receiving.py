@@ -71,12 +71,20 @@ _Accepted = dict[str, tuple[str, str, list[Identifiers]]]
 class Stored(Enum):
     ADDED = "added"
     ALREADY_THERE = "already there"
+    UNDER_ALIAS = "already there, under its alias"
 
 
 @dataclass(frozen=True)
 class Refusal:
     column: str
     cause: str
+
+
+class Alias(NamedTuple):
+    """Another reference under which an application may be stored, and its fingerprint there."""
+
+    reference: str
+    fingerprint: str
 
 
 class Draft(NamedTuple):
@@ -87,6 +95,7 @@ class Draft(NamedTuple):
     fingerprint: str
     identifiers: list[Identifiers]  # each applicant's, or empty if none was given
     objection: Refusal | None  # which counts only if the case is not stored already
+    alias: Alias | None = None
 
 
 class Intake:
@@ -196,6 +205,7 @@ class Intake:
             d.case.id for d, row in zip(drafts, found, strict=True) if d.identifiers and row[1]
         ]
         received = identifiers_as_received(again)
+        under_alias = _stored_under_alias(drafts)
         results: list[Stored | Refusal] = []
         for draft, key, (purged, fingerprint, twin) in zip(drafts, keys, found, strict=True):
             reference, identifiers = (
@@ -215,6 +225,8 @@ class Intake:
                     "letter case or leading zeros. If it is another, give it another reference"
                 )
                 results.append(Refusal("reference", cause))
+            elif draft.case.id in under_alias:
+                results.append(under_alias[draft.case.id])
             elif draft.objection:
                 results.append(draft.objection)
             else:
@@ -222,8 +234,11 @@ class Intake:
                 earlier[key] = reference, draft.fingerprint, draft.identifiers
         return results
 
-    def draft(self, application: Application) -> Draft:
-        """Uses no database, so another thread may draft while this one stores."""
+    def draft(self, application: Application, bare_reference: str = "") -> Draft:
+        """Uses no database, so another thread may draft while this one stores.
+
+        `bare_reference` is the reference without its cell's format, as it may have come before.
+        """
         purpose = self.policy_purpose(application.purpose) or application.purpose
         if purpose != application.purpose:
             application = replace(application, purpose=purpose)
@@ -277,7 +292,10 @@ class Intake:
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(values)
         related = (*personal, event, delivery, queued)
-        return Draft(case, related, fingerprint, identifiers, next(objections, None))
+        alias = None
+        if bare_reference and bare_reference != application.reference:
+            alias = Alias(bare_reference, _fingerprint(values | {"reference": bare_reference}))
+        return Draft(case, related, fingerprint, identifiers, next(objections, None), alias)
 
     def _announce(self) -> None:
         deliveries.notify()  # First: from the next line on, other intakes wait for this one.
@@ -356,3 +374,25 @@ def _compare(fingerprint: str, identifiers: list[Identifiers], given: Draft) -> 
     if (fingerprint, identifiers) == (given.fingerprint, given.identifiers):
         return Stored.ALREADY_THERE
     return Refusal("reference", "a case with this reference already exists, with other content")
+
+
+def _stored_under_alias(drafts: Sequence[Draft]) -> dict[str, Stored | Refusal]:
+    """By case id, the answer to each draft whose alias is, or was, the reference of a case."""
+    if not (aliased := [(draft, draft.alias) for draft in drafts if draft.alias]):
+        return {}
+    ids = [case_id_for(alias.reference) for _, alias in aliased]
+    found = execute(_WHAT_IS_STORED, ids, [None] * len(ids))
+    received = identifiers_as_received([it for it, row in zip(ids, found, strict=True) if row[1]])
+    answers: dict[str, Stored | Refusal] = {}
+    for (draft, alias), case_id, (purged, fingerprint, _) in zip(aliased, ids, found, strict=True):
+        identifiers = received.get(case_id, []) if draft.identifiers else []
+        if (fingerprint, identifiers) == (alias.fingerprint, draft.identifiers):
+            answers[draft.case.id] = Stored.UNDER_ALIAS
+        elif purged or fingerprint is not None:
+            state = "was purged" if purged else "already exists, with other content"
+            cause = (
+                f"without its cell's format “{draft.case.reference}” is “{alias.reference}”, and "
+                f"that case {state}. If this is another application, type its reference as text"
+            )
+            answers[draft.case.id] = Refusal("reference", cause)
+    return answers

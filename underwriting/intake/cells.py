@@ -54,6 +54,13 @@ def as_shown(cell: str) -> str:
     return cell.as_text() if isinstance(cell, FormattedNumber) else cell
 
 
+def as_typed(cell: str) -> str:
+    """Without any text that its format adds. A format that only adds leading zeros still counts."""
+    if isinstance(cell, FormattedNumber) and set(cell.number_format) != {"0"}:
+        return NumberCell(cell)
+    return cell
+
+
 def format_symbols(number_format: str) -> str:
     """What a format does to a positive number, without the text that it adds."""
     return "".join(symbol for _, symbol in _format_parts(number_format))

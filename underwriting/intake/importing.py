@@ -59,6 +59,7 @@ class ImportReport:
     unused_columns: list[str] = field(default_factory=list)
     summary_rows: list[int] = field(default_factory=list)  # Totals, headings, the header again.
     rows_by_reference: dict[str, int] = field(default_factory=dict)  # New and already there.
+    references: list[str] = field(default_factory=list)  # Of those rows' cases.
     assumes_scale: bool = False  # Some score has a date and no scale.
 
     @property
@@ -129,8 +130,8 @@ def _take_turn() -> bool:
 def _drafted(source: ApplicationFile, intake: Intake) -> Iterator[tuple[list[Row], list[Draft]]]:
     """Each batch with its drafts. A thread prepares the next while Postgres stores this one."""
     batches = (
-        (batch, [intake.draft(row.application) for row in batch if row.application])
-        for batch in source.batches(intake.policy_purpose)
+        (rows, [intake.draft(it.application, it.bare_reference) for it in rows if it.application])
+        for rows in source.batches(intake.policy_purpose)
     )
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, batches, None)
@@ -168,5 +169,7 @@ def _tally(
             report.repeated += 1
         else:
             report.rows_by_reference[reference] = row.number
+            is_alias = result is Stored.UNDER_ALIAS
+            report.references.append(row.bare_reference if is_alias else reference)
             report.new += result is Stored.ADDED
-            report.already_there += result is Stored.ALREADY_THERE
+            report.already_there += result is not Stored.ADDED

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 
 from underwriting.intake import address
-from underwriting.intake.cells import header_key, quoted
+from underwriting.intake.cells import FormattedNumber, as_typed, header_key, quoted
 from underwriting.intake.column_map import ROW_NUMBER, ColumnMap, Origin, position_named
 from underwriting.intake.columns import Column, Columns
 from underwriting.intake.limits import MAX_COLUMNS
@@ -98,11 +98,23 @@ class Layout:
 
     def texts(self, row_number: int, cells: list[str]) -> list[str]:
         """The text for each of `origins`, in order. Raises InvalidValue."""
+        cells = self._completed(row_number, cells)
+        return [read(cells) for read in self._readers.values()]
+
+    def bare_reference(self, row_number: int, cells: list[str]) -> str:
+        """The reference as it would be without its cells' formats: `2` for `LN-0002`.
+
+        Empty if they have none.
+        """
+        cells = self._completed(row_number, cells)
+        if not any(isinstance(cells[at], FormattedNumber) for at in self._used["reference"]):
+            return ""
+        return self._readers["reference"](list(map(as_typed, cells)))
+
+    def _completed(self, row_number: int, cells: list[str]) -> list[str]:
         if len(cells) < self._named_width:
             cells = cells + [""] * (self._named_width - len(cells))
-        if self._numbers_rows:
-            cells = [*cells, str(row_number)]
-        return [read(cells) for read in self._readers.values()]
+        return [*cells, str(row_number)] if self._numbers_rows else cells
 
     def allow_trailing_separators(self, sample: Sequence[Sequence[str]]) -> None:
         """Some programs end each row with a separator, but not the header.

@@ -1,13 +1,13 @@
 """A file's rows as applications, or as errors that name row, column and cause."""
 
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache, partial
 from itertools import chain, islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from underwriting.intake.cells import Difference, FormattedNumber, NumberCell, header_key
 from underwriting.intake.column_map import ColumnMap
@@ -31,7 +31,15 @@ _IN_PERCENT = Notation(rate_as="percent", dti_as="percent")
 
 Parser = Callable[[str], Any]
 PolicyPurpose = Callable[[str], str | None]  # The policy's name for a purpose, if it has one.
-_Texts = tuple[int, list[str], str]  # A row's number, and each column's text or else its fault.
+
+
+class _Texts(NamedTuple):
+    """A row before its values are read."""
+
+    number: int
+    texts: Sequence[str] = ()  # each column's
+    fault: str = ""  # why it has none
+    bare_reference: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,7 @@ class Row:
     application: Application | None
     errors: list[RowError]
     columns: Columns
+    bare_reference: str = ""  # `2`, if a workbook's cell shows that number as `LN-0002`
 
     def as_read(self) -> dict[str, str]:
         """Each value in one plain spelling, for a person to compare with the file."""
@@ -110,7 +119,7 @@ class ApplicationFile:
         }
         self._spool.seek(0)
         for _ in range(0, self.row_count, BATCH_ROWS):
-            yield [self._parse(parsers, *row) for row in pickle.load(self._spool)]
+            yield [self._parse(parsers, row) for row in pickle.load(self._spool)]
 
     def column_label(self, name: str) -> str:
         """The column's name, with the file's own header where a map renamed it."""
@@ -128,16 +137,18 @@ class ApplicationFile:
             if not filled:
                 continue
             if cells is MISQUOTED:
-                yield number, [], "Has a quotation mark that is not closed where its cell ends."
+                fault = "Has a quotation mark that is not closed where its cell ends."
+                yield _Texts(number, fault=fault)
             elif self.layout.is_summary(cells, filled):
                 self.summary_rows.append(number)
             elif table.delimiter and (fault := self.layout.misalignment(cells)):
-                yield number, [], fault
+                yield _Texts(number, fault=fault)
             else:
                 try:
-                    yield number, self.layout.texts(number, cells), ""
+                    bare = "" if table.delimiter else self.layout.bare_reference(number, cells)
+                    yield _Texts(number, self.layout.texts(number, cells), bare_reference=bare)
                 except InvalidValue as error:
-                    yield number, [], str(error)
+                    yield _Texts(number, fault=str(error))
 
     def _keep(self, batch: list[_Texts], survey: Survey) -> None:
         self.row_count += len(batch)
@@ -145,12 +156,13 @@ class ApplicationFile:
             raise UnreadableFile(
                 f"The file has more than the limit of {MAX_APPLICATIONS:,} applications. Split it."
             )
-        aligned = zip(*(texts for _, texts, fault in batch if not fault), strict=True)
+        aligned = zip(*(row.texts for row in batch if not row.fault), strict=True)
         for name, texts in zip(self.layout.origins, aligned, strict=False):
             survey.observe(self._columns[name], texts)
         pickle.dump(batch, self._spool)
 
-    def _parse(self, parsers: dict[str, Parser], number: int, texts: list[str], fault: str) -> Row:
+    def _parse(self, parsers: dict[str, Parser], row: _Texts) -> Row:
+        number, texts, fault, bare_reference = row
         if fault:
             return Row(number, {}, None, [RowError(number, "", fault)], self._columns)
         values, errors = {}, []
@@ -164,9 +176,8 @@ class ApplicationFile:
                         values[name] = parse(text.rounded())
                         continue
                 errors.append(RowError(number, self.column_label(name), str(error), error.option))
-        return Row(
-            number, values, None if errors else application_of(values), errors, self._columns
-        )
+        application = None if errors else application_of(values)
+        return Row(number, values, application, errors, self._columns, bare_reference)
 
     def _value(self, name: str, policy_purpose: PolicyPurpose, text: str) -> Any:
         column, origin = self._columns[name], self.layout.origins[name]

@@ -68,7 +68,7 @@ class Command(BaseCommand):
             raise CommandError(_refusal(report))
         self.stdout.write(_summary(report))
         if given["wait"] and report.stored:
-            self.wait(list(report.rows_by_reference))
+            self.wait(report.references)
 
     def run_import(self, path: Path, options: ImportOptions, user: User | None) -> ImportReport:
         shown = 0
