@@ -1,47 +1,43 @@
-"""Noticing when a quality reviewer is shown the case that they have yet to answer.
+"""Noticing which cases a page shows to someone who may be given one of them for quality control.
 
-Their answer is then no longer blind. The queue, the mail, the reports and an applicant's other
-cases all tell how a case ended, and all link to it. So looking for that link in each response
-covers every such page, even one that is added later.
+The queue, the mail, the reports and an applicant's other cases all tell how a case ended, and all
+link to it. So looking for those links in each response covers every such page, even one that is
+added later.
 """
 
 import re
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
-from django.utils.html import escape
 
-from underwriting.compliance.quality.reviewing import has_looked, held_by
-from underwriting.models import Case, EventKind, User
-from underwriting.record.readings import log_reading
+from underwriting.compliance.quality.glimpses import note_glimpses
+from underwriting.intake.values import RESERVED_REFERENCES
+from underwriting.models import case_id_for
 
 Handler = Callable[[HttpRequest], HttpResponse]
-_EVIDENCE = r"documents/\d+/pages/|credit/\d+/original/"  # the review's own page links to these
+
+# A review's own page links to the case's documents and credit report, which give nothing away.
+_LINK = re.compile(r"/cases/([\w.-]+)/(?!documents/\d+/pages/|credit/\d+/original/)")
+_ADMIN_LINK = re.compile(r"[0-9a-f]{24}")  # a case's id, with which its rows' ids begin
+_OPENED_CASE = ("case", "poll", "command")  # the audit trail has who opened it
 
 
 def record_glimpses(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
-        is_read = response.get("Content-Type", "").startswith(("text/html", "text/csv"))
-        if is_read and response.status_code == 200:
-            user = request.user
-            if isinstance(user, User) and user.holds_quality_review:
-                _record(user, response)
+        is_page = response.get("Content-Type", "").startswith("text/html")
+        if is_page and response.status_code < 500 and request.user.is_authenticated:
+            note_glimpses(request.user.get_username(), _cases_shown(request, response.text))
         return response
 
     return middleware
 
 
-def _record(user: User, response: HttpResponse) -> None:
-    review = held_by(user)
-    if review and _may_show(response, review.case) and not has_looked(user, review):
-        reason = "On a page or in a download, before answering its quality review."
-        log_reading(review.case_id, EventKind.VIEWED, actor=user.username, reason=reason)
-
-
-def _may_show(response: HttpResponse, case: Case) -> bool:
-    if response.streaming:  # a report's download, which cannot be searched before it is sent
-        return True
-    link = re.escape(escape(reverse("case", args=[case.reference])))
-    return bool(re.search(f"{case.id}|{link}(?!{_EVIDENCE})", response.text))
+def _cases_shown(request: HttpRequest, page: str) -> set[str]:
+    if not (view := request.resolver_match):
+        return set()
+    references = set(_LINK.findall(page)) - RESERVED_REFERENCES
+    if view.view_name in _OPENED_CASE:
+        references.discard(view.kwargs["reference"])
+    ids = _ADMIN_LINK.findall(page) if view.namespace == "admin" else ()
+    return {*map(case_id_for, references), *ids}

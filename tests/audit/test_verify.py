@@ -70,7 +70,7 @@ def test_every_table_of_a_case_is_vouched_for_but_these():
     others = {model.__name__ for model in tables - {None, PolicyVersion, *verify.VOUCHED}}
     assert others == {
         *("Event", "Delivery", "AttemptMetric", "TurnMetric", "WorkflowMetric"),
-        *("WaitingReading", "DatabaseFailure"),
+        *("WaitingReading", "DatabaseFailure", "QualityGlimpse"),
     }
 
 

@@ -22,7 +22,7 @@ TYPED = {
     "my_number": "-1.125",
     "my_money": "$1,200.50",
     "my_yes_no": "no",
-    "my_text": "Sent by Avery Sample",
+    "my_text": "Sent by post",
     "my_date": "March 4 2026",
 }
 STORED = {
@@ -30,7 +30,7 @@ STORED = {
     "my_number": "-1.125",
     "my_money": "1200.5",
     "my_yes_no": False,
-    "my_text": "Sent by [applicant]",
+    "my_text": "Sent by post",
     "my_date": "2026-03-04",
 }
 

@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from underwriting.lending.evidence import Supplied
 from underwriting.lending.masking import Mask
 
 MASK = Mask("José O'Neill-Allen", "12 Quince Lane\nSpringfield, IL 62701")
@@ -156,8 +155,3 @@ def test_a_longer_number_is_not_the_applicants():
     mask = Mask("Ann Lee", "PO Box 20, Reno, 89501")
     assert mask.whole("PO Box 2000, Chester") == "PO Box 2000, Chester"
     assert mask("earns 189501") == "earns 189501"
-
-
-def test_a_lenders_own_text_keeps_no_identifier():
-    given = {"remark": "Rang 217-555-0143", "dealer": "DLR-00012345", "since": "1999-01-02"}
-    assert Supplied(fields=given).masked(MASK).fields == given | {"remark": "Rang [number]"}

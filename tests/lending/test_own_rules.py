@@ -138,7 +138,7 @@ def test_a_value_stored_as_another_kind_is_unknown():
         (
             '[fields.ein]\nkind = "text"\nlabel = "E"\n'
             + rule('figure = "ein"\nnone_of = ["12-3456789"]'),
-            "like an identifier is masked",
+            "looks like an identifier",
         ),
         ('[fields.creditscore]\nkind = "count"\nlabel = "C"', "already has this name"),
         ("[[prices]]\nannual_rate = 40", "above max_apr"),

@@ -26,6 +26,7 @@ from underwriting.models import (
     Case,
     QualityAnswer,
     QualityFinding,
+    QualityGlimpse,
     QualityReview,
     Role,
     WaitingReading,
@@ -147,25 +148,49 @@ def test_someone_who_has_seen_the_case_gets_it_only_after_a_week(underwriter, un
         ("/cases/SAME-PERSON/", True),
         ("/admin/underwriting/decision/", True),
         ("/admin/reports/denial-reasons/", True),
-        ("/admin/reports/overrides/?csv=Each+override", True),
+        ("/admin/reports/denial-reasons/?csv=Each+denial+and+counteroffer", True),
+        ("/admin/reports/overrides/?csv=Each+override", False),
         ("/?tab=open", False),
         ("/cases/DRAWN-2/", False),
         ("/quality/", False),
         ("/admin/", False),
     ],
 )
-def test_any_other_way_to_the_answer_is_recorded(underwriter, compliance, address, shows_it):
+@pytest.mark.parametrize("when", ["before the draw", "before taking it", "while holding it"])
+def test_any_other_way_to_the_answer_is_recorded(underwriter, compliance, address, shows_it, when):
     load_sample_lender()
     assessed(reference="DRAWN-2", applicant_id="")
     case = denied(underwriter, reference="DRAWN", applicant_id="A-1")
     letters.issue(case, underwriter, **letters.CREDIT_FACTS)
     assessed(reference="SAME-PERSON", applicant_id="A-1")
-    drawn(case)
     other_browser, me = signed_in(compliance), signed_in(compliance)
+
+    def look(now):
+        if now == when:
+            response = other_browser.get(address)
+            assert (response.status_code, bool(response.getvalue())) == (200, True)
+
+    look("before the draw")
+    drawn(case)
+    look("before taking it")
+    tamper("UPDATE quality_reviews SET drawn_at = drawn_at - interval '8 days'")
     form = Form(me, take(me), "Record and compare")
-    assert other_browser.get(address).status_code == 200
+    look("while holding it")
     form.send(**ANSWER)
     assert QualityAnswer.objects.get().had_looked == shows_it
+
+
+def test_a_case_seen_in_a_list_is_kept_for_others_for_a_week(underwriter, underwriter2, supervisor):
+    review, me = drawn(approved(underwriter)), signed_in(underwriter2)
+    a_week_ago = timezone.now() - timedelta(days=7)
+    for _ in range(2):
+        me.get("/?tab=closed")
+        assert (list(reviewing.open_to(underwriter2)), list(reviewing.open_to(supervisor))) == (
+            [],
+            [review],
+        )
+        assert QualityGlimpse.objects.update(at=a_week_ago) == 1
+    assert not answered(underwriter2).answer.had_looked
 
 
 def test_a_look_that_waits_for_the_cases_lock_counts(transactional_db, underwriter, underwriter2):

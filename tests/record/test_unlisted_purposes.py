@@ -3,10 +3,10 @@
 from datetime import date
 
 import pytest
-from django.db import connection
 
 from tests.reviews.test_dead_ends import covering, put_in_force
 from tests.support.cases import advance, assessed, do, in_days
+from tests.support.database import all_of_agent_ops
 from tests.support.pages import parsed, signed_in, text_of
 from underwriting.cases.export import exported_rows
 from underwriting.compliance.reports import decisions
@@ -16,14 +16,6 @@ from underwriting.policy.versions import starter_policy
 from workflows.housekeeping import wake_for_policy
 
 pytestmark = pytest.mark.usefixtures("db")
-
-
-def all_of_agent_ops():
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'agent_ops'")
-        rows = " UNION ALL ".join(f"SELECT t::text FROM agent_ops.{n} t" for (n,) in cursor)
-        cursor.execute(rows)
-        return str(cursor.fetchall()).lower()
 
 
 def exported_purposes():

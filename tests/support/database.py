@@ -70,3 +70,11 @@ def statements_run():
 
     with connection.execute_wrapper(note):
         yield seen
+
+
+def all_of_agent_ops():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'agent_ops'")
+        rows = " UNION ALL ".join(f"SELECT t::text FROM agent_ops.{n} t" for (n,) in cursor)
+        cursor.execute(rows)
+        return str(cursor.fetchall()).lower()

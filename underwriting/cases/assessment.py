@@ -36,6 +36,7 @@ from underwriting.policy.errors import NoPolicy
 from underwriting.policy.versions import current_version, current_version_if_any
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
+from underwriting.record.own_texts import facts_under
 
 
 @dataclass
@@ -91,7 +92,7 @@ def pin_policy(file: CaseFile) -> PolicyVersion | None:
 
 def facts_to_weigh(record: CaseRecord, adjustments: Adjustments | None = None) -> Facts:
     """Today's, with the applicant's other loans. `adjustments` stand in for the case's own."""
-    facts = facts_of(record, adjustments)
+    facts = facts_under(record.pinned_policy.policy, facts_of(record, adjustments))
     if not (others := record.other_loans):
         return facts
     payments = [loan.monthly_payment for loan in others]

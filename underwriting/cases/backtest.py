@@ -13,10 +13,12 @@ from django.db.models import Prefetch
 from underwriting.evidence.gathering import facts_of
 from underwriting.lending.facts import Facts
 from underwriting.lending.loans import Assessment, price_and_assess
+from underwriting.lending.own_text import Texts, put_back
 from underwriting.lending.policy import Policy
 from underwriting.lending.rules import LEADS_TO, Recommendation, Result
 from underwriting.models import EVIDENCE, LACKS_POLICY, Case, PolicyVersion, ToolCall
 from underwriting.record.caserecord import CaseRecord
+from underwriting.record.own_texts import texts_behind
 
 MOST_CASES = 100_000  # of open cases, and again of past ones
 BATCH = 2000
@@ -48,6 +50,8 @@ CROSS JOIN LATERAL (
     SELECT result #- '{}' AS result FROM agent_tool_calls WHERE id = r.policy_call_id OFFSET 0) t
 WHERE c.id = ANY (%s::text[]) AND c.blocked_on <> ALL (%s::text[])
 """
+
+_Asked = tuple[Decimal, int | None, Decimal | None]  # the amount, and any term and rate
 
 
 class Rerun(NamedTuple):
@@ -103,6 +107,7 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
     for start in range(0, len(blocked), BATCH):
         yield from _rerun_blocked(blocked[start : start + BATCH], policy, baseline)
     for batch in _reviewed(case_ids):
+        texts = texts_behind("".join(row[7] for row in batch))
         for row in batch:
             *case, version, advice, was_a_trial, has_apr, stored = row[:8]
             rate, rules, amount, term, given = row[8:]
@@ -110,8 +115,8 @@ def rerun(case_ids: Sequence[str], policy: Policy, baseline: Policy | None) -> I
             facts = Facts.model_validate_json(stored)
             # A review with no APR is the first release's, which applied fewer of the rules.
             if was_a_trial or (baseline and not (has_apr and is_baseline(version))):
-                before = _as_before(*_under(baseline or policy_of(version), facts, *asked))
-            after = _under(policy, facts, *asked)
+                before = _as_before(*_under(baseline or policy_of(version), facts, texts, asked))
+            after = _under(policy, facts, texts, asked)
             yield Rerun._make((*case, version, facts.purpose, amount, *before, *after))
 
 
@@ -138,9 +143,10 @@ def _rerun_blocked(case_ids: list[str], policy: Policy, baseline: Policy | None)
         record = CaseRecord(case)
         record.tool_calls = list(case.tool_calls.all())
         facts = facts_of(record)
+        texts = texts_behind(facts.model_dump_json(include={"fields", "each"}))
         asked = case.amount, case.term_months, case.given_rate
-        before = _as_before(*_under(baseline, facts, *asked) if baseline else (BLOCKED, None))
-        after = _under(policy, facts, *asked)
+        before = _as_before(*_under(baseline, facts, texts, asked) if baseline else (BLOCKED, None))
+        after = _under(policy, facts, texts, asked)
         yield Rerun(case.id, case.reference, "", None, facts.purpose, case.amount, *before, *after)
 
 
@@ -151,9 +157,11 @@ def _as_before(advice: str, loan: Assessment | None) -> tuple[str, Decimal | Non
 
 
 def _under(
-    policy: Policy, facts: Facts, amount: Decimal, months: int | None, rate: Decimal | None
+    policy: Policy, facts: Facts, texts: Texts, asked: _Asked
 ) -> tuple[str, Assessment | None]:
     if facts.purpose not in policy.limits:
         return BLOCKED, None
-    assessment = price_and_assess(facts, policy, amount, months, rate)
+    if texts:
+        facts = put_back(facts, texts, policy)
+    assessment = price_and_assess(facts, policy, *asked)
     return assessment.recommendation.value, assessment

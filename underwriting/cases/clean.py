@@ -37,6 +37,7 @@ from underwriting.policy.versions import (
 )
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
+from underwriting.record.own_texts import facts_under
 
 CLEAN_REVIEW = Q(status=Status.AWAITING_REVIEW, review_is_clean=True)
 
@@ -136,7 +137,8 @@ def newer_policy_warning(review: Review, in_force: PolicyVersion | None) -> str:
     """The case keeps its own version, but its signer should know if today's finds fault."""
     if in_force is None or in_force.number == review.policy_version_id:
         return ""
-    facts, policy = review.policy_check.facts, in_force.policy
+    policy = in_force.policy
+    facts = facts_under(policy, review.policy_check.facts)
     if facts.purpose in policy.limits and not assess_as_asked(review.case, facts, policy).missed:
         return ""
     return f"It would not pass the newer policy, version {in_force.number}."

@@ -49,6 +49,7 @@ from underwriting.models import (
 )
 from underwriting.plumbing.prepared import first_row
 from underwriting.record.caserecord import CaseRecord, round_decision
+from underwriting.record.own_texts import facts_under
 
 RELATED_CASES_SHOWN = 10
 
@@ -305,7 +306,7 @@ class Dossier(CaseRecord):
     def newer_policy(self) -> NewerPolicy | None:
         if not (self.in_review and (version := newer_policy(self.case))):
             return None
-        facts = self.review.policy_check.facts
+        facts = facts_under(version.policy, self.review.policy_check.facts)
         if facts.purpose not in version.policy.limits:
             return NewerPolicy(version.number, None)
         loan = assess_as_asked(self.case, facts, version.policy)

@@ -22,6 +22,7 @@ from underwriting.lending.evidence import Supplied
 from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CO, FIGURES
 from underwriting.lending.masking import Mask
+from underwriting.lending.own_text import Texts, set_aside
 from underwriting.lending.people import Identifiers
 from underwriting.lending.policy import Policy
 from underwriting.lending.purposes import is_ordinary
@@ -47,6 +48,7 @@ from underwriting.record.applicants import identifiers_as_received, set_identifi
 from underwriting.record.chain import log_installation_event, next_event, seal
 from underwriting.record.marks import marks_for
 from underwriting.record.notes import next_note
+from underwriting.record.own_texts import rows_for
 
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
@@ -250,6 +252,9 @@ class Intake:
         supplied = Supplied.model_validate(values, extra="ignore")
         if supplied.may_need_masking:
             supplied = supplied.masked(_mask(values))
+        texts: Texts = {}
+        if supplied.fields:
+            supplied, texts = set_aside(supplied, _mask(values), fingerprint, self._policy)
         case = Case(
             id=case_id,
             reference=application.reference,
@@ -283,7 +288,9 @@ class Intake:
         for applicant, theirs in zip(applicants, identifiers, strict=False):
             if theirs:
                 set_identifiers(applicant, theirs)
-        personal = (*applicants, next_note(case, purpose)) if is_free_text else applicants
+        personal: list[Model] = [*applicants, *rows_for(case_id, texts)]
+        if is_free_text:
+            personal.append(next_note(case, purpose))
         queued = StatusChange.latest_of(case)
         event = next_event(case, EventKind.RECEIVED, actor=self._actor, covers=(case, *personal))
         seal(case)

@@ -33,7 +33,10 @@ STRETCH = 30
 
 # A decision is shown as its command. Who only looked is for the audit trail. Quality control
 # has its own pages, which not everyone may read.
-LEFT_OUT = (EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.DECIDED, *QUALITY_CONTROL)
+LEFT_OUT = (
+    *(EventKind.VIEWED, EventKind.REPORT_VIEWED, EventKind.DECIDED, EventKind.TEXT_KEPT),
+    *QUALITY_CONTROL,
+)
 
 SPEAKERS = {
     Speaker.SYSTEM: "Instructions to the agent",

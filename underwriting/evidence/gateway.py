@@ -2,25 +2,27 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 import httpx2
 from django.conf import settings
 from pydantic import ValidationError
 
-from underwriting.evidence.bureau_reports import keep_report, use_report
+from underwriting.evidence.bureau_reports import FullReport, keep_report, use_report
 from underwriting.evidence.gateway_lines import with_lines
 from underwriting.evidence.gathering import evidence_id
 from underwriting.evidence.kinds import KINDS
 from underwriting.evidence.provider import Provider, Step
 from underwriting.evidence.waiting import ask_again_later, has_waited_too_long, is_waiting
+from underwriting.lending.credit_lines import CreditLines
 from underwriting.lending.evidence import LONGEST_LABEL, CreditReport, Report
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.masking import Mask
+from underwriting.lending.own_text import Texts, set_aside
+from underwriting.lending.policy import Policy
 from underwriting.lending.values import as_scalar
 from underwriting.models import Applicant, PolicyVersion, Tool
 from underwriting.plumbing.services import (
@@ -38,6 +40,7 @@ from underwriting.record.callers import PRIVATE
 from underwriting.record.casefile import CaseFile
 from underwriting.record.encryption import CannotDecrypt
 from underwriting.record.messages import Call
+from underwriting.record.own_texts import keep_texts
 
 WHO = "the gateway"
 LARGEST_REPLY_BYTES = 256 * 1024
@@ -49,8 +52,16 @@ TEXT_FIELDS = ("source", "key_factors", "bureau")
 class Inquiry:
     body: dict[str, Any] = field(repr=False)
     mask: Mask
-    own_figures: Sequence[Figure] = ()  # the lender's, which a reply may also hold
+    policy: Policy | None = None  # whose own fields a reply may also hold
+    secret: str = field(default="", repr=False)  # for the stand-ins of their texts
     may_wait: bool = True
+
+
+class _Private(NamedTuple):
+    """The parts of a reply that stay out of `agent_ops` and Temporal."""
+
+    lines: CreditLines | None
+    texts: Texts
 
 
 class _Pending(Exception):
@@ -85,7 +96,8 @@ class Gateway(Provider):
         body: dict[str, Any] = {"reference": file.case.reference, **first}
         if others:
             body["co_applicant"] = others[0]
-        return Inquiry(body, file.mask, _own_figures(file), not has_waited_too_long(file.case))
+        may_wait = not has_waited_too_long(file.case)
+        return Inquiry(body, file.mask, _policy(file), file.applicant.fingerprint, may_wait)
 
     async def perform(self, call: Call, prepared: Inquiry) -> dict[str, Any]:
         try:
@@ -99,18 +111,21 @@ class Gateway(Provider):
     async def _gather(self, call: Call, inquiry: Inquiry) -> dict[str, Any]:
         schema, second = KINDS[call.kind].schema, inquiry.body.get("co_applicant")
         given = await self._post(call.kind, call.id, inquiry.body, inquiry)
-        report = _report(schema, given, inquiry)
+        report, lines = _report(schema, given, inquiry), None
         if isinstance(report, CreditReport) and given.get("lines") is not None:
             applicants = 2 if second else 1
             full = await asyncio.to_thread(
                 with_lines, report, given["lines"], applicants, inquiry.mask
             )
-            return full.summary.as_json() | {PRIVATE: full}
-        if second:  # Only lines can be about two people, so this report is the first one's.
+            report, lines = full.summary, full.lines
+        elif second:  # Only lines can be about two people, so this report is the first one's.
             body = {"reference": inquiry.body["reference"], **second}
             given = await self._post(call.kind, f"{call.id}:2", body, inquiry)
             report = schema.on_both(report, _report(schema, given, inquiry))
-        return report.as_json()
+        report, texts = set_aside(report, inquiry.mask, inquiry.secret, inquiry.policy)
+        if lines is None and not texts:
+            return report.as_json()
+        return report.as_json() | {PRIVATE: _Private(lines, texts)}
 
     async def _post(
         self, kind: str, key: str, body: dict[str, Any], inquiry: Inquiry
@@ -124,10 +139,15 @@ class Gateway(Provider):
     def store(self, file: CaseFile, call: Call, result: dict[str, Any]) -> None:
         if NOT_READY in result:
             ask_again_later(file.case, result[NOT_READY])
-        elif PRIVATE in result:
-            use_report(file, keep_report(file, result[PRIVATE]), call.id)
+            return
+        summary = dict(result)
+        lines, texts = summary.pop(PRIVATE, _Private(None, {}))
+        keep_texts(file, texts)
+        if lines is None:
+            super().store(file, call, summary)
         else:
-            super().store(file, call, result)
+            full = FullReport(CreditReport.model_validate(summary), lines)
+            use_report(file, keep_report(file, full), call.id)
 
 
 def _identified(applicant: Applicant) -> dict[str, str]:
@@ -154,10 +174,10 @@ def _without_a_report(reply: httpx2.Response, inquiry: Inquiry) -> Exception:
     return _Pending(wait)
 
 
-def _own_figures(file: CaseFile) -> list[Figure]:
+def _policy(file: CaseFile) -> Policy | None:
     """A case is given its version only once it has its evidence."""
     version = file.pinned_policy if file.case.policy_version_id else PolicyVersion.in_force()
-    return version.policy.own_figures if version else []
+    return version.policy if version else None
 
 
 def _report(kind: type[Report], reply: dict[str, Any], inquiry: Inquiry) -> Report:
@@ -167,14 +187,14 @@ def _report(kind: type[Report], reply: dict[str, Any], inquiry: Inquiry) -> Repo
         for name, value in given.items()
         if name in kind.model_fields and name not in ("fields", "other_bureaus", "each")
     }
-    own = {f.name: _own_value(f, given[f.name]) for f in inquiry.own_figures if f.name in given}
+    own_figures = inquiry.policy.own_figures if inquiry.policy else []
+    own = {f.name: _own_value(f, given[f.name]) for f in own_figures if f.name in given}
     wrong = [name for name, value in known.items() if not _is_plain(name, value)]
     wrong += [name for name, value in own.items() if value is None]
     try:
         if not wrong:
             filled = {name: value for name, value in own.items() if value != ""}
-            report = kind.model_validate(known | {"fields": filled or None}, extra="ignore")
-            return report.masked(inquiry.mask)
+            return kind.model_validate(known | {"fields": filled or None}, extra="ignore")
     except ValidationError as error:
         wrong = [str(problem["loc"][0]) for problem in error.errors()]
     fields = ", ".join(dict.fromkeys(wrong))

@@ -49,7 +49,7 @@ class Notation:
 _SPREADSHEET_ERROR = re.compile(r"#(REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|CALC!|##+)")
 _ROUNDED_ID = re.compile(r"[0-9]([.,][0-9]+E\+?|E\+)[0-9]{2,3}", re.IGNORECASE)
 _REFERENCE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]*")
-_RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
+RESERVED_REFERENCES = {"new", "next", "upload"}  # Pages that sit beside /cases/<reference>/.
 
 
 def refuse_spreadsheet_error(text: str) -> None:
@@ -92,7 +92,7 @@ def reference(text: str) -> str:
             f"{quoted(text)} is not a reference. Use letters, digits, '.', '_' and '-', "
             "starting with a letter or digit."
         )
-    if text.lower() in _RESERVED_REFERENCES:
+    if text.lower() in RESERVED_REFERENCES:
         raise InvalidValue(f"{quoted(text)} is reserved. Choose another reference.")
     return str(text)
 

@@ -15,19 +15,17 @@ from underwriting.lending.figures import (
     SUPPLIABLE,
     figures_from,
 )
-from underwriting.lending.identifiers import field_without_identifiers
 from underwriting.lending.key_factors import LONGEST_KEY_FACTOR, split_factors
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin, with_figures
 from underwriting.lending.masking import Mask
 from underwriting.lending.payoffs import Payoffs
-from underwriting.lending.values import DECIMAL_OR_DATE, Code, Scalar, Value
+from underwriting.lending.values import Code, Scalar, Value
 
 LONGEST_LABEL = 300
 Label = Annotated[str, Field(max_length=LONGEST_LABEL, pattern=r"^[^\x00-\x08\x0b-\x1f]*$")]
 
 SUPPLIED = "Supplied with the application"
 USUAL_SCALE = 300, 850  # of a credit score
-LONGEST_OWN_TEXT = 200
 _MIDDAY = time(12, tzinfo=UTC)  # which is on the same day in every US time zone
 
 
@@ -63,17 +61,6 @@ class Figures(Value):
         names = (figure.name for figure in OF_EACH_APPLICANT if figure.name in held)
         own = {name: getattr(self, prefix + name) for name in names}
         return self.model_validate(own | {"fields": self.fields})
-
-    def masked(self, mask: Mask) -> Self:
-        """A field of text could hold the applicant's name, address or identifiers."""
-        if not self.fields:
-            return self
-        hidden = {
-            name: mask.whole(field_without_identifiers(value))[:LONGEST_OWN_TEXT]
-            for name, value in self.fields.items()
-            if isinstance(value, str) and not DECIMAL_OR_DATE.fullmatch(value)
-        }
-        return self.model_copy(update={"fields": self.fields | hidden})
 
     if TYPE_CHECKING:
 
@@ -150,9 +137,7 @@ class Supplied(Figures):
 
     @property
     def may_need_masking(self) -> bool:
-        return bool(
-            self.fields or self.payoffs or any(getattr(self, it.name) for it in _SUPPLIED_TEXT)
-        )
+        return bool(self.payoffs or any(getattr(self, it.name) for it in _SUPPLIED_TEXT))
 
     def masked(self, mask: Mask) -> Self:
         payoffs = tuple(payoff.masked(mask) for payoff in self.payoffs or ())
@@ -161,7 +146,7 @@ class Supplied(Figures):
             for figure in _SUPPLIED_TEXT
             if (text := getattr(self, figure.name))
         }
-        return super().masked(mask).model_copy(update={"payoffs": payoffs or None, **texts})
+        return self.model_copy(update={"payoffs": payoffs or None, **texts})
 
     def debt(self, stated_annual_income: Decimal) -> Decimal | None:
         """One applicant's monthly debt, housing included."""

@@ -30,7 +30,7 @@ _NAMED_NUMBER = re.compile(
     re.I,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_CODE = re.compile(r"[a-z]+[-_]?\d[\w-]*", re.I)
+_CODE = re.compile(r"[A-Z]{1,4}[-_]?\d[\d_-]*[A-Z]?")
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -57,10 +57,9 @@ def without_identifiers(text: str) -> str:
     return _NAMED_NUMBER.sub(rf"\1{NUMBER_MASK}", text)
 
 
-def field_without_identifiers(text: str) -> str:
-    """A lender's code, such as DLR-00012345, is kept, so that a rule can name it."""
-    is_code = _CODE.fullmatch(text) and not _NAMED_NUMBER.match(text)
-    return text if is_code else without_identifiers(text)
+def is_code(text: str) -> bool:
+    """A lender's code, such as B2 or DLR-00012345. Its digits are nobody's number."""
+    return bool(_CODE.fullmatch(text)) and not _NAMED_NUMBER.match(text)
 
 
 def without_named_birth_dates(text: str) -> str:

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from underwriting.lending.evidence import LONGEST_OWN_TEXT, CreditReport
+from underwriting.lending.evidence import CreditReport
 from underwriting.lending.figures import FIGURES
 from underwriting.lending.kinds import LARGEST_NUMBER, Figure, Kind, Origin
 from underwriting.lending.values import Value, Words
@@ -77,7 +77,7 @@ class OwnField(Value):
             Origin.OWN_FIELD,
             least=-LARGEST_NUMBER if kind is Kind.NUMBER else 0,
             most=int(LARGEST_NUMBER) if kind is Kind.COUNT else None,
-            longest=LONGEST_OWN_TEXT,
+            longest=200,
             correctable=True,
             kept_from_model=kind in (Kind.TEXT, Kind.DATE),
         )

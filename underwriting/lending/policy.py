@@ -205,6 +205,17 @@ class Policy(Value):
         """All that a rule may weigh."""
         return WEIGHABLE | {figure.name: figure for figure in self.own_figures}
 
+    @cached_property
+    def listed_texts(self) -> dict[str, set[str]]:
+        """By own field, the values that any rule lists, without their letter case."""
+        listed: dict[str, set[str]] = {name: set() for name in self.fields}
+        for row in self.rules.values():
+            for name, compared in ((row.figure, row), *row.when.items()):
+                if name in listed:
+                    values = (*(compared.one_of or ()), *(compared.none_of or ()))
+                    listed[name].update(str(value).casefold() for value in values)
+        return listed
+
     def rules_for(self, purpose: str) -> dict[str, Rule]:
         """Those that are on, in order. Raises KeyError for a purpose that has no limits."""
         if purpose not in self._rules_by_purpose:

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from underwriting.lending.codes import in_sentence
-from underwriting.lending.identifiers import field_without_identifiers
+from underwriting.lending.identifiers import is_code, without_identifiers
 from underwriting.lending.kinds import Figure, Kind
 from underwriting.lending.money import percent_limit
 from underwriting.lending.rule_rows import Comparison
@@ -112,8 +112,8 @@ def check_requirement(needs: Requirement) -> None:
     if possible and not any(map(needs.is_met_by, possible)):
         raise ValueError(f"no value of {name} could pass")
     for listed in (*(needs.one_of or ()), *(needs.none_of or ())) if kind is Kind.TEXT else ():
-        if field_without_identifiers(listed) != listed:
-            raise ValueError(f"{name} can never be {listed}: text like an identifier is masked")
+        if not is_code(listed) and without_identifiers(listed) != listed:
+            raise ValueError(f"{listed} looks like an identifier, and analysts see what rules list")
     for bound in bounds:
         if kind is Kind.RATIO and bound >= 2:
             raise ValueError(f"{name} is a fraction; for {bound}% write {Decimal(bound) / 100}")

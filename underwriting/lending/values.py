@@ -1,13 +1,10 @@
 """The base of every value that is stored as JSON."""
 
-import re
 from datetime import date
 from decimal import Decimal
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError
-
-DECIMAL_OR_DATE = re.compile(r"-?\d+\.\d+|\d{4}-\d\d-\d\d")  # JSON holds these as text
 
 
 def as_scalar(value: Any) -> bool | int | str:

@@ -52,6 +52,7 @@ from underwriting.models.notices import (
     NoticeWording,
     SendingMethod,
 )
+from underwriting.models.own_texts import OwnText
 from underwriting.models.people import DECIDERS, Role, User
 from underwriting.models.policy import DraftState, PolicyDraft, PolicyVersion
 from underwriting.models.purpose import AsGiven
@@ -60,6 +61,7 @@ from underwriting.models.quality import (
     DecisionGroup,
     QualityAnswer,
     QualityFinding,
+    QualityGlimpse,
     QualityLot,
     QualityReview,
     QualityShares,

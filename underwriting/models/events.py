@@ -45,6 +45,7 @@ class EventKind(models.TextChoices):
     ORDERED = "ordered", "Credit report ordered"
     REPORT_KEPT = "report_kept", "Credit report received"
     REPORT_VIEWED = "report_viewed", "Original credit report opened"
+    TEXT_KEPT = "text_kept", "A field's text kept from analysts"
     EVIDENCE_SKIPPED = "evidence_skipped", "Check skipped"
 
     NOTICE_FACTS_ENTERED = "notice_facts_entered", "Details for the notice entered"

@@ -25,9 +25,6 @@ class User(AbstractUser):
         default=0,
         help_text="The largest loan that this person may approve or countersign.",
     )
-    # They have taken a quality review and may not have answered it. Kept here so that everyone
-    # else's pages need no query to find that out.
-    holds_quality_review = models.BooleanField(default=False, editable=False)
 
     def has_role(self, *roles: Role) -> bool:
         return self.is_active and any(role in self.roles for role in roles)

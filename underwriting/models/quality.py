@@ -125,6 +125,21 @@ class QualityReview(Record):
         return sha256(f"{decision_id}:quality".encode()).hexdigest()[:24]
 
 
+class QualityGlimpse(models.Model):
+    """When someone last saw, in a list, a decided case whose review had yet to be answered."""
+
+    # A constraint would wait for the case's lock.
+    case = models.ForeignKey(
+        Case, models.CASCADE, db_constraint=False, db_index=False, related_name="+"
+    )
+    actor = models.TextField()
+    at = models.DateTimeField()
+
+    class Meta:
+        db_table = "quality_glimpses"
+        constraints = [models.UniqueConstraint(fields=("case", "actor"), name="one_glimpse_each")]
+
+
 class Answer(models.TextChoices):
     """Named as the actions are that they stand for."""
 

@@ -1,11 +1,13 @@
 """A policy as the file that would load it. The standard rules appear only where they differ."""
 
 import json
+import re
 from typing import Any
 
 from underwriting.lending.policy import Policy
 from underwriting.lending.rule_rows import BOUNDS, STANDARD_RULES, changes_to_standard, in_order
-from underwriting.lending.values import DECIMAL_OR_DATE
+
+_DECIMAL_OR_DATE = re.compile(r"-?\d+\.\d+|\d{4}-\d\d-\d\d")  # JSON holds these as text
 
 
 def as_toml(policy: Policy) -> str:
@@ -34,7 +36,7 @@ def _written(value: Any, is_bound: bool = False) -> str:
             return f"{{ {', '.join(_pairs(value))} }}"
         case list() | tuple():
             return f"[{', '.join(map(_written, value))}]"
-        case str() if is_bound and DECIMAL_OR_DATE.fullmatch(value):
+        case str() if is_bound and _DECIMAL_OR_DATE.fullmatch(value):
             return value
         case str() | bool():
             return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")

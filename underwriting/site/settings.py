@@ -143,6 +143,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
+    "underwriting.site.own_texts.show_own_texts",
     "reviews.quality.glimpses.record_glimpses",
     "underwriting.site.unsent.ExplainFormTargets",
     "underwriting.site.guard.GuardForms",

@@ -10,6 +10,7 @@ from underwriting.lending.masking import Mask
 from underwriting.lending.reasons import MOST_REASONS
 from underwriting.lending.values import Value
 from underwriting.plumbing.text import one_line_ending, printable
+from underwriting.record.casefile import CaseFile
 
 LONGEST_RATIONALE = 4000
 LONGEST_LINE = 300
@@ -21,6 +22,10 @@ class Arguments(Value):
     def masked(self, mask: Mask) -> Self:
         """With names and addresses hidden in every `Line` and `Text`."""
         return self.model_validate(self.as_json(), context=mask)
+
+    def screened(self, file: CaseFile) -> Self:
+        """As `agent_ops` may hold them."""
+        return self.masked(file.mask)
 
 
 def _typed(longest: int) -> Callable[[str, ValidationInfo], str]:

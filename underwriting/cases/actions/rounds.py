@@ -10,9 +10,11 @@ from underwriting.cases.lifecycle import start_round
 from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CORRECTABLE_IF_JOINT
 from underwriting.lending.masking import Mask
+from underwriting.lending.own_text import set_aside
 from underwriting.models import Speaker
 from underwriting.record.casefile import CaseFile
 from underwriting.record.caserecord import CaseRecord
+from underwriting.record.own_texts import keep_texts
 
 
 class Changes(Arguments):
@@ -25,9 +27,18 @@ class Changes(Arguments):
         content = self.as_json()
         if self.adjustments and self.adjustments.payoffs:
             content["adjustments"]["payoffs"] = [it.masked(mask) for it in self.adjustments.payoffs]
-        if self.adjustments and self.adjustments.corrections.fields:
-            content["adjustments"]["corrections"] = self.adjustments.corrections.masked(mask)
         return self.model_validate(content, context=mask)
+
+    def screened(self, file: CaseFile) -> Self:
+        masked = super().screened(file)
+        if not (given := masked.adjustments) or not given.corrections.fields:
+            return masked
+        policy = file.pinned_policy.policy if file.case.policy_version_id else None
+        secret = file.applicant.fingerprint
+        corrections, texts = set_aside(given.corrections, file.mask, secret, policy)
+        keep_texts(file, texts)
+        adjustments = given.model_copy(update={"corrections": corrections})
+        return masked.model_copy(update={"adjustments": adjustments})
 
 
 def check_changes(record: CaseRecord, order: Order[Changes]) -> None:

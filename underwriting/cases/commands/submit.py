@@ -52,7 +52,7 @@ def _store(file: CaseFile, sender: Sender, request: CommandRequest) -> Command:
         action=request.action,
         actor=actor_of(sender),
         rationale=file.mask.prose(request.rationale),
-        arguments=request.arguments.masked(file.mask).as_json(),
+        arguments=request.arguments.screened(file).as_json(),
     )
     typed = TypedCommand(
         command=command, rationale=request.rationale, arguments=request.arguments.as_json()

@@ -3,15 +3,18 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
-from itertools import chain, islice
+from itertools import islice
 
 from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 
-from underwriting.models import EventKind
+from underwriting.compliance.quality.glimpses import note_glimpses
+from underwriting.lending.own_text import Texts
+from underwriting.models import EventKind, case_id_for
 from underwriting.plumbing.spreadsheet import safe_row
 from underwriting.record.chain import log_installation_event
+from underwriting.record.own_texts import in_full, texts_behind
 
 Row = Sequence[object]
 
@@ -20,18 +23,32 @@ def csv_download(
     request: HttpRequest, what: str, columns: Row, rows: Iterable[Row], **filters: object
 ) -> StreamingHttpResponse:
     data = {"what": what} | {name: str(value) for name, value in filters.items() if value}
-    log_installation_event(EventKind.EXPORTED, actor=request.user.get_username(), data=data)
+    actor = request.user.get_username()
+    log_installation_event(EventKind.EXPORTED, actor=actor, data=data)
     disposition = content_disposition_header(True, f"{slugify(what)}.csv")
     return StreamingHttpResponse(
-        _chunks(chain([columns], rows)),
+        _chunks(columns, iter(rows), actor),
         content_type="text/csv; charset=utf-8",
         headers={"Content-Disposition": disposition},
     )
 
 
-def _chunks(rows: Iterator[Row]) -> Iterator[str]:
-    yield "\ufeff"  # without it, Excel does not read UTF-8
+def _chunks(columns: Row, rows: Iterator[Row], actor: str) -> Iterator[str]:
+    yield "\ufeff" + _as_csv([columns])  # without the mark, Excel does not read UTF-8
     while batch := list(islice(rows, 1000)):
-        text = StringIO()
-        csv.writer(text).writerows(map(safe_row, batch))
-        yield text.getvalue()
+        if columns[0] == "Case":
+            note_glimpses(actor, {case_id_for(str(row[0])) for row in batch})
+        chunk = _as_csv(batch)
+        if texts := texts_behind(chunk):
+            chunk = _as_csv([_in_full(cell, texts) for cell in row] for row in batch)
+        yield chunk
+
+
+def _in_full(cell: object, texts: Texts) -> object:
+    return in_full(cell, texts) if isinstance(cell, str) else cell
+
+
+def _as_csv(rows: Iterable[Row]) -> str:
+    text = StringIO()
+    csv.writer(text).writerows(map(safe_row, rows))
+    return text.getvalue()

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db.models import Model
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.html import escape
 from django.utils.safestring import mark_safe
 from django.utils.text import get_valid_filename
 from pydantic_core import to_json
@@ -32,6 +33,7 @@ from underwriting.models import (
 from underwriting.record import rows
 from underwriting.record.applicants import identifiers_in_words
 from underwriting.record.encryption import CannotDecrypt
+from underwriting.record.own_texts import in_full
 from underwriting.record.readings import log_reading
 
 STYLES = settings.ASSETS / "static" / "compliance" / "record.css"
@@ -81,6 +83,7 @@ def _record(case: Case) -> dict[str, list[Any]]:
         "commands_as_typed": list(TypedCommand.objects.filter(command__case=case)),
         "decisions": list(case.decisions.order_by("decided_at")),
         "notes": list(case.notes.order_by("position")),
+        "own_texts": list(case.own_texts.order_by("id")),
         "documents": list(case.documents.order_by("number")),
         "document_files": list(case.document_files.order_by("id")),
         "document_readings": list(case.document_readings.order_by("id")),
@@ -132,7 +135,8 @@ def _document(case: Case, record: dict[str, list[Any]], heading: dict[str, Any])
     context["model_was_asked"] = any(not message.author for message in record["messages"])
     context["kept_documents"] = {stored.id for stored in record["document_files"]}
     context["styles"] = mark_safe(STYLES.read_text())
-    return render_to_string("examiner/document.html", context)
+    texts = {kept.id: kept.text for kept in record["own_texts"]}
+    return in_full(render_to_string("examiner/document.html", context), texts, escape)
 
 
 def _rounds(record: dict[str, list[Any]]) -> list[dict[str, Any]]:

@@ -28,6 +28,7 @@ from underwriting.models import (
     Note,
     Notice,
     NoticeFacts,
+    OwnText,
     PolicyVersion,
     QualityAnswer,
     QualityFinding,
@@ -50,7 +51,7 @@ INSTALLATION = "The installation's chain"
 VOUCHED: tuple[type[Model], ...] = (
     *(Applicant, ToolCall, Message, Review, Command, Decision),
     *(BureauReport, Note, NoticeFacts, Notice, Document, DocumentFile, DocumentReading),
-    *(QualityReview, QualityAnswer, QualityFinding, StatusChange),
+    *(QualityReview, QualityAnswer, QualityFinding, StatusChange, OwnText),
 )
 
 # Postgres works it out, so that no file is fetched.

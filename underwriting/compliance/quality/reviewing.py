@@ -15,6 +15,7 @@ from underwriting.models import (
     EventKind,
     QualityAnswer,
     QualityFinding,
+    QualityGlimpse,
     QualityReview,
     User,
     Verdict,
@@ -25,6 +26,7 @@ from underwriting.record.casefile import CaseFile, open_case
 
 HELD_FOR = timedelta(days=3)  # then someone else may take it, in case its holder is away
 KEPT_FOR_FRESH_EYES = timedelta(days=7)  # then even someone who has seen the case may take it
+GLIMPSE_COUNTS_FOR = timedelta(days=7)  # whereas having opened the case counts for good
 
 # Any other event of a person's on a case means that they may know how it was decided.
 _SHOWS_ONLY_EVIDENCE = Q(kind=EventKind.VIEWED, data__has_key="document") | Q(
@@ -61,14 +63,12 @@ def open_to(user: User) -> QuerySet[QualityReview]:
 @transaction.atomic
 def take_next_review(user: User) -> QualityReview | None:
     """A person holds one at a time, so this may be the one that they have already."""
-    _mark(user, holds_one=True)
+    _lock(user)
     if review := held_by(user):
         return review
     if review := open_to(user).select_for_update(skip_locked=True, of=["self"]).first():
         review.holder, review.taken_at = user.username, timezone.now()
         review.save(update_fields=("holder", "taken_at"))
-    else:
-        _mark(user, holds_one=False)
     return review
 
 
@@ -113,7 +113,7 @@ def record_finding(review: QualityReview, user: User, *, severity: str, text: st
 @contextmanager
 def _letting_go(review: QualityReview, user: User) -> Iterator[CaseFile]:
     with transaction.atomic():
-        _mark(user, holds_one=False)
+        _lock(user)
         held = QualityReview.objects.filter(pk=review.id, holder=user.username)
         if not held.update(holder="", taken_at=None):
             if QualityAnswer.objects.filter(pk=review.id).exists():
@@ -123,13 +123,16 @@ def _letting_go(review: QualityReview, user: User) -> Iterator[CaseFile]:
             yield file
 
 
-def _mark(user: User, *, holds_one: bool) -> None:
-    """It also locks their row, so what one person sends from two tabs is done in turn."""
-    User.objects.filter(pk=user.pk).update(holds_quality_review=holds_one)
+def _lock(user: User) -> None:
+    """So that what one person sends from two tabs is done in turn."""
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
 
 
 def _looked_at_by(user: User) -> Q:
-    theirs = Q(case=OuterRef("case"), actor=user.username) & ~_SHOWS_ONLY_EVIDENCE
-    return Q(Exists(Event.objects.filter(theirs))) | Q(
-        Exists(WaitingReading.objects.filter(theirs))
+    theirs = Q(case=OuterRef("case"), actor=user.username)
+    opened, lately = theirs & ~_SHOWS_ONLY_EVIDENCE, timezone.now() - GLIMPSE_COUNTS_FOR
+    return (
+        Q(Exists(Event.objects.filter(opened)))
+        | Exists(WaitingReading.objects.filter(opened))
+        | Exists(QualityGlimpse.objects.filter(theirs, at__gt=lately))
     )
