@@ -51,7 +51,6 @@ def bureau_says(policy, gateway):
         (1000, None, 1000, 1510, 1510, True),
         (1000, None, 1000, 1490, 1490, True),
         (1700, None, 1800, 2000, 2000, True),
-        (1750, None, 1800, 1900, 1900, False),
         (400, None, 1000, 3000, 3000, True),
         (400, None, None, 2200, 2200, True),
         (400, None, None, None, 400, False),
@@ -94,3 +93,18 @@ def test_housing_that_is_corrected_to_more_than_either_total_is_added(bureau_say
     corrections = {"housing_payment": 1800}
     send(case, underwriter, "request_more_info", adjustments={"corrections": corrections})
     assert check_of(work(case)).facts.monthly_debt == 2200
+
+
+@pytest.mark.parametrize(("reported", "housing", "stated"), [(900, 1000, 1000), (600, 600, 900)])
+def test_dti_does_not_pass_on_a_total_that_may_lack_housing(
+    bureau_says, underwriter, reported, housing, stated
+):
+    case = bureau_says(reported, None, housing_payment=housing, monthly_debt=stated)
+    assert (case.recommendation, finding(case, "dti").actual) == (
+        "refer",
+        "Debts only partly known",
+    )
+    assert "find out the whole monthly debt" in case.reviews.get().memo
+    corrections = {"monthly_debt": stated}
+    send(case, underwriter, "request_more_info", adjustments={"corrections": corrections})
+    assert work(case).recommendation == "approve"

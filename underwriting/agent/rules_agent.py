@@ -101,6 +101,8 @@ def _next_steps(check: PolicyCheck, documents: CheckedWorksheet) -> str:
 def _next_step(check: PolicyCheck, finding: Finding, documents: CheckedWorksheet) -> str | None:
     facts = check.facts
     if finding.figure in ("dti", "monthly_debt") and finding.lacks_a_figure and facts.lacks_housing:
+        if facts.housing_payment is not None:
+            return "find out the whole monthly debt, with housing, and correct it"
         return "ask what is paid for housing, and correct the housing payment"
     if finding.figure in ("income_verification", "income_shortfall"):
         if documents.awaits_confirming:

@@ -26,17 +26,20 @@ def with_housing(facts: Facts, housing_in_debt: Decimal | None, stated: Decimal 
             return facts
         source = f"{source}, and {dollars(added)} of housing"
         return _with_debt(facts, reported + added, source, stated, housing_added=added)
-    lacks_some = housing is not None and reported < housing
-    if stated is not None and stated > reported and (lacks_some or not _agree(stated, reported)):
-        # Rent explains the gap if the report has no housing. If it claims to, they still disagree.
-        if housing_in_debt == 0:
-            return _with_debt(facts, stated, SUPPLIED, stated)
+    higher = stated if stated and stated > reported and not _agree(stated, reported) else None
+    if housing_in_debt == 0:  # Rent explains the gap, if there is one.
+        return _with_debt(facts, higher, SUPPLIED, stated) if higher else _partly_known(facts)
+    if higher:  # The report claims to include housing, so the two still disagree.
         sources = facts.sources | {"monthly_debt": SUPPLIED}
-        return facts.model_copy(update={"monthly_debt": stated, "sources": sources})
-    if housing_in_debt == 0:
-        partly_known = (*(facts.partly_known or ()), "monthly_debt")
-        return facts.model_copy(update={"partly_known": partly_known})
+        facts = facts.model_copy(update={"monthly_debt": higher, "sources": sources})
+    # It evidently lacks something. If that is all of the housing, the debt is above both totals.
+    if housing and (higher or reported < housing) and reported + housing > (stated or 0):
+        return _partly_known(facts)
     return facts
+
+
+def _partly_known(facts: Facts) -> Facts:
+    return facts.model_copy(update={"partly_known": (*(facts.partly_known or ()), "monthly_debt")})
 
 
 def _leaves_out(housing: Decimal, reported: Decimal, stated: Decimal | None) -> bool:

@@ -103,7 +103,8 @@ def _explained(loan: Assessment, rule: Rule) -> str | None:
         case "fraud_alert", True:
             return "On the credit file"
         case "dti" | "monthly_debt", None if facts.lacks_housing:
-            return "Housing payment unknown"
+            is_given = facts.housing_payment is not None
+            return "Debts only partly known" if is_given else "Housing payment unknown"
         case name, None if name in (facts.partly_known or ()):
             return "Unknown for one applicant"
         case "payoffs_covered", False if facts.payoff_balance:
