@@ -18,7 +18,8 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 # A review's own page links to the case's documents and credit report, which give nothing away.
 _LINK = re.compile(r"/cases/([\w.-]+)/(?!documents/\d+/pages/|credit/\d+/original/)")
-_ADMIN_LINK = re.compile(r"[0-9a-f]{24}")  # a case's id, with which its rows' ids begin
+_CASE_ID = re.compile(r"[0-9a-f]{24}")  # with which the ids of its rows begin too
+_LINK_BY_ID = ("/admin/", "/operations/")
 _OPENED_CASE = ("case", "poll", "command")  # the audit trail has who opened it
 
 
@@ -39,5 +40,5 @@ def _cases_shown(request: HttpRequest, page: str) -> set[str]:
     references = set(_LINK.findall(page)) - RESERVED_REFERENCES
     if view.view_name in _OPENED_CASE:
         references.discard(view.kwargs["reference"])
-    ids = _ADMIN_LINK.findall(page) if view.namespace == "admin" else ()
+    ids = _CASE_ID.findall(page) if request.path_info.startswith(_LINK_BY_ID) else ()
     return {*map(case_id_for, references), *ids}

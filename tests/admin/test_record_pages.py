@@ -57,7 +57,7 @@ def test_lists_never_count_and_cost_the_same_for_any_number_of_rows(officer, cas
     for model in RECORD:
         with statements_run() as statements:
             assert listed(officer, model)
-        [sql] = [each for each in statements if "agent_" in each]
+        [sql] = [each for each in statements if "agent_" in each and "glimpses" not in each]
         assert sql.endswith("LIMIT 51")
         assert "DISTINCT" not in sql
 

@@ -146,8 +146,8 @@ def test_the_number_of_queries_is_fixed(client, blocked, read):
         return len(captured)
 
     poll = {"HX-Request": "true", "X-Poll": "1"}
-    assert queries("/operations/") == 28
-    assert queries("/operations/?part=now", **poll) == 24
+    assert queries("/operations/") == 29
+    assert queries("/operations/?part=now", **poll) == 25
     assert queries("/operations/?part=measures", **poll) == 6
 
 

@@ -13,13 +13,14 @@ from tests.support.cases import assessed, do, in_days, take_in
 from tests.support.database import all_of_agent_ops
 from tests.support.pages import case_page, parsed, signed_in, text_of
 from tests.support.policies import policy_with, publish_with
+from tests.support.record import add_user
 from underwriting.cases import backtest
 from underwriting.cases.clean import newer_policy_warning
 from underwriting.cases.dossier import Dossier
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.compliance.audit.verify import verify_cases
 from underwriting.lending.own_text import STAND_IN
-from underwriting.models import OwnText
+from underwriting.models import OwnText, Role
 
 pytestmark = pytest.mark.django_db
 
@@ -43,10 +44,11 @@ def correct(case, user, text, action="request_more_info", **others):
 @pytest.mark.parametrize(
     ("text", "is_kept"),
     [
-        *((text, True) for text in ("web", "Walk-in", "B2", "DLR-00012345", "2026-03-04", "1.5")),
+        *((text, True) for text in ("web", "Walk-in", "B2", "DLR-0042", "12")),
         ("tolliver", True),  # the policy lists it
         *((text, False) for text in (SOMEONE, "zquill1", "1980-05-04", "Rang 217-555-0143")),
         *((text, False) for text in ("900456789", "900456789.0", "SSN900456789")),
+        *((text, False) for text in ("418 Oak Street", "DOB1980", "ID900456789", "NOOR1980")),
         ("[text 1a2b3c4d5e6f7a8b9c0d]", False),
     ],
 )
@@ -93,6 +95,14 @@ def test_the_queue_and_a_reports_download_have_the_text(underwriter, compliance)
     download = officer.get("/admin/reports/exceptions/?csv=Each+exception").getvalue().decode()
     [row] = csv.DictReader(io.StringIO(download))
     assert row["Figure"] == f"'{SOMEONE}"
+
+
+def test_someone_who_may_not_read_cases_cannot_look_a_stand_in_up():
+    publish_with(FIELD)
+    stand_in = take_in(fields={"broker": SOMEONE}).supplied["fields"]["broker"]
+    engineer = signed_in(add_user("engineer", Role.ENGINEER))
+    page = engineer.get("/operations/cases/", {"case": stand_in}).text
+    assert (stand_in in page, "Zebulon" in page) == (True, False)
 
 
 def test_two_cases_with_one_text_cannot_be_linked_by_it():

@@ -193,6 +193,13 @@ def test_a_case_seen_in_a_list_is_kept_for_others_for_a_week(underwriter, underw
     assert not answered(underwriter2).answer.had_looked
 
 
+def test_a_decision_seen_on_the_operations_page_counts(underwriter, supervisor):
+    review, me = drawn(approved(underwriter)), signed_in(supervisor)
+    take(me)
+    assert "Approve" in me.get(f"/operations/cases/{review.case_id}/").text
+    assert answered(supervisor).answer.had_looked
+
+
 def test_a_look_that_waits_for_the_cases_lock_counts(transactional_db, underwriter, underwriter2):
     case, me = approved(underwriter), signed_in(underwriter2)
     drawn(case)

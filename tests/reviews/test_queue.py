@@ -156,7 +156,7 @@ def test_filters_narrow_a_tab(listed):
     assert len(listed(tab="nonsense", after="forged")) == 3
 
 
-@pytest.mark.parametrize(("query", "count"), [("tab=open", 9), ("q=noor", 15)])
+@pytest.mark.parametrize(("query", "count"), [("tab=open", 10), ("q=noor", 16)])
 def test_queries_do_not_grow_with_the_rows(underwriter, django_assert_num_queries, query, count):
     for number in range(5):
         assessed(reference=f"LN-{number}")

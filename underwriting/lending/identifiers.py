@@ -30,7 +30,7 @@ _NAMED_NUMBER = re.compile(
     re.I,
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
-_CODE = re.compile(r"[A-Z]{1,4}[-_]?\d[\d_-]*[A-Z]?")
+_CODE = re.compile(r"[a-z]+[-_]?\d[\w-]*", re.I)
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _DAY = r"\d\d?(?:st|nd|rd|th)?"
@@ -58,7 +58,7 @@ def without_identifiers(text: str) -> str:
 
 
 def is_code(text: str) -> bool:
-    """A lender's code, such as B2 or DLR-00012345. Its digits are nobody's number."""
+    """A lender's code, such as DLR-00012345, which a rule may list however long its number."""
     return bool(_CODE.fullmatch(text)) and not _NAMED_NUMBER.match(text)
 
 

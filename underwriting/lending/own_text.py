@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from underwriting.lending.evidence import Figures
-from underwriting.lending.identifiers import is_code
 from underwriting.lending.kinds import Kind
 from underwriting.lending.masking import Mask
 from underwriting.lending.policy import Policy
@@ -19,7 +18,7 @@ F = TypeVar("F", bound=Figures)
 Texts = Mapping[str, str]  # by their stand-ins' keys
 
 STAND_IN = re.compile(r"\[text ([0-9a-f]{20})\]")
-_LONG_NUMBER = re.compile(r"\d{8}")
+_SHORT_CODE = re.compile(r"[A-Z]{1,4}[-_]?\d{1,4}[A-Z]?|\d{1,3}")  # such as B2 or DLR-0042
 
 
 def set_aside(figures: F, mask: Mask, secret: str, policy: Policy | None) -> tuple[F, Texts]:
@@ -65,9 +64,10 @@ def _is_of_the_policy(policy: Policy | None, name: str, text: str) -> bool:
 
 
 def _names_nobody(text: str, mask: Mask) -> bool:
-    if STAND_IN.search(text):
-        return False
-    return is_code(text) or (not _LONG_NUMBER.search(text) and mask.prose(text) == text)
+    """Any other digits could be a house number, a birth date or an account."""
+    if _SHORT_CODE.fullmatch(text):
+        return mask(text) == text
+    return not any(map(str.isdigit, text)) and mask.prose(text) == text
 
 
 def _with_each_text(figures: F, change: Callable[[str, str], str | None]) -> F:

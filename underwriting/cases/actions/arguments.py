@@ -19,13 +19,9 @@ LONGEST_LINE = 300
 class Arguments(Value):
     """An action's arguments are the fields of a subclass. This one has none."""
 
-    def masked(self, mask: Mask) -> Self:
-        """With names and addresses hidden in every `Line` and `Text`."""
-        return self.model_validate(self.as_json(), context=mask)
-
     def screened(self, file: CaseFile) -> Self:
-        """As `agent_ops` may hold them."""
-        return self.masked(file.mask)
+        """For `agent_ops`, with names and addresses hidden in each `Line` and `Text`."""
+        return self.model_validate(self.as_json(), context=file.mask)
 
 
 def _typed(longest: int) -> Callable[[str, ValidationInfo], str]:

@@ -9,7 +9,6 @@ from underwriting.cases.assessment import newer_policy
 from underwriting.cases.lifecycle import start_round
 from underwriting.lending.facts import Adjustments
 from underwriting.lending.figures import CORRECTABLE_IF_JOINT
-from underwriting.lending.masking import Mask
 from underwriting.lending.own_text import set_aside
 from underwriting.models import Speaker
 from underwriting.record.casefile import CaseFile
@@ -23,22 +22,16 @@ class Changes(Arguments):
     refresh: tuple[Literal["credit", "income"], ...] | None = None
     adjustments: Adjustments | None = None
 
-    def masked(self, mask: Mask) -> Self:
-        content = self.as_json()
-        if self.adjustments and self.adjustments.payoffs:
-            content["adjustments"]["payoffs"] = [it.masked(mask) for it in self.adjustments.payoffs]
-        return self.model_validate(content, context=mask)
-
     def screened(self, file: CaseFile) -> Self:
-        masked = super().screened(file)
-        if not (given := masked.adjustments) or not given.corrections.fields:
-            return masked
-        policy = file.pinned_policy.policy if file.case.policy_version_id else None
-        secret = file.applicant.fingerprint
-        corrections, texts = set_aside(given.corrections, file.mask, secret, policy)
-        keep_texts(file, texts)
-        adjustments = given.model_copy(update={"corrections": corrections})
-        return masked.model_copy(update={"adjustments": adjustments})
+        content, given, mask = self.as_json(), self.adjustments, file.mask
+        if given and given.payoffs:
+            content["adjustments"]["payoffs"] = [it.masked(mask) for it in given.payoffs]
+        if given and given.corrections.fields:
+            policy = file.pinned_policy.policy if file.case.policy_version_id else None
+            shown, texts = set_aside(given.corrections, mask, file.applicant.fingerprint, policy)
+            content["adjustments"]["corrections"] = shown
+            keep_texts(file, texts)
+        return self.model_validate(content, context=mask)
 
 
 def check_changes(record: CaseRecord, order: Order[Changes]) -> None:
