@@ -139,3 +139,10 @@ def test_what_the_audit_keys_encrypted_opens_once_data_keys_are_set(policy, sett
     case = take_in(APPLICATION)
     settings.DATA_KEYS, settings.AUDIT_KEYS = ["first"], ["newer", *settings.AUDIT_KEYS]
     assert identifiers_of(case.applicant).ssn == SSN
+
+
+@pytest.mark.parametrize("reference", [SSN, f"LN-{SSN[:3]}-{SSN[3:5]}-{SSN[5:]}"])
+def test_a_reference_that_holds_the_ssn_is_refused(policy, reference):
+    with Intake(source=Source.API) as intake:
+        [refusal] = intake.add([replace(APPLICATION, reference=reference)])
+    assert "leave the applicant's SSN out" in refusal.cause

@@ -172,3 +172,17 @@ def test_a_bare_number_with_other_content_or_that_was_purged_is_refused(db):
     assert "“LN-0001” is “1”, and that case already exists, with other content" in differs
     assert "“LN-0002” is “2”, and that case was purged" in purged
     assert Case.objects.count() == 1
+
+
+@pytest.mark.parametrize("reference_format", ["General", '"LN-"0000'])
+def test_a_format_on_the_applicants_id_does_not_make_it_other_content(db, reference_format):
+    def imported(*formats):
+        def edit(sheet):
+            sheet["A2"].number_format, sheet["F2"].number_format = formats
+
+        content = as_xlsx([*HEADER, "applicant_id"], [2, *ANN[1:], 7], edit=edit)
+        return import_file(io.BytesIO(content), ImportOptions())
+
+    assert imported("General", "General").new == 1
+    again = imported(reference_format, '"M-"000')
+    assert (again.already_there, again.references) == (1, ["2"])

@@ -1,5 +1,6 @@
 """Turning applications into queued cases."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
@@ -64,6 +65,7 @@ SELECT (SELECT true FROM tombstones WHERE case_id = given.id),
 FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY AS given (id, key, number) ORDER BY number
 """
 
+_NOT_DIGITS = re.compile(r"\D")
 _SECRET = {name for name, figure in FIGURES.items() if figure.secret}
 
 # By reference key: the reference, the fingerprint and the identifiers.
@@ -83,7 +85,7 @@ class Refusal:
 
 
 class Alias(NamedTuple):
-    """Another reference under which an application may be stored, and its fingerprint there."""
+    """The reference and fingerprint that an application has without its ids' formats."""
 
     reference: str
     fingerprint: str
@@ -185,6 +187,8 @@ class Intake:
         if any(_names_applicant(reference, name, address) for name, address in _people(values)):
             cause = "leave the applicant's name and address out of it, for analysts see it"
             yield Refusal("reference", cause)
+        if _has_ssn(reference, values):
+            yield Refusal("reference", "leave the applicant's SSN out of it, for analysts see it")
         if purpose and not self.policy_purpose(purpose):
             choices = ", ".join(self._purposes)
             yield Refusal("purpose", f"“{purpose}” is not in the policy, which has {choices}")
@@ -219,6 +223,8 @@ class Intake:
                 fingerprint = twins_fingerprint if twin == reference else None
             if purged:
                 results.append(Refusal("reference", "this case was purged and cannot come back"))
+            elif under_alias.get(draft.case.id) is Stored.UNDER_ALIAS:
+                results.append(Stored.UNDER_ALIAS)
             elif fingerprint is not None:
                 results.append(_compare(fingerprint, identifiers, draft))
             elif twin:
@@ -236,10 +242,10 @@ class Intake:
                 earlier[key] = reference, draft.fingerprint, draft.identifiers
         return results
 
-    def draft(self, application: Application, bare_reference: str = "") -> Draft:
+    def draft(self, application: Application, bare_ids: Mapping[str, str] | None = None) -> Draft:
         """Uses no database, so another thread may draft while this one stores.
 
-        `bare_reference` is the reference without its cell's format, as it may have come before.
+        `bare_ids` are its ids without their cells' formats, as they may have come before.
         """
         purpose = self.policy_purpose(application.purpose) or application.purpose
         if purpose != application.purpose:
@@ -300,8 +306,8 @@ class Intake:
         objections = self._objections(values)
         related = (*personal, event, delivery, queued)
         alias = None
-        if bare_reference and bare_reference != application.reference:
-            alias = Alias(bare_reference, _fingerprint(values | {"reference": bare_reference}))
+        if bare_ids and (bare := {**values, **bare_ids}) != values:
+            alias = Alias(bare["reference"], _fingerprint(bare))
         return Draft(case, related, fingerprint, identifiers, next(objections, None), alias)
 
     def _announce(self) -> None:
@@ -327,6 +333,11 @@ def _names_applicant(reference: str, name: str, address: str) -> bool:
     has_two_words = sum(sum(map(str.isalpha, word)) > 1 for word in name.split()) > 1
     mask = Mask(name if has_two_words else "", address)
     return mask.whole(reference) != reference
+
+
+def _has_ssn(reference: str, values: Mapping[str, Any]) -> bool:
+    given = filter(None, (values.get("ssn"), values.get("co_ssn")))
+    return any(_NOT_DIGITS.sub("", ssn) in _NOT_DIGITS.sub("", reference) for ssn in given)
 
 
 def _given(application: Application) -> dict[str, Any]:

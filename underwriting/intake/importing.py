@@ -130,7 +130,7 @@ def _take_turn() -> bool:
 def _drafted(source: ApplicationFile, intake: Intake) -> Iterator[tuple[list[Row], list[Draft]]]:
     """Each batch with its drafts. A thread prepares the next while Postgres stores this one."""
     batches = (
-        (rows, [intake.draft(it.application, it.bare_reference) for it in rows if it.application])
+        (rows, [intake.draft(it.application, it.bare_ids) for it in rows if it.application])
         for rows in source.batches(intake.policy_purpose)
     )
     with ThreadPoolExecutor(1) as thread:
@@ -169,7 +169,7 @@ def _tally(
             report.repeated += 1
         else:
             report.rows_by_reference[reference] = row.number
-            is_alias = result is Stored.UNDER_ALIAS
-            report.references.append(row.bare_reference if is_alias else reference)
+            stored_as = row.bare_ids if result is Stored.UNDER_ALIAS else {}
+            report.references.append(stored_as.get("reference", reference))
             report.new += result is Stored.ADDED
             report.already_there += result is not Stored.ADDED

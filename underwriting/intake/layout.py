@@ -20,6 +20,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 _HEADING = re.compile(r"[^\W\d_]+:? [^,;\t|]+")  # Words, and not a row with another separator.
 _SPLIT_NUMBER = re.compile(r"\$?[1-9][0-9]{0,2},[0-9]{3}(\.[0-9]+)?")
 _READ_AS_SHOWN = (Kind.TEXT, Kind.MONTHS)  # A cell may show 2 as "LN-0002", or 3 as "3 years".
+_IDS = ("reference", "applicant_id")
 _OF_SECOND = re.compile(r"co([\W_]|app|borr)", re.IGNORECASE)
 _WHOSE = re.compile("^(co)?applicant")
 _ALIKE = 0.8
@@ -101,15 +102,14 @@ class Layout:
         cells = self._completed(row_number, cells)
         return [read(cells) for read in self._readers.values()]
 
-    def bare_reference(self, row_number: int, cells: list[str]) -> str:
-        """The reference as it would be without its cells' formats: `2` for `LN-0002`.
-
-        Empty if they have none.
-        """
+    def bare_ids(self, row_number: int, cells: list[str]) -> dict[str, str]:
+        """By column, each id whose cell has a format, as it is without it: `2` for `LN-0002`."""
         cells = self._completed(row_number, cells)
-        if not any(isinstance(cells[at], FormattedNumber) for at in self._used["reference"]):
-            return ""
-        return self._readers["reference"](list(map(as_typed, cells)))
+        return {
+            name: self._readers[name](list(map(as_typed, cells))).strip()
+            for name in _IDS
+            if any(isinstance(cells[at], FormattedNumber) for at in self._used.get(name, ()))
+        }
 
     def _completed(self, row_number: int, cells: list[str]) -> list[str]:
         if len(cells) < self._named_width:

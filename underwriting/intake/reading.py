@@ -1,7 +1,7 @@
 """A file's rows as applications, or as errors that name row, column and cause."""
 
 import pickle
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -39,7 +39,7 @@ class _Texts(NamedTuple):
     number: int
     texts: Sequence[str] = ()  # each column's
     fault: str = ""  # why it has none
-    bare_reference: str = ""
+    bare_ids: Mapping[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Row:
     application: Application | None
     errors: list[RowError]
     columns: Columns
-    bare_reference: str = ""  # `2`, if a workbook's cell shows that number as `LN-0002`
+    bare_ids: Mapping[str, str]  # `2`, if a workbook's cell shows that number as `LN-0002`
 
     def as_read(self) -> dict[str, str]:
         """Each value in one plain spelling, for a person to compare with the file."""
@@ -145,8 +145,8 @@ class ApplicationFile:
                 yield _Texts(number, fault=fault)
             else:
                 try:
-                    bare = "" if table.delimiter else self.layout.bare_reference(number, cells)
-                    yield _Texts(number, self.layout.texts(number, cells), bare_reference=bare)
+                    bare = {} if table.delimiter else self.layout.bare_ids(number, cells)
+                    yield _Texts(number, self.layout.texts(number, cells), bare_ids=bare)
                 except InvalidValue as error:
                     yield _Texts(number, fault=str(error))
 
@@ -162,9 +162,9 @@ class ApplicationFile:
         pickle.dump(batch, self._spool)
 
     def _parse(self, parsers: dict[str, Parser], row: _Texts) -> Row:
-        number, texts, fault, bare_reference = row
+        number, texts, fault, bare_ids = row
         if fault:
-            return Row(number, {}, None, [RowError(number, "", fault)], self._columns)
+            return Row(number, {}, None, [RowError(number, "", fault)], self._columns, {})
         values, errors = {}, []
         for (name, parse), text in zip(parsers.items(), texts, strict=True):
             try:
@@ -177,7 +177,7 @@ class ApplicationFile:
                         continue
                 errors.append(RowError(number, self.column_label(name), str(error), error.option))
         application = None if errors else application_of(values)
-        return Row(number, values, application, errors, self._columns, bare_reference)
+        return Row(number, values, application, errors, self._columns, bare_ids)
 
     def _value(self, name: str, policy_purpose: PolicyPurpose, text: str) -> Any:
         column, origin = self._columns[name], self.layout.origins[name]
