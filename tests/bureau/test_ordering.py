@@ -1,5 +1,6 @@
 """An order is billed each time that it arrives. The stand-in counts them."""
 
+import asyncio
 import threading
 from dataclasses import replace
 from datetime import timedelta
@@ -15,15 +16,18 @@ from tests.support.pages import Form, case_page, signed_in, text_of
 from tests.support.recovery import database_down, events, reconcile
 from tests.support.smartapi import SSN, XML
 from tests.support.worker import running_worker, with_client
+from underwriting.agent.advancing import Advancer
 from underwriting.embedded import synthetic_reports as synthetic
 from underwriting.embedded.ports import free_port
 from underwriting.evidence import bureau_reports
+from underwriting.evidence.smartapi.provider import SmartApi
 from underwriting.evidence.waiting import PATIENCE
 from underwriting.lending.people import Identifiers, Person
 from underwriting.models import Applicant, Case, Delivery, EventKind
 from underwriting.plumbing.capped import Caps
 from underwriting.record.applicants import set_identifiers
 from underwriting.record.casefile import open_case
+from underwriting.record.messages import CallResult
 from workflows.order_tally import tally_id, write_tally
 
 
@@ -199,6 +203,31 @@ def test_a_report_that_never_comes_lets_a_person_step_in(case, bureau, underwrit
     Case.objects.update(status_since=case.status_since - PATIENCE - timedelta(seconds=1))
     assert "still not ready" in work(case).blocked_detail
     assert "Order the report again" in text_of(case_page(underwriter, case), "#decide")
+
+
+def test_a_long_wait_is_not_held_against_a_later_round(case, bureau, underwriter):
+    work(case)
+    Case.objects.update(milliseconds_by_status={"running": 3_600_000})
+    bureau.polls_until_ready = 2
+    send(case, underwriter, "request_more_info", refresh=["credit"])
+    assert (work(case).round, case.status, len(bureau.orders)) == (2, "awaiting_review", 2)
+
+
+def test_a_report_that_was_given_up_on_is_kept_and_weighed(case, bureau, underwriter):
+    bureau.polls_until_ready = 0
+    make(*step(case))
+    [poll], provider = step(case), SmartApi()
+    with open_case(case.id) as file:
+        request = provider.prepare(file, poll)
+    report = asyncio.run(provider.perform(poll, request))
+    step(case, CallResult(call=poll, failure="no answer in time"))
+    send(case, underwriter, "take")
+    assert (work(case).status, case.credit_score) == ("awaiting_review", None)
+
+    Advancer({"credit": provider}).store_and_go_on(poll, report)
+
+    assert (work(case).round, case.reviews.get(round=2).missing_evidence) == (2, [])
+    assert (case.credit_score > 0, len(bureau.orders)) == (True, 1)
 
 
 def test_a_person_may_order_again_knowingly(in_doubt, bureau, underwriter):

@@ -86,6 +86,24 @@ def test_a_fraud_alert_is_not_answered_by_a_check_made_before_it(policy, underwr
     assert do(case, underwriter, "approve").ground == "done"
 
 
+@pytest.mark.parametrize(("later", "is_barred"), [([True], False), ([False, True], True)])
+def test_a_fraud_alert_that_comes_back_must_be_answered_again(
+    policy, underwriter, later, is_barred
+):
+    case = assessed()
+
+    def arrives(number, alert):
+        with open_case(case.id) as file:
+            report = CreditReport(source="Bureau", as_of=timezone.now(), fraud_alert=alert)
+            record_report(file, f"report {number}", report)
+
+    arrives(0, True)
+    do(case, underwriter, "verify_identity")
+    for number, alert in enumerate(later, 1):
+        arrives(number, alert)
+    assert ("fraud alert" in do(case, underwriter, "approve").reason) == is_barred
+
+
 @pytest.mark.parametrize(("months", "ground"), [(60, "done"), (480, "proposed")])
 def test_nobody_stretches_a_decline_past_the_policys_terms_alone(
     policy, underwriter, months, ground

@@ -7,6 +7,7 @@ from underwriting.agent.model.caller import Model
 from underwriting.agent.replies import Reply
 from underwriting.evidence.gateway import Gateway
 from underwriting.lending.evidence import CreditReport
+from underwriting.models import Delivery
 from underwriting.record.messages import Advance, CallResult
 
 
@@ -44,6 +45,27 @@ def test_a_report_that_comes_after_its_round_is_not_the_next_rounds(policy, gate
     assert not case.tool_calls.filter(tool="credit", available=True)
     assert case.events.get(kind="conflict").data == {"call": credit.id}
     assert f"{case.review_id}:credit" in [call.id for call in advance(case).calls]
+
+
+def test_a_report_that_a_review_went_without_is_weighed_before_anyone_lends(
+    policy, gateway, underwriter, underwriter2
+):
+    case = take_in()
+    credit, income = advance(case).calls
+    give_up_on(case, [credit, income])
+    do(case, underwriter, "take")
+    first_signature = do(case, underwriter, "approve")
+    assert (case.proposal, Delivery.objects.count()) == (first_signature, 0)
+
+    late = CreditReport(**REPORTS["credit"] | {"credit_score": 480}).as_json()
+    assert Advancer({"credit": Gateway()}).store_and_go_on(credit, late) is None
+
+    assert Delivery.objects.get().case == case
+    assert (
+        do(case, underwriter2, "countersign", proposal_id=first_signature.id).status == "rejected"
+    )
+    assert (case.round, case.status, case.recommendation) == (2, "awaiting_review", "decline")
+    assert case.reviews.get(round=2).missing_evidence == ["income"]
 
 
 def test_a_late_report_does_not_change_a_closed_case(policy, gateway, supervisor):

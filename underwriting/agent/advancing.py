@@ -16,7 +16,7 @@ from django.db import ProgrammingError, transaction
 from underwriting.agent.rounds import assess
 from underwriting.cases.commands.settle import reject, settle_due
 from underwriting.cases.lifecycle import block, start_round
-from underwriting.evidence.gathering import evidence_wanted
+from underwriting.evidence.gathering import evidence_wanted, latest_evidence
 from underwriting.models import (
     GATHERING,
     LACKS_EVIDENCE,
@@ -24,6 +24,7 @@ from underwriting.models import (
     Blocker,
     Case,
     EventKind,
+    Lane,
     Status,
     VerdictCause,
 )
@@ -80,7 +81,9 @@ class Advancer:
     def _store_result(self, call: Call, result: dict[str, Any], *, go_on: bool) -> CaseState | None:
         with open_case(call.case_id) as file:
             is_news = store_once(file, self.callers[call.kind], call, result)
-            if is_news and go_on and _waits_for_nothing(file):
+            if is_news and call.kind in file.case.evidence_waived:
+                _weigh_late_report(file, call.kind)
+            elif is_news and go_on and _waits_for_nothing(file):
                 return self._answer(file, self._work(file, {}))
             self.measure(file)
             return None
@@ -196,6 +199,22 @@ def _is_too_late(case: Case, call: Call) -> bool:
         return False
     is_over = case.status != Status.RUNNING if call.kind == MODEL else case.is_closed
     return is_over or named[1] != case.review_id
+
+
+def _weigh_late_report(file: CaseFile, tool: str) -> None:
+    """It came after a person chose to go without it, so the review and any signature are stale.
+
+    An offer that the applicant already holds stands, and a blocked case has yet to be assessed.
+    """
+    case = file.case
+    if tool not in latest_evidence(file) or latest_evidence(file)[tool].round != case.round:
+        return  # It was only news of the report.
+    still_missing = [each for each in case.evidence_waived if each != tool]
+    if case.status in (Status.RUNNING, Status.AWAITING_REVIEW):
+        start_round(file, "A report that the review went without has arrived.")
+        if not case.pending_command_id:  # which would wake the workflow itself
+            deliveries.send(case.id, Lane.FORM)
+    case.evidence_waived = still_missing
 
 
 def _stops_a_command(error: Exception, order: Advance) -> bool:

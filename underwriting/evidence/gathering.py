@@ -59,11 +59,14 @@ def record_report(file: CaseFile, call_id: str, report: Report, *, kept_as: str 
 
 
 def _has_new_fraud_alert(record: CaseRecord, report: CreditReport) -> bool:
-    """Verifying one applicant does not answer an alert that comes later for the other."""
-    if not (report.each and record.case.fraud_alert):
-        return report.fraud_alert and not record.case.fraud_alert
-    known = set().union(*map(_with_fraud_alert, reports(record, Tool.CREDIT)))
-    return bool(_with_fraud_alert(report) - known)
+    """Verifying identity answers an alert only for as long as each report repeats it.
+
+    Nor does verifying one applicant answer an alert that comes later for the other.
+    """
+    if not (alerts := _with_fraud_alert(report)):
+        return False
+    earlier = reports(record, Tool.CREDIT)
+    return not (earlier and alerts <= _with_fraud_alert(earlier[0]))
 
 
 def _with_fraud_alert(report: CreditReport) -> set[int]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from underwriting.evidence.provider import NotReady
-from underwriting.models import Case, Status
+from underwriting.models import Case, EventKind, Status
 from underwriting.record.caserecord import CaseRecord
 
 SHORTEST_PAUSE = timedelta(seconds=1)
@@ -32,4 +32,8 @@ def has_waited_too_long(case: Case) -> bool:
     spent = timedelta(milliseconds=case.milliseconds_by_status.get(Status.RUNNING, 0))
     if case.status == Status.RUNNING:
         spent += timezone.now() - case.status_since
-    return spent > PATIENCE
+    if spent <= PATIENCE or case.round == 1:
+        return spent > PATIENCE
+    # Earlier rounds may have spent that time.
+    lately = timezone.now() - PATIENCE
+    return not case.events.filter(kind=EventKind.ROUND_STARTED, at__gt=lately).exists()

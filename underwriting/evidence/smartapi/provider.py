@@ -124,11 +124,12 @@ class SmartApi(Provider):
             reason = f"Its id is {result['vendor_id']}."
             file.log(EventKind.ORDERED, reason=reason, order=order.number, **result)
             wake_if_held_up(case)  # This attempt may have been given up for dead.
-        elif not case.is_closed and Tool.CREDIT in evidence_wanted(file):
-            if PRIVATE in result:
+        elif not case.is_closed:
+            is_wanted = Tool.CREDIT in evidence_wanted(file)
+            if PRIVATE in result and (is_wanted or Tool.CREDIT in case.evidence_waived):
                 use_report(file, keep_report(file, result[PRIVATE]))
                 end_order(case)
-            else:
+            elif is_wanted:
                 ask_again_later(case)
 
     async def _order(self, request: Request) -> dict[str, Any]:
