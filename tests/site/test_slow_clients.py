@@ -102,6 +102,35 @@ def test_a_stalled_line_is_no_outage_while_postgres_answers(db, settings, monkey
     assert not breaker.tripped
 
 
+def test_a_known_outage_is_told_though_a_request_is_still_at_the_front(monkeypatch):
+    monkeypatch.setattr(breaker, "tripped", True)
+    waiting = turns.Turns()
+    with ThreadPoolExecutor(1) as thread, waiting._front:
+        assert thread.submit(waiting._wait).result(timeout=30)
+
+
+def test_a_silent_address_is_an_outage_though_the_next_one_refuses(monkeypatch):
+    monkeypatch.setattr(breaker, "tripped", False)
+    with socket.create_server(("127.0.0.1", 0)) as silent, socket.socket() as shut:
+        shut.bind(("127.0.0.1", 0))
+        ports = ",".join(str(each.getsockname()[1]) for each in (silent, shut))
+        monkeypatch.setitem(connection.settings_dict, "HOST", "127.0.0.1,127.0.0.1")
+        monkeypatch.setitem(connection.settings_dict, "PORT", ports)
+        monkeypatch.setitem(connection.settings_dict["OPTIONS"], "connect_timeout", 2)
+        breaker.look()
+    assert breaker.tripped
+
+
+def test_an_answer_that_is_yet_to_be_read_holds_no_connection(transactional_db):
+    def page(environ, start_response):
+        connection.ensure_connection()
+        return [b"page"]
+
+    connection.close()
+    assert taking_turns(page)({"PATH_INFO": "/", "wsgi.input": BytesIO()}, None) == [b"page"]
+    assert connection.connection is None
+
+
 def test_a_page_is_served_in_its_turn(monkeypatch):
     line, pages_ahead = turns.Line(), []
     monkeypatch.setattr(turns, "Line", lambda: line)

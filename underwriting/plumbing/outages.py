@@ -2,11 +2,13 @@
 
 import threading
 from collections.abc import Iterator
+from time import monotonic
 
 import psycopg
 from django import db
 from django.db import models
-from psycopg.errors import ConnectionTimeout
+
+SILENCE_SECONDS = 2  # the shortest `connect_timeout` there is
 
 
 class DatabaseTrouble(models.TextChoices):
@@ -97,10 +99,12 @@ class Breaker:
 
     def look(self) -> None:
         """Trips if the database is silent. Refusing one more connection is no outage."""
+        began = monotonic()
         try:
             db.connection.connect_outside_pool().close()  # type: ignore[attr-defined]
-        except psycopg.OperationalError as error:
-            if any(isinstance(each, ConnectionTimeout) for each in exception_chain(error)):
+        except psycopg.OperationalError:
+            # Not by the error's type, which is only that of the last of a host's addresses.
+            if monotonic() - began >= SILENCE_SECONDS:
                 self.tripped = True
 
 

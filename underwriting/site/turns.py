@@ -15,6 +15,7 @@ from typing import IO
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.db import close_old_connections
 
 from underwriting.plumbing.outages import breaker
 from underwriting.site.size_limit import LARGEST_REQUEST_BYTES, declared_bytes
@@ -43,12 +44,14 @@ class Turns:
                 self._free.release()
 
     def _wait(self) -> bool:
-        with self._front:
-            while not breaker.tripped:
-                if self._free.acquire(timeout=STALLED_SECONDS):
-                    return True
-                breaker.look()  # Slow reports may have all the turns, or Postgres may have frozen.
-            return self._free.acquire(blocking=False)
+        if not breaker.tripped:
+            with self._front:
+                while not breaker.tripped:
+                    if self._free.acquire(timeout=STALLED_SECONDS):
+                        return True
+                    if not breaker.tripped:
+                        breaker.look()  # Slow reports may have every turn, or Postgres has frozen.
+        return self._free.acquire(blocking=False)
 
 
 class Line:
@@ -86,7 +89,10 @@ def taking_turns(application: WSGIApplication) -> WSGIApplication:
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The request was cut short, so nothing was saved.\n"]
             with turns.taken(), line.in_turn():
-                return application(environ, start_response)
+                response = application(environ, start_response)
+                # Django would keep the connection until a slow client had read the whole answer.
+                close_old_connections()
+                return response
 
     return serve
 

@@ -4,9 +4,9 @@ import csv
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
 from itertools import islice
+from tempfile import TemporaryFile
 
-from django.http import HttpRequest, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import FileResponse, HttpRequest
 from django.utils.text import slugify
 
 from underwriting.compliance.quality.glimpses import note_glimpses
@@ -21,16 +21,16 @@ Row = Sequence[object]
 
 def csv_download(
     request: HttpRequest, what: str, columns: Row, rows: Iterable[Row], **filters: object
-) -> StreamingHttpResponse:
+) -> FileResponse:
+    """The whole file is written first, so that a slow download holds no database connection."""
     data = {"what": what} | {name: str(value) for name, value in filters.items() if value}
     actor = request.user.get_username()
     log_installation_event(EventKind.EXPORTED, actor=actor, data=data)
-    disposition = content_disposition_header(True, f"{slugify(what)}.csv")
-    return StreamingHttpResponse(
-        _chunks(columns, iter(rows), actor),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": disposition},
-    )
+    file = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    file.writelines(chunk.encode() for chunk in _chunks(columns, iter(rows), actor))
+    file.seek(0)
+    name, kind = f"{slugify(what)}.csv", "text/csv; charset=utf-8"
+    return FileResponse(file, as_attachment=True, filename=name, content_type=kind)
 
 
 def _chunks(columns: Row, rows: Iterator[Row], actor: str) -> Iterator[str]:
