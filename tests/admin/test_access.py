@@ -2,10 +2,13 @@ from decimal import Decimal
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.forms import modelform_factory
 
 from underwriting.compliance.admin.base import site
+from underwriting.compliance.admin.people import AuthorityForm
 from underwriting.compliance.staff import set_authority
 from underwriting.models import DenialReason, Event, EventKind, Role, User
+from underwriting.site.models import Identity
 
 
 def events(kind):
@@ -48,6 +51,15 @@ def test_a_change_of_authority_is_audited(client, compliance, underwriter):
     assert (event.actor, event.reason) == ("compliance", "Moved")
     assert event.data["before"]["lending_limit"] == "$50,000"
     assert event.data["after"] == {"roles": "compliance", "lending_limit": "$10", "active": True}
+
+
+def test_roles_that_sign_in_would_put_back_cannot_be_changed(settings, underwriter):
+    settings.OIDC_ISSUER = "http://127.0.0.1:1"
+    Identity.objects.create(user=underwriter, issuer=settings.OIDC_ISSUER, subject="u")
+    form_class = modelform_factory(User, AuthorityForm, fields=list(AuthorityForm.base_fields))
+    form = form_class({"lending_limit": 10, "reason": "Moved"}, instance=underwriter)
+    assert form.is_valid()
+    assert (form.cleaned_data["roles"], form.cleaned_data["lending_limit"]) == (["underwriter"], 10)
 
 
 def test_setting_the_same_authority_again_is_no_event(underwriter):

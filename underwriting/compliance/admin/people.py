@@ -6,6 +6,7 @@ Accounts and passwords are not made here: whoever could make one could be their 
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
@@ -38,6 +39,14 @@ class AuthorityForm(forms.ModelForm):  # type: ignore[type-arg]
         widget=forms.TextInput({"class": "vLargeTextField"}),
         help_text="Kept in the audit trail.",
     )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        identity = getattr(self.instance, "identity", None)
+        if identity and identity.issuer == settings.OIDC_ISSUER:  # Signing in would undo a change.
+            roles = self.fields["roles"]
+            roles.disabled = True
+            roles.help_text = "These follow the person's groups at your identity provider."
 
 
 class RoleFilter(admin.SimpleListFilter):

@@ -94,7 +94,7 @@ class PolicyDraftAdmin(ReadOnlyAdmin):
             is_editor=request.user.get_username() in row.editors,
             second_person=drafts.SECOND_PERSON,
             from_table=settings.POLICY_FROM_TABLE,
-            backtest=BacktestForm(),
+            backtest=BacktestForm(initial={"baseline": "now" if in_force else "then"}),
             form=form or PublishForm(initial=seen),
             zone=timezone.get_default_timezone_name(),
         )
