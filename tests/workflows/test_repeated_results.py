@@ -1,14 +1,14 @@
 import pytest
 
-from tests.support.cases import advance, do, take_in
+from tests.support.cases import advance, do, reaches, send, take_in
 from tests.support.gateway import REPORTS
 from underwriting.agent.advancing import Advancer
 from underwriting.agent.model.caller import Model
 from underwriting.agent.replies import Reply
 from underwriting.evidence.gateway import Gateway
-from underwriting.lending.evidence import CreditReport
+from underwriting.lending.evidence import CreditReport, IncomeReport
 from underwriting.models import Delivery
-from underwriting.record.messages import Advance, CallResult
+from underwriting.record.messages import Advance, Call, CallResult
 
 
 def test_the_same_result_again_is_success_and_another_is_a_recorded_conflict(policy, gateway):
@@ -66,6 +66,36 @@ def test_a_report_that_a_review_went_without_is_weighed_before_anyone_lends(
     )
     assert (case.round, case.status, case.recommendation) == (2, "awaiting_review", "decline")
     assert case.reviews.get(round=2).missing_evidence == ["income"]
+
+
+def test_both_reports_may_come_late(policy, gateway, underwriter):
+    case = take_in()
+    credit, income = advance(case).calls
+    give_up_on(case, [credit, income])
+    do(case, underwriter, "take")
+
+    advancer = Advancer(dict.fromkeys(("credit", "income"), Gateway()))
+    advancer.store_and_go_on(income, IncomeReport(**REPORTS["income"]).as_json())
+    advancer.store_and_go_on(credit, CreditReport(**REPORTS["credit"], fraud_alert=True).as_json())
+
+    advance(case)
+    assert case.reviews.get(round=case.round).missing_evidence == []
+    assert "fraud alert" in do(case, underwriter, "approve").reason
+
+
+def test_a_real_worker_takes_up_the_round_that_a_late_report_begins(
+    policy, gateway, underwriter, worker
+):
+    gateway.before["credit"] = lambda: (400, {}, {})
+    case = reaches(take_in(), status="blocked")
+    credit = Call(case_id=case.id, kind="credit", id=f"{case.review_id}:credit")
+    send(case, underwriter, "take")
+    reaches(case, status="awaiting_review")
+
+    late = CreditReport(**REPORTS["credit"]).as_json()
+    Advancer({"credit": Gateway()}).store_and_go_on(credit, late)
+
+    assert reaches(case, status="awaiting_review", round=2).recommendation == "approve"
 
 
 def test_a_late_report_does_not_change_a_closed_case(policy, gateway, supervisor):

@@ -197,6 +197,8 @@ def _is_too_late(case: Case, call: Call) -> bool:
     named = re.match(rf"({case.id}:r[0-9]+):", call.id)
     if named is None:  # a credit order, which outlasts its round
         return False
+    if call.kind in case.evidence_waived:  # Another late report may have begun this round.
+        return case.is_closed
     is_over = case.status != Status.RUNNING if call.kind == MODEL else case.is_closed
     return is_over or named[1] != case.review_id
 

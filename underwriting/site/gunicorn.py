@@ -24,6 +24,8 @@ keepalive = 620
 preload_app = True
 # One fixed path for each user, which two servers on a machine would fight over.
 control_socket_disable = True
+# With it, a download would wait for a silent client without any limit.
+sendfile = False
 
 SILENT_CLIENT_SECONDS = 20
 
