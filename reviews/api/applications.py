@@ -13,7 +13,8 @@ from reviews.api.problems import Refuse, invalid, problems
 from reviews.api.readings import record_reading
 from reviews.api.schemas import Application
 from underwriting import models
-from underwriting.cases.receiving import Intake, Refusal, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Refusal, Stored
 from underwriting.compliance.audit.snapshot import snapshot
 from underwriting.intake.columns import columns_in_force
 from underwriting.lending.application import application_of

@@ -10,7 +10,8 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.access import Request, role_required
 from reviews.fields import ColumnField, purpose_choices
-from underwriting.cases.receiving import Intake, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Stored
 from underwriting.intake.columns import columns_in_force
 from underwriting.lending.application import application_of
 from underwriting.lending.figures import PAYOFFS, REQUEST, SECOND_APPLICANT

@@ -16,7 +16,8 @@ from tests.support.commands import manage
 from tests.support.pages import Form, case_page, parsed, signed_in
 from tests.support.smartapi import BORN, SSN
 from underwriting.cases.identity import correct_identity
-from underwriting.cases.receiving import Intake, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Stored
 from underwriting.intake.columns import COLUMNS
 from underwriting.lending.people import Identifiers
 from underwriting.models import Applicant, Source

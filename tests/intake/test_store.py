@@ -10,7 +10,8 @@ from django.db import transaction
 from tests.intake.files import ANN, BEN, HEADER, as_csv, as_xlsx
 from tests.support.cases import advance, assessed
 from tests.support.database import at_once
-from underwriting.cases.receiving import Intake, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Stored
 from underwriting.embedded.samples import CLEAN, load_starter_policy
 from underwriting.intake import reading
 from underwriting.intake.column_map import ColumnMap
@@ -174,8 +175,16 @@ def test_a_bare_number_with_other_content_or_that_was_purged_is_refused(db):
     assert Case.objects.count() == 1
 
 
-@pytest.mark.parametrize("reference_format", ["General", '"LN-"0000'])
-def test_a_format_on_the_applicants_id_does_not_make_it_other_content(db, reference_format):
+@pytest.mark.parametrize(
+    ("first", "second", "stored"),
+    [
+        (("General", "General"), ("General", '"M-"000'), "2"),
+        (("General", "General"), ('"LN-"0000', '"M-"000'), "2"),
+        (("General", '"M-"000'), ('"LN-"0000', '"M-"000'), "2"),
+        (('"LN-"0000', "General"), ('"LN-"0000', '"M-"000'), "LN-0002"),
+    ],
+)
+def test_a_format_on_the_applicants_id_does_not_make_it_other_content(db, first, second, stored):
     def imported(*formats):
         def edit(sheet):
             sheet["A2"].number_format, sheet["F2"].number_format = formats
@@ -183,6 +192,6 @@ def test_a_format_on_the_applicants_id_does_not_make_it_other_content(db, refere
         content = as_xlsx([*HEADER, "applicant_id"], [2, *ANN[1:], 7], edit=edit)
         return import_file(io.BytesIO(content), ImportOptions())
 
-    assert imported("General", "General").new == 1
-    again = imported(reference_format, '"M-"000')
-    assert (again.already_there, again.references) == (1, ["2"])
+    assert imported(*first).new == 1
+    again = imported(*second)
+    assert (again.already_there, again.references) == (1, [stored])

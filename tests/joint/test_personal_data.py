@@ -11,7 +11,8 @@ from tests.joint.steps import ORDERED, TEO, report_on_both
 from tests.support.cases import send, take_in
 from tests.support.commands import manage
 from tests.support.pages import case_page
-from underwriting.cases.receiving import Intake, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Stored
 from underwriting.compliance.audit.examiner import examiner_file
 from underwriting.lending.people import Identifiers
 from underwriting.models import Source

@@ -10,7 +10,8 @@ from django.utils import timezone
 from underwriting.agent.advancing import Advancer
 from underwriting.cases.commands.request import CommandRequest
 from underwriting.cases.commands.submit import submit_command
-from underwriting.cases.receiving import Intake, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Stored
 from underwriting.embedded.samples import CLEAN
 from underwriting.models import Case, Source
 from underwriting.record.messages import Advance

@@ -3,25 +3,32 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, fields, replace
-from decimal import Decimal
-from enum import Enum
+from dataclasses import fields, replace
 from functools import cache
-from hashlib import sha256
 from operator import attrgetter
 from types import TracebackType
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from django.db import transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from underwriting.cases.recognizing import (
+    SECRET,
+    Accepted,
+    Draft,
+    Refusal,
+    Stored,
+    fingerprint_of,
+    judge,
+    without_formats,
+)
 from underwriting.lending.application import Application
 from underwriting.lending.coherence import incoherences
 from underwriting.lending.deadlines import notice_due
 from underwriting.lending.evidence import Supplied
 from underwriting.lending.facts import Adjustments
-from underwriting.lending.figures import CO, FIGURES
+from underwriting.lending.figures import CO
 from underwriting.lending.masking import Mask
 from underwriting.lending.own_text import Texts, set_aside
 from underwriting.lending.people import Identifiers
@@ -40,12 +47,11 @@ from underwriting.models import (
     User,
     case_id_for,
 )
-from underwriting.models.search import reference_key
 from underwriting.plumbing.prepared import execute
 from underwriting.policy.errors import NoPolicy
 from underwriting.policy.versions import current_policy, starter_policy
 from underwriting.record import deliveries, rows
-from underwriting.record.applicants import identifiers_as_received, set_identifiers
+from underwriting.record.applicants import set_identifiers
 from underwriting.record.chain import log_installation_event, next_event, seal
 from underwriting.record.marks import marks_for
 from underwriting.record.notes import next_note
@@ -54,52 +60,7 @@ from underwriting.record.own_texts import rows_for
 CASES_PER_EVENT = 1000
 _APPLICATION_FIELDS = [field.name for field in fields(Application)]
 _read_fields = attrgetter(*_APPLICATION_FIELDS)
-# For each application: whether its case was purged, the fingerprint of the stored case, and any
-# stored reference that differs only in letter case or leading zeros. It uses subqueries because,
-# until Postgres has statistics on these tables, a join would scan them whole.
-_WHAT_IS_STORED = """
-SELECT (SELECT true FROM tombstones WHERE case_id = given.id),
-    (SELECT fingerprint FROM applicants WHERE case_id = given.id AND position = 1),
-    (SELECT reference FROM agent_runs WHERE ltrim(lower(reference), '0') = given.key
-        ORDER BY reference LIMIT 1)
-FROM unnest(%s::text[], %s::text[]) WITH ORDINALITY AS given (id, key, number) ORDER BY number
-"""
-
 _NOT_DIGITS = re.compile(r"\D")
-_SECRET = {name for name, figure in FIGURES.items() if figure.secret}
-
-# By reference key: the reference, the fingerprint and the identifiers.
-_Accepted = dict[str, tuple[str, str, list[Identifiers]]]
-
-
-class Stored(Enum):
-    ADDED = "added"
-    ALREADY_THERE = "already there"
-    UNDER_ALIAS = "already there, under its alias"
-
-
-@dataclass(frozen=True)
-class Refusal:
-    column: str
-    cause: str
-
-
-class Alias(NamedTuple):
-    """The reference and fingerprint that an application has without its ids' formats."""
-
-    reference: str
-    fingerprint: str
-
-
-class Draft(NamedTuple):
-    """The rows that an application would become."""
-
-    case: Case
-    related: tuple[Model, ...]
-    fingerprint: str
-    identifiers: list[Identifiers]  # each applicant's, or empty if none was given
-    objection: Refusal | None  # which counts only if the case is not stored already
-    alias: Alias | None = None
 
 
 class Intake:
@@ -115,7 +76,7 @@ class Intake:
         self._source = source
         self._entered_by = entered_by.username if entered_by else operator
         self._actor = operator or self._entered_by or SYSTEM
-        self._checked: _Accepted = {}
+        self._checked: Accepted = {}
         self._added: list[str] = []
         self._transaction = transaction.atomic()
         self._policy: Policy | None = None
@@ -151,7 +112,7 @@ class Intake:
         return self.store([self.draft(application) for application in applications])
 
     def store(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
-        results = self._judge(drafts, earlier={})
+        results = judge(drafts, earlier={})
         new = {at: drafts[at] for at, result in enumerate(results) if result is Stored.ADDED}
         inserted = rows.insert_new([draft.case for draft in new.values()])
         added = [draft for draft in new.values() if draft.case.id in inserted]
@@ -163,12 +124,12 @@ class Intake:
             execute("DISCARD PLANS")
         for position, draft in new.items():
             if draft.case.id not in inserted:  # Another intake stored it while we looked.
-                [results[position]] = self._judge([draft], earlier={})
+                [results[position]] = judge([draft], earlier={})
         return results
 
     def check(self, drafts: Sequence[Draft]) -> list[Stored | Refusal]:
         """What `store` would answer, had it stored all that was checked before. Writes nothing."""
-        return self._judge(drafts, self._checked)
+        return judge(drafts, self._checked)
 
     def policy_purpose(self, purpose: str) -> str | None:
         """The policy's name for a purpose, however it is spaced. With no policy, any will do."""
@@ -202,46 +163,6 @@ class Intake:
         ):
             yield Refusal("payoffs", "under the policy, a loan for this purpose pays off no debts")
 
-    def _judge(self, drafts: Sequence[Draft], earlier: _Accepted) -> list[Stored | Refusal]:
-        """Compares each draft with the database and with `earlier`, to which it adds new ones."""
-        ids = [draft.case.id for draft in drafts]
-        keys = [reference_key(draft.case.reference) for draft in drafts]
-        found = execute(_WHAT_IS_STORED, ids, keys)
-        again = [
-            d.case.id for d, row in zip(drafts, found, strict=True) if d.identifiers and row[1]
-        ]
-        received = identifiers_as_received(again)
-        under_alias = _stored_under_alias(drafts)
-        results: list[Stored | Refusal] = []
-        for draft, key, (purged, fingerprint, twin) in zip(drafts, keys, found, strict=True):
-            reference, identifiers = (
-                draft.case.reference,
-                received.get(draft.case.id, []),
-            )
-            if key in earlier:
-                twin, twins_fingerprint, identifiers = earlier[key]
-                fingerprint = twins_fingerprint if twin == reference else None
-            if purged:
-                results.append(Refusal("reference", "this case was purged and cannot come back"))
-            elif under_alias.get(draft.case.id) is Stored.UNDER_ALIAS:
-                results.append(Stored.UNDER_ALIAS)
-            elif fingerprint is not None:
-                results.append(_compare(fingerprint, identifiers, draft))
-            elif twin:
-                cause = (
-                    f"“{reference}” is the same application as “{twin}”: they differ only in "
-                    "letter case or leading zeros. If it is another, give it another reference"
-                )
-                results.append(Refusal("reference", cause))
-            elif draft.case.id in under_alias:
-                results.append(under_alias[draft.case.id])
-            elif draft.objection:
-                results.append(draft.objection)
-            else:
-                results.append(Stored.ADDED)
-                earlier[key] = reference, draft.fingerprint, draft.identifiers
-        return results
-
     def draft(self, application: Application, bare_ids: Mapping[str, str] | None = None) -> Draft:
         """Uses no database, so another thread may draft while this one stores.
 
@@ -251,7 +172,7 @@ class Intake:
         if purpose != application.purpose:
             application = replace(application, purpose=purpose)
         values = _given(application)
-        case_id, fingerprint = case_id_for(application.reference), _fingerprint(values)
+        case_id, fingerprint = case_id_for(application.reference), fingerprint_of(values)
         now = timezone.now()
         received_on = application.received_on or timezone.localdate(now)
         is_free_text = not self._purposes and not is_ordinary(purpose)
@@ -290,7 +211,7 @@ class Intake:
             )
             for position, whose in enumerate(_prefixes(values), 1)
         ]
-        identifiers = [] if _SECRET.isdisjoint(values) else _identifiers(values)
+        identifiers = [] if SECRET.isdisjoint(values) else _identifiers(values)
         for applicant, theirs in zip(applicants, identifiers, strict=False):
             if theirs:
                 set_identifiers(applicant, theirs)
@@ -305,10 +226,8 @@ class Intake:
         delivery = Delivery(case_id=case_id, lane=lane, due_at=in_line_since)
         objections = self._objections(values)
         related = (*personal, event, delivery, queued)
-        alias = None
-        if bare_ids and (bare := {**values, **bare_ids}) != values:
-            alias = Alias(bare["reference"], _fingerprint(bare))
-        return Draft(case, related, fingerprint, identifiers, next(objections, None), alias)
+        others = without_formats(values, bare_ids) if bare_ids else {}
+        return Draft(case, related, fingerprint, identifiers, next(objections, None), others)
 
     def _announce(self) -> None:
         deliveries.notify()  # First: from the next line on, other intakes wait for this one.
@@ -368,49 +287,3 @@ def _identifiers(values: Mapping[str, Any]) -> list[Identifiers]:
 def _mask(values: Mapping[str, Any]) -> Mask:
     (name, *other_names), addresses = zip(*_people(values), strict=True)
     return Mask(name, *addresses, other_names=other_names)
-
-
-def _fingerprint(values: Mapping[str, Any]) -> str:
-    """A hash of the application, to recognize it if it is sent again.
-
-    It is the same for 25000 and 25000.00, and columns that are empty do not affect it. It records
-    only that an SSN or birth date was given, because they have so few possible values that anyone
-    could try them all against a hash.
-    """
-    supplied = [
-        (name, "given" if name in _SECRET else _one_spelling(value))
-        for name, value in values.items()
-    ]
-    return sha256(repr(supplied).encode()).hexdigest()[:32]
-
-
-def _one_spelling(value: Any) -> str:
-    return f"{value.normalize():f}" if isinstance(value, Decimal) else str(value)
-
-
-def _compare(fingerprint: str, identifiers: list[Identifiers], given: Draft) -> Stored | Refusal:
-    if (fingerprint, identifiers) == (given.fingerprint, given.identifiers):
-        return Stored.ALREADY_THERE
-    return Refusal("reference", "a case with this reference already exists, with other content")
-
-
-def _stored_under_alias(drafts: Sequence[Draft]) -> dict[str, Stored | Refusal]:
-    """By case id, the answer to each draft whose alias is, or was, the reference of a case."""
-    if not (aliased := [(draft, draft.alias) for draft in drafts if draft.alias]):
-        return {}
-    ids = [case_id_for(alias.reference) for _, alias in aliased]
-    found = execute(_WHAT_IS_STORED, ids, [None] * len(ids))
-    received = identifiers_as_received([it for it, row in zip(ids, found, strict=True) if row[1]])
-    answers: dict[str, Stored | Refusal] = {}
-    for (draft, alias), case_id, (purged, fingerprint, _) in zip(aliased, ids, found, strict=True):
-        identifiers = received.get(case_id, []) if draft.identifiers else []
-        if (fingerprint, identifiers) == (alias.fingerprint, draft.identifiers):
-            answers[draft.case.id] = Stored.UNDER_ALIAS
-        elif purged or fingerprint is not None:
-            state = "was purged" if purged else "already exists, with other content"
-            cause = (
-                f"without its cell's format “{draft.case.reference}” is “{alias.reference}”, and "
-                f"that case {state}. If this is another application, type its reference as text"
-            )
-            answers[draft.case.id] = Refusal("reference", cause)
-    return answers

@@ -8,7 +8,8 @@ from enum import StrEnum
 from tempfile import TemporaryFile
 from typing import IO
 
-from underwriting.cases.receiving import Draft, Intake, Refusal, Stored
+from underwriting.cases.receiving import Intake
+from underwriting.cases.recognizing import Draft, Refusal, Stored
 from underwriting.intake.columns import columns_in_force
 from underwriting.intake.problems import RowError, UnreadableFile
 from underwriting.intake.reading import ApplicationFile, ReadOptions, Row
@@ -169,7 +170,7 @@ def _tally(
             report.repeated += 1
         else:
             report.rows_by_reference[reference] = row.number
-            stored_as = row.bare_ids if result is Stored.UNDER_ALIAS else {}
+            stored_as = row.bare_ids if result is Stored.UNDER_BARE_REFERENCE else {}
             report.references.append(stored_as.get("reference", reference))
             report.new += result is Stored.ADDED
             report.already_there += result is not Stored.ADDED
